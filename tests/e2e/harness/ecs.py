@@ -1,0 +1,97 @@
+"""One container instance: the local ECS agent, and the ECS API's view of it."""
+import json
+import time
+from dataclasses import dataclass
+
+from .api import required
+from .server import Reply, Server
+from .signing import ApiError
+
+
+@dataclass
+class Task:
+    id: str
+    arn: str
+    leaves: bool  # Whether DRAINING stops it. A standalone task, or one with no room elsewhere, stays.
+    stop_takes: float
+    told: float = None
+
+    def tell(self):
+        self.told = self.told or time.time()
+
+    def finish(self):
+        self.tell()
+        self.stop_takes = 0
+
+    @property
+    def stopped(self):
+        return bool(self.told) and time.time() >= self.told + self.stop_takes
+
+
+class Ecs(Server):
+    """The server is the local agent; its `faults` are keyed by path."""
+
+    def __init__(self, cloud, cluster="shop"):
+        self.cloud, self.cluster = cloud, cluster
+        self.arn = cloud.arn("ecs", f"container-instance/{cluster}/0123456789abcdef")
+        self.registered = True
+        self.status = "ACTIVE"
+        self.failures = 0  # So many state updates answer 200 with a failure in the body.
+        self.tasks = []
+        cloud.api.handlers.update({"ecs:DescribeContainerInstances": self._describe,
+                                   "ecs:UpdateContainerInstancesState": self._update,
+                                   "ecs:StopTask": self._stop_task})
+        super().__init__(clock=cloud.now)
+
+    def add_task(self, id, leaves=True, stop_takes=0.5):
+        self.tasks.append(Task(id, self.cloud.arn("ecs", f"task/{self.cluster}/{id}"), leaves, stop_takes))
+        return self.tasks[-1]
+
+    def set_status(self, status):
+        self.status = status
+        for task in self.tasks:
+            if status == "DRAINING" and task.leaves:
+                task.tell()
+
+    def respond(self, request):
+        if fault := self.faults.take(request.path):
+            return fault
+        if request.path == "/v1/metadata":
+            return Reply(body=json.dumps({"Cluster": self.cluster, "Version": "Amazon ECS Agent - v1.90.0",
+                                          "ContainerInstanceArn": self.arn if self.registered else None}))
+        if request.path == "/v1/tasks":
+            return Reply(body=json.dumps({"Tasks": [
+                {"Arn": task.arn, "DesiredStatus": "STOPPED" if task.told else "RUNNING",
+                 "KnownStatus": "STOPPED" if task.stopped else "RUNNING", "Family": "app", "Version": "1",
+                 "Containers": []} for task in self.tasks]}))
+        return Reply(404)
+
+    def _check_cluster(self, params):
+        if params.get("cluster") not in (self.cluster, self.cloud.arn("ecs", f"cluster/{self.cluster}")):
+            raise ApiError("ClusterNotFoundException", f"cluster {params.get('cluster')!r}", violation=True)
+
+    def _describe(self, params):
+        self._check_cluster(params)
+        if required(params, "containerInstances") != [self.arn]:
+            raise ApiError("InvalidParameterException", "another container instance", violation=True)
+        return {"failures": [], "containerInstances": [{
+            "containerInstanceArn": self.arn, "ec2InstanceId": self.cloud.instance.id, "status": self.status,
+            "runningTasksCount": sum(not task.told for task in self.tasks)}]}
+
+    def _update(self, params):
+        self._describe(params)
+        if params.get("status") not in ("ACTIVE", "DRAINING"):
+            raise ApiError("InvalidParameterException", f"status {params.get('status')!r}", violation=True)
+        if self.failures:
+            self.failures -= 1
+            return {"containerInstances": [], "failures": [{"arn": self.arn, "reason": "MISSING"}]}
+        self.set_status(params["status"])
+        return self._describe(params)
+
+    def _stop_task(self, params):
+        self._check_cluster(params)
+        for task in self.tasks:
+            if required(params, "task") in (task.id, task.arn):
+                task.tell()
+                return {"task": {"taskArn": task.arn, "desiredStatus": "STOPPED", "lastStatus": "RUNNING"}}
+        raise ApiError("InvalidParameterException", "The referenced task was not found.")
