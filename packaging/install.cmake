@@ -1,0 +1,19 @@
+# What is installed beside the binary and the units.
+include(GNUInstallDirs)
+
+set(share ${CMAKE_CURRENT_LIST_DIR}/share)
+install(FILES ${share}/lastcall.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES ${share}/lastcall.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lastcall)
+install(FILES ${share}/lastcall.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _lastcall)
+install(FILES ${share}/lastcall.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lastcall)
+
+# The agent reads /etc/lastcall whatever the prefix.
+install(DIRECTORY DESTINATION /etc/lastcall/config.d)
+foreach(stage launch notice pre-drain drain post-drain resume)
+  install(DIRECTORY DESTINATION /etc/lastcall/hooks/${stage}.d)
+endforeach()
+install(CODE "
+  if(NOT EXISTS \"\$ENV{DESTDIR}/etc/lastcall/config.toml\")
+    file(INSTALL \"${share}/config.toml\" DESTINATION /etc/lastcall PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+  endif()")

@@ -1,0 +1,31 @@
+#compdef lastcall
+
+local -a commands=(
+  'run:run the agent in the foreground'
+  'status:show what the agent sees and waits for'
+  'drain:drain this host by hand'
+  'resume:put this host back to work'
+  'drill:rehearse a notice against a built-in cloud'
+  'doctor:check the host, its permissions and its group'
+  'policy:print the least IAM policy'
+  'config:check and print the configuration'
+)
+if (( CURRENT == 2 )); then
+  _describe command commands
+  return
+fi
+
+local -a options=('--config[configuration file]:file:_files' '*--set[override a setting]:section.key=value:' '--help')
+local within='--within[time until the deadline]:duration:' group='--group[Auto Scaling group]:name:'
+[[ $words[2] == run ]] || options+=('--json[print JSON]')
+case $words[2] in
+  status) options+=('--watch[keep following]') ;;
+  drain) options+=($within '--dry-run[print the plan only]') ;;
+  drill) options+=($within '--hooks[really run these hooks]:folder:_files -/'
+                   ':scenario:(spot scale-in kubernetes ecs rebalance launch)') ;;
+  doctor) options+=($group) ;;
+  policy) options+=($group '--no-doctor[leave out what only doctor needs]') ;;
+esac
+shift words
+(( CURRENT-- ))
+_arguments $options

@@ -1,0 +1,23 @@
+# Nothing here uses var.group_name, so a group's own launch template can take the result without a cycle.
+locals {
+  # The settings that the policy assumes.
+  settings = compact([
+    var.load_balancer ? "" : "load_balancer.enabled = false",
+    var.load_balancer && length(var.target_group_arns) > 0 ? "load_balancer.target_groups = ${jsonencode(var.target_group_arns)}" : "",
+    var.ecs_cluster == null ? "" : "ecs.enabled = true",
+  ])
+
+  config_files = {
+    "40-terraform.toml" = join("\n", local.settings)
+    "50-user-data.toml" = var.config
+  }
+
+  cloud_init_part = {
+    content_type = "text/x-shellscript"
+    content = templatefile("${path.module}/bootstrap.sh.tftpl", {
+      files     = local.config_files
+      package   = var.package
+      installer = file("${path.module}/../../install.sh")
+    })
+  }
+}

@@ -1,0 +1,85 @@
+variable "group_name" {
+  description = "The Auto Scaling group."
+  type        = string
+}
+
+variable "role_name" {
+  description = "The IAM role of the group's instances."
+  type        = string
+}
+
+variable "package" {
+  description = "The .deb, .rpm or .tar.gz (https://, s3:// or a path on the instance) and its checksum. Null where the AMI has lastcall."
+  type        = object({ location = string, sha256 = string })
+  default     = null
+
+  validation {
+    condition     = var.package == null || can(regex("^(https://|s3://|/).+\\.(deb|rpm|tar\\.gz)(\\?.*)?$", var.package.location))
+    error_message = "package.location must start with https://, s3:// or /, and name a .deb, .rpm or .tar.gz."
+  }
+
+  validation {
+    condition     = var.package == null || can(regex("^[0-9a-fA-F]{64}$", var.package.sha256))
+    error_message = "package.sha256 must be the package's 64 hexadecimal digits from SHA256SUMS."
+  }
+}
+
+variable "config" {
+  description = "More configuration, as TOML. It becomes part of the user data, which is no place for secrets."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
+variable "launch_hook" {
+  description = "Keep a new instance out of service until lastcall finds it ready. One without lastcall is then replaced."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "heartbeat_timeout" {
+  description = "Seconds for which a hook holds an instance whose agent is silent. A drain may take up to 100 times this."
+  type        = number
+  default     = 300
+  nullable    = false
+
+  validation {
+    condition     = var.heartbeat_timeout >= 30 && var.heartbeat_timeout <= 7200
+    error_message = "heartbeat_timeout must be from 30 to 7200 seconds."
+  }
+}
+
+variable "create_hooks" {
+  description = "False where the caller creates the hooks itself, from the output lifecycle_hooks."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "load_balancer" {
+  description = "Leave load balancers in a drain."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "target_group_arns" {
+  description = "The target groups to leave. With none, lastcall leaves the group's, and the policy allows any in the region."
+  type        = list(string)
+  default     = []
+  nullable    = false
+}
+
+variable "ecs_cluster" {
+  description = "The name of the ECS cluster that the instances join."
+  type        = string
+  default     = null
+}
+
+variable "doctor" {
+  description = "Allow the read-only calls of lastcall doctor."
+  type        = bool
+  default     = true
+  nullable    = false
+}
