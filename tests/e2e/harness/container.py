@@ -8,6 +8,7 @@ import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 import uuid
@@ -16,10 +17,8 @@ from pathlib import Path
 import pytest
 
 from .container_cgroups import Cgroups
+from .tools import BINARY, REPOSITORY, TOOLS, require_tool
 
-REPOSITORY = Path(__file__).resolve().parents[3]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-TOOLS = Path(os.environ.get("LASTCALL_TOOLS") or CACHE / "lastcall/tools")
 IMAGE = TOOLS / "container/root"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
@@ -99,7 +98,7 @@ class Container:
         """Pulls the plug and throws the disk away."""
         if self.running:
             if self._find_init():
-                os.kill(self._init, 9)
+                os.kill(self._init, signal.SIGKILL)
             else:
                 self._nspawn.kill()
         if self._nspawn:
@@ -180,7 +179,7 @@ class Container:
             if not (IMAGE / library.lstrip("/")).exists():
                 self.copy(library, library)
 
-    def install_lastcall(self, binary):
+    def install_lastcall(self, binary=BINARY):
         """Puts the binary and the repository's units where a package would. Enables nothing."""
         self.copy(binary, "/usr/bin/lastcall")
         self.copy_libraries(binary)
@@ -194,8 +193,7 @@ def _libraries(binary):
 
 
 def require_containers():
-    if not (IMAGE.parent / ".specs").exists() or not shutil.which("systemd-nspawn", path=PATH):
-        pytest.skip("needs the container image: run tests/tools/container")
+    require_tool("container", ".specs")
     if os.geteuid() != 0 or not _only_loopback():
         pytest.skip("needs root and a network namespace with only loopback: run ./dev test")
 

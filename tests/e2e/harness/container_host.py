@@ -1,0 +1,79 @@
+"""The agent as an installed service in a container, on the stand-in cloud.
+
+A test file asks for the `host` fixture with `pytest_plugins = "harness.container_host"`.
+"""
+
+import json
+import os
+
+import pytest
+
+from .waiting import PATIENCE, wait_for
+
+pytest_plugins = "harness.container"
+
+RECORD = "/var/log/record"
+
+
+class Host:
+    """Hooks and units append lines to one record, which thus shows their order, across boots too."""
+
+    def __init__(self, container, instance):
+        self.container = container
+        container.install_lastcall()
+        sanitizers = {name: os.environ[name] for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS") if name in os.environ}
+        self.env = {**instance.environment(), **sanitizers}
+        container.write("/etc/lastcall/environment", "".join(f"{k}={v}\n" for k, v in self.env.items()))
+        container.write("/usr/bin/record", f'#!/bin/sh\necho "$*" >>{RECORD}\n', 0o755)
+
+    def configure(self, toml):
+        self.container.write("/etc/lastcall/config.toml", toml)
+
+    def hook(self, stage, body=None, name="10-test"):
+        body = body or 'record "$LASTCALL_STAGE" "$LASTCALL_NOTICE"'
+        self.container.write(f"/etc/lastcall/hooks/{stage}.d/{name}", f"#!/bin/sh\n{body}\n", 0o755)
+
+    def unit(self, name, *lines):
+        """A service that records its start and stop. `lines` go first in its [Service] section."""
+        self.container.write(f"/etc/systemd/system/{name}", "\n".join([
+            "[Service]", *lines, "ExecStartPre=record start %n", "ExecStart=sleep infinity",
+            "ExecStop=record stop %n", "[Install]", "WantedBy=multi-user.target", ""]))
+
+    def boot(self, *units):
+        """Boots, and enables and starts these units and then the agent."""
+        self.container.boot()
+        for names in (units, ["lastcall.service"]):
+            if names:
+                self.systemctl("enable", "--now", *names)
+        return self
+
+    def systemctl(self, *words):
+        return self.container.output(["systemctl", *words])
+
+    def state(self, unit):
+        return self.container.show(unit, "ActiveState")
+
+    def lastcall(self, *words):
+        return self.container.output(["lastcall", *words], env=self.env)
+
+    def record(self):
+        return self.container.read(RECORD).splitlines()
+
+    def wait_record(self, line, count=1):
+        wait_for(lambda: self.record().count(line) >= count, f"{line!r} in the record")
+
+    def status(self):
+        return json.loads(self.container.read("/run/lastcall/status.json") or "{}")
+
+    def waiting(self):
+        return [item["name"] for item in self.status().get("waiting", [])]
+
+    def wait_phase(self, phase, timeout=PATIENCE):
+        __tracebackhide__ = True
+        return wait_for(lambda: (status := self.status()).get("phase") == phase and status, phase, timeout)
+
+
+@pytest.fixture
+def host(cloud, container):
+    """A Host, switched off."""
+    return Host(container, cloud.instance)
