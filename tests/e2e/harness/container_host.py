@@ -21,7 +21,7 @@ class Host:
     def __init__(self, container, instance):
         self.container = container
         container.install_lastcall()
-        sanitizers = {name: os.environ[name] for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS") if name in os.environ}
+        sanitizers = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         self.env = {**instance.environment(), **sanitizers}
         container.write("/etc/lastcall/environment", "".join(f"{k}={v}\n" for k, v in self.env.items()))
         container.write("/usr/bin/record", f'#!/bin/sh\necho "$*" >>{RECORD}\n', 0o755)

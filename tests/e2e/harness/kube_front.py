@@ -28,6 +28,10 @@ def token_of(request):
     return request.headers.get("Authorization", "").removeprefix("Bearer ")
 
 
+def _pick(headers, names):
+    return {name: headers[name] for name in names if name in headers}
+
+
 class _Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -40,14 +44,15 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, body)
         front.requests.append(request)
-        refusal = front.intercept(request) if front.accepts(token_of(request)) else status(401, "Unauthorized")
+        known = front.accepts(token_of(request))
+        refusal = front.intercept(request) if known else status(401, "Unauthorized")
         if refusal:
             return self.reply(request, refusal["code"], {"Content-Type": "application/json"},
                               json.dumps(refusal).encode())
         with contextlib.closing(front.upstream.connect(timeout=None)) as upstream:
-            upstream.request(self.command, self.path, body, {k: self.headers[k] for k in _FORWARDED if self.headers[k]})
+            upstream.request(self.command, self.path, body, _pick(self.headers, _FORWARDED))
             answer = upstream.getresponse()
-            headers = {name: answer.headers[name] for name in _RETURNED if answer.headers[name]}
+            headers = _pick(answer.headers, _RETURNED)
             if "watch=" in self.path and answer.status == 200:
                 self.stream(request, upstream, answer, headers)
             else:
@@ -71,7 +76,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         try:
             with contextlib.suppress(http.client.IncompleteRead, OSError):
                 for line in events:
-                    if not front.muted:
+                    if upstream.sock not in front.muted:
                         self.chunk(line)
         finally:
             front.watches.remove(upstream.sock)
@@ -90,8 +95,8 @@ class _Listener(http.server.ThreadingHTTPServer):
 
     def finish_request(self, connection, address):
         self.front.connections += 1
-        with contextlib.suppress(OSError), self.front.tls.wrap_socket(connection, server_side=True) as secured:
-            super().finish_request(secured, address)
+        with contextlib.suppress(OSError), self.front.tls.wrap_socket(connection, server_side=True) as tls:
+            super().finish_request(tls, address)
 
 
 class Front:
@@ -103,12 +108,16 @@ class Front:
         self.accepts = lambda token: True
         self.intercept = lambda request: None  # May return a status() to answer with.
         self.requests, self.watches, self.connections = [], [], 0
-        self.muted = False  # While set, watches lose their events.
+        self.muted = []
         self.ending = b""
         self._listener = _Listener(("127.0.0.1", 0), _Handler)
         self._listener.front = self
         self.url = f"https://127.0.0.1:{self._listener.server_port}"
         threading.Thread(target=self._listener.serve_forever, args=(0.05,), daemon=True).start()
+
+    def mute_watches(self):
+        """The watches that are open now lose all further events."""
+        self.muted = list(self.watches)
 
     def end_watches(self, ending=b""):
         """Ends each open watch after these last bytes; with None, by dropping its connection."""

@@ -19,9 +19,9 @@ _ADDRESS = "192.0.2.10"  # The kubelet refuses a loopback address as its own, so
 _SYSCTLS = {"vm/overcommit_memory": 1, "vm/panic_on_oom": 0, "kernel/panic": 10, "kernel/panic_on_oops": 1,
             "kernel/keys/root_maxkeys": 1000000, "kernel/keys/root_maxbytes": 25000000}
 
-_PREPARE = f"""#!/bin/sh -e
+_PREPARE = """#!/bin/sh -e
 # These mounts show only the container's own subtree.
-for point in $(awk '$3 == "cgroup" {{ print $2 }}' /proc/mounts); do mount -o remount,bind,rw "$point"; done
+for point in $(awk '$3 == "cgroup" { print $2 }' /proc/mounts); do mount -o remount,bind,rw "$point"; done
 cd /etc/fake-sysctls
 for entry in $(find . -type f); do mount --bind "$entry" "/proc/sys/$entry"; done
 ln -sf /dev/null /dev/kmsg
@@ -102,7 +102,8 @@ def install_kubelet(container, node):
 
 def run_pod(node, name, script, **options):
     """Runs a shell script as a pod, once the Node is Ready. The script has the host's /var/log."""
-    wait_for(lambda: node.get() and node.condition("Ready").get("status") == "True", "a Ready Node", START_LIMIT)
+    wait_for(lambda: node.get() and node.condition("Ready").get("status") == "True",
+             timeout=START_LIMIT)
     main = {"name": "main", "image": IMAGE, "imagePullPolicy": "Never",
             "command": ["/bin/busybox", "sh", "-c", script],
             "volumeMounts": [{"name": "log", "mountPath": "/var/log"}]}

@@ -1,10 +1,11 @@
 """A Node on the real control plane, with its pods, budgets and volumes."""
 
-import json
+import base64
 import uuid
 
 import yaml
 
+from .kube_plane import kubeconfig
 from .waiting import wait_for
 
 MARK = "lastcall/cordoned"
@@ -83,10 +84,20 @@ class Node:
         return self
 
     def set_ready(self, ready=True):
-        self.api.patch(self.path + "/status", {"status": {"conditions": [{"type": "Ready", "status": str(ready)}]}})
+        self._patch_status(conditions=[{"type": "Ready", "status": str(ready)}])
+
+    def _patch_status(self, **fields):
+        self.api.patch(self.path + "/status", {"status": fields})
 
     def kubeconfig(self, **options):
         return self.plane.kubeconfig(self.identity, **options)
+
+    def inline_kubeconfig(self):
+        """One that names no other file."""
+        authority, certificate, key = (base64.b64encode(path.read_bytes()).decode()
+                                       for path in (self.plane.authority.root.certificate, *self.identity))
+        return kubeconfig(self.plane.server.url, {"certificate-authority-data": authority},
+                          {"client-certificate-data": certificate, "client-key-data": key})
 
     def equip(self, agent, config=None):
         """Gives the agent a kubeconfig, by default this node's, and returns its path."""
@@ -132,7 +143,7 @@ class Node:
                 if call.user == self.user and verb in (None, call.verb) and resource in (None, call.resource)]
 
     def evidence(self):
-        lines = [f"{call.received % 60:06.3f} {call.verb} {call.uri} -> {call.code} {json.dumps(call.body)[:200]}"
+        lines = [f"{call.received % 60:06.3f} {call.verb} {call.uri} -> {call.code} {str(call.body)[:200]}"
                  for call in self.calls()[-40:]]
         return [(f"Kubernetes calls of {self.name}", "\n".join(lines))]
 
@@ -157,7 +168,8 @@ class Node:
             metadata["ownerReferences"] = [{"apiVersion": version, "kind": owner, "name": name,
                                             "uid": str(uuid.uuid4()), "controller": True}]
         pod = Pod(self, self.api.create(self.pods_path, {"metadata": metadata, "spec": {
-            "nodeName": self.name, "terminationGracePeriodSeconds": grace, "automountServiceAccountToken": False,
+            "nodeName": self.name, "terminationGracePeriodSeconds": grace,
+            "automountServiceAccountToken": False,
             "containers": [{"name": "main", "image": IMAGE}], **spec}}))
         if phase:
             pod.set_phase(phase)
@@ -166,8 +178,8 @@ class Node:
     def add_budget(self, pod, name="keep-one"):
         """A disruption budget that allows the pod no disruption. Returns its path."""
         budgets = f"/apis/policy/v1/namespaces/{self.namespace}/poddisruptionbudgets"
-        self.api.create(budgets, {"metadata": {"name": name},
-                                  "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": pod.name}}}})
+        self.api.create(budgets, {"metadata": {"name": name}, "spec": {
+            "minAvailable": 1, "selector": {"matchLabels": {"app": pod.name}}}})
         wait_for(lambda: self.api.get(f"{budgets}/{name}")["status"]["currentHealthy"], "the budget's status")
         return f"{budgets}/{name}"
 
@@ -176,7 +188,8 @@ class Node:
         handle = f"vol-{uuid.uuid4().hex[:17]}"
         common = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
         self.api.create("/api/v1/persistentvolumes", {"metadata": {"name": f"pv-{handle}"}, "spec": {
-            **common, "capacity": {"storage": "1Gi"}, "claimRef": {"namespace": self.namespace, "name": claim},
+            **common, "capacity": {"storage": "1Gi"},
+            "claimRef": {"namespace": self.namespace, "name": claim},
             "csi": {"driver": "ebs.csi.aws.com", "volumeHandle": handle}}})
         self.api.create(f"/api/v1/namespaces/{self.namespace}/persistentvolumeclaims", {
             "metadata": {"name": claim},
@@ -185,5 +198,5 @@ class Node:
                 f"kubernetes.io/csi/ebs.csi.aws.com^{handle}")
 
     def set_attached(self, *volumes):
-        self.api.patch(self.path + "/status", {"status": {
-            "volumesInUse": volumes, "volumesAttached": [{"name": name, "devicePath": ""} for name in volumes]}})
+        self._patch_status(volumesInUse=volumes,
+                           volumesAttached=[{"name": name, "devicePath": ""} for name in volumes])

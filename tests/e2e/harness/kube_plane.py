@@ -71,12 +71,13 @@ class Call:
 class Program:
     def __init__(self, log, name, **flags):
         self._log = log
-        self._command = [PROGRAMS / name] + [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
+        self._command = [PROGRAMS / name, *(f"--{k.replace('_', '-')}={v}" for k, v in flags.items())]
         self.process = None
 
     def start(self):
         with open(self._log, "ab") as log:
-            self.process = subprocess.Popen(self._command, env={}, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self._command, env={}, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         return self
 
     def wait_until(self, condition):
@@ -104,13 +105,15 @@ class ApiServer(Program):
         self._calls, self._read = [], 0
         super().__init__(
             plane.folder / f"api-{self.port}.log", "kube-apiserver", etcd_servers=plane.etcd_url,
-            bind_address="127.0.0.1", advertise_address="127.0.0.1", secure_port=self.port, permit_address_sharing=True,
-            endpoint_reconciler_type="none", service_cluster_ip_range="10.96.0.0/24",
+            bind_address="127.0.0.1", advertise_address="127.0.0.1", secure_port=self.port,
+            permit_address_sharing=True, endpoint_reconciler_type="none",
+            service_cluster_ip_range="10.96.0.0/24",
             authorization_mode="Node,RBAC", enable_admission_plugins="NodeRestriction",
             tls_cert_file=pki.server.certificate, tls_private_key_file=pki.server.key,
             client_ca_file=pki.root.certificate, service_account_issuer=self.url,
             service_account_key_file=pki.server.certificate, service_account_signing_key_file=pki.server.key,
-            audit_policy_file=plane.folder / "audit.json", audit_log_path=self._audit_log, audit_log_maxsize=10000)
+            audit_policy_file=plane.folder / "audit.json", audit_log_path=self._audit_log,
+            audit_log_maxsize=10000)
 
     def start(self):
         super().start()
@@ -184,4 +187,5 @@ class ControlPlane:
 
     def kubeconfig(self, identity=None, url=None, user=None):
         user = user or {"client-certificate": str(identity.certificate), "client-key": str(identity.key)}
-        return kubeconfig(url or self.server.url, {"certificate-authority": str(self.authority.root.certificate)}, user)
+        cluster = {"certificate-authority": str(self.authority.root.certificate)}
+        return kubeconfig(url or self.server.url, cluster, user)

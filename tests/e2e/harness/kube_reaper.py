@@ -33,6 +33,6 @@ class Reaper:
         return self
 
     def __exit__(self, *_):
-        socket.socket.shutdown(self._watch.sock, socket.SHUT_RDWR)  # SSLSocket's own would race with the reader.
+        socket.socket.shutdown(self._watch.sock, socket.SHUT_RDWR)  # SSLSocket's own races with the reader.
         self._thread.join()
         self._watch.close()

@@ -1,0 +1,131 @@
+"""How soon a full node's pods are evicted, beside kubectl drain, and how the agent grows with them."""
+import json
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.agent import Agent
+from harness.cloud import Cloud
+from harness.imds import SPOT
+from harness.kube_node import Node
+from harness.kube_plane import PROGRAMS, ControlPlane
+from harness.kube_reaper import Reaper
+from harness.measure import cpu_seconds, resident_memory
+from harness.waiting import wait_for
+from report import figure
+
+FULL_NODE, HUGE_NODE = 110, 1100
+KUBECTL_USER = "operator"
+
+
+@dataclass
+class Drain:
+    seconds: float  # From the notice's reply to the last accepted eviction.
+    cpu_share: float
+    peak_mib: float
+    added_mib: float
+
+
+def container(name):
+    """As a typical chart writes one."""
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}, "periodSeconds": 10}
+    return {"name": name, "image": f"registry.example/team/{name}:1.24.3", "ports": [{"containerPort": 8080}],
+            "env": [{"name": f"SETTING_{number}", "value": f"some-value-{number}"} for number in range(15)],
+            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "256Mi"}},
+            "livenessProbe": probe, "readinessProbe": probe,
+            "volumeMounts": [{"name": "config", "mountPath": "/etc/app"}]}
+
+
+def filled_node(plane, instance, count):
+    node = Node(plane, instance).register()
+    for number in range(count):
+        node.add_pod(f"web-{number}", containers=[container("app"), container("proxy")],
+                     volumes=[{"name": "config", "configMap": {"name": "app"}}],
+                     labels={f"example.com/label-{each}": "value" for each in range(6)})
+    time.sleep(1)  # The controllers are still reading about them.
+    return node
+
+
+def cpu_of_agent_and_servers(agent, plane):
+    return cpu_seconds(agent), cpu_seconds(plane.server) + cpu_seconds(plane.etcd)
+
+
+def peak_mib(agent):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{agent.process.pid}/status").read_text())[1]) / 1024
+
+
+def evictions(plane, node):
+    return [call.answered for call in plane.server.calls()
+            if (call.namespace, call.resource, call.code) == (node.namespace, "pods/eviction", 201)]
+
+
+def drain_by_agent(plane, count):
+    with Cloud() as cloud, Agent(cloud.instance) as agent:
+        node = filled_node(plane, cloud.instance, count)
+        node.equip(agent)
+        agent.start().wait_polls(count=4)
+        idle, before = resident_memory(agent) / 2**20, cpu_of_agent_and_servers(agent, plane)
+        cloud.imds.spot(600)
+        agent.wait_for(lambda: len(evictions(plane, node)) >= count, "every eviction", 300)
+        ours, theirs = (now - then for now, then in zip(cpu_of_agent_and_servers(agent, plane), before))
+
+        node.api.call("DELETE", node.pods_path, {"gracePeriodSeconds": 0})
+        assert agent.wait_phase("drained", 300)["outcome"] == "clean"
+        noticed = next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
+        peak = peak_mib(agent)
+        return Drain(max(evictions(plane, node)) - noticed, 100 * ours / (ours + theirs), peak, peak - idle)
+
+
+def drain_by_kubectl(plane, count):
+    """Seconds from its first request to its last accepted eviction, and the size of a pod."""
+    with Cloud() as cloud:
+        node = filled_node(plane, cloud.instance, count)
+    config = plane.folder / "operator.json"
+    operator = plane.authority.issue(f"/O=system:masters/CN={KUBECTL_USER}")
+    config.write_text(json.dumps(plane.kubeconfig(operator)))
+    pod_bytes = len(json.dumps(plane.api.get(f"{node.pods_path}/web-0"), separators=(",", ":")))
+    command = [PROGRAMS / "kubectl", "drain", node.name, "--ignore-daemonsets", f"--kubeconfig={config}"]
+    with Reaper(node):
+        subprocess.run(command, env={"HOME": str(plane.folder)}, check=True, capture_output=True, timeout=300)
+    wait_for(lambda: len(evictions(plane, node)) >= count)
+    first = min(call.received for call in plane.calls() if call.user == KUBECTL_USER)
+    return max(evictions(plane, node)) - first, pod_bytes
+
+
+def show(count, drains, memory_limit=None):
+    """Prints the figures of several runs, and returns their summary."""
+    summary = Drain(statistics.median(drain.seconds for drain in drains),
+                    statistics.median(drain.cpu_share for drain in drains),
+                    max(drain.peak_mib for drain in drains), max(drain.added_mib for drain in drains))
+    print(f"  {count} pods, {len(drains)} runs: time and CPU are medians, memory is the worst")
+    figure("notice's reply to last eviction", summary.seconds, "s")
+    figure("agent's share of agent, API server and etcd", summary.cpu_share, "% CPU")
+    figure("peak RSS (VmHWM once drained)", summary.peak_mib, "MiB")
+    figure("peak RSS over RSS before the notice", summary.added_mib, "MiB", memory_limit)
+    return summary
+
+
+def run(rounds=5):
+    """One real API server and etcd share this machine's cores with the client. Each run drains a fresh node
+    of two-container pods. Times are from the audit log, up to the last accepted eviction. The agent's pods
+    are removed after that; kubectl's at once, and its own rate limit sets its pace."""
+    if not (PROGRAMS / "kube-apiserver").exists():
+        print("  left out: run tests/tools/kubernetes")
+        return
+    with tempfile.TemporaryDirectory() as folder, ControlPlane(folder, audit_level="Metadata") as plane:
+        full = show(FULL_NODE, [drain_by_agent(plane, FULL_NODE) for _ in range(rounds)], memory_limit=10)
+        kubectl, pod_bytes = drain_by_kubectl(plane, FULL_NODE)
+        print(f"  kubectl drain {plane.api.get('/version')['gitVersion']}, {FULL_NODE} pods, 1 run")
+        figure("one pod as JSON", pod_bytes / 1000, "kB")
+        figure("its first request to last eviction", kubectl, "s")
+        figure(f"lastcall's time ({kubectl / full.seconds:.0f} times sooner)", full.seconds, "s",
+               round(kubectl / 15, 2))
+
+        huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(min(rounds, 3))])
+        print("  growth for ten times the pods")
+        figure("time", huge.seconds / full.seconds, "times", aim=10)
+        figure("peak RSS", huge.peak_mib / full.peak_mib, "times", 10)

@@ -1,0 +1,162 @@
+"""Disruption budgets, grace periods and pods that may finish, against each kind of deadline.
+
+With a window of 20 s the reserve is 5 s, and a budget holds for at least the first 10 s.
+"""
+import time
+
+import pytest
+
+from harness.waiting import holds
+
+pytest_plugins = "harness.kube"
+pytestmark = pytest.mark.xdist_group("kube-deadline")
+
+WINDOW, RESERVE = 20, 5
+ROUNDING = 1  # A notice's time and a grace period are whole seconds.
+LET_FINISH = {"lastcall/let-finish": "true"}
+
+
+def reason(agent, pod):
+    return {item["name"]: item["reason"] for item in agent.status()["waiting"]}.get(pod.label) or ""
+
+
+def test_k1_each_pod_is_told_to_stop_at_its_own_force_time(cloud, agent, node):
+    """Budgets allow no disruption. Only one pod's grace fits in the second half of the window."""
+    brief, slow = node.add_pod("brief", grace=2), node.add_pod("slow", grace=60)
+    node.add_budget(brief, "keep-brief")
+    node.add_budget(slow, "keep-slow")
+    agent.start()
+    deadline = cloud.imds.spot(WINDOW)
+
+    assert agent.wait_phase("drained")["outcome"] == "forced"
+    for pod in (brief, slow):
+        [deletion] = pod.deletions()
+        assert pod.gone and pod.evictions(429)[0].received < deletion.received
+        assert deletion.body["preconditions"]["uid"] == pod.uid
+        assert agent.problems()[pod.label]["effect"] == "forced"
+    whole, shortened = brief.deletions()[0], slow.deletions()[0]
+    assert whole.received >= deadline - RESERVE - 2 - ROUNDING
+    assert whole.body.get("gracePeriodSeconds", 2) in (1, 2)
+    assert shortened.received >= deadline - WINDOW / 2 - ROUNDING
+    assert 0 < shortened.body["gracePeriodSeconds"] <= WINDOW / 2 - RESERVE + ROUNDING
+
+
+def test_an_eviction_carries_the_grace_that_fits(cloud, agent, node):
+    """The first grace period is final, so it must not reach past the deadline."""
+    brief, slow = node.add_pod("brief", grace=20, lingers=True), node.add_pod("slow", grace=600, lingers=True)
+    instant = node.add_pod("instant", grace=0)
+    agent.start()
+    cloud.imds.spot(120)
+
+    brief.wait_evicted(), slow.wait_evicted()
+    assert brief.grace == 20 and 70 <= slow.grace <= 110
+    assert instant.wait_evicted().body["deleteOptions"].get("gracePeriodSeconds") != 0
+
+
+@pytest.mark.parametrize("budgets, code, blocker", [(1, 429, "budget-0"), (2, 500, "more than one")])
+def test_k2_a_blocked_pod_is_named_and_holds_up_nothing_else(cloud, agent, node, budgets, code, blocker):
+    """Its eviction is refused for the whole drain, and forcing is turned off."""
+    blocked, others = node.add_pod("blocked"), [node.add_pod(f"web-{number}") for number in range(3)]
+    for number in range(budgets):
+        node.add_budget(blocked, f"budget-{number}")
+    agent.hook_every_stage()
+    agent.start({"kubernetes.force": False})
+    cloud.imds.spot(12)
+
+    agent.wait_for(lambda: blocker in reason(agent, blocked))
+    printed = agent.cli("status", expect=None).stdout
+    assert blocked.label in printed and blocker in printed
+    assert agent.wait_phase("drained")["outcome"] == "incomplete"
+    assert {name: each["effect"] for name, each in agent.problems().items()} == {blocked.label: "remained"}
+    assert blocked.untouched and len(blocked.evictions(code)) > 1 and all(pod.gone for pod in others)
+    assert agent.stages_run()[-2:] == ["drain", "post-drain"]
+
+
+def test_with_no_hard_deadline_a_budget_holds_until_it_allows(cloud, agent, node):
+    """Maintenance is due in a moment, which is a soft deadline."""
+    pod = node.add_pod("held", grace=600, lingers=True)
+    budget = node.add_budget(pod)
+    due = cloud.imds.maintenance(6)
+    agent.start()
+    agent.wait_for(lambda: pod.evictions(429))
+    holds(lambda: pod.untouched, due + 2 - time.time())
+
+    node.api.delete(budget)
+    pod.wait_evicted()
+    assert pod.grace == 600 and not pod.deletions()
+
+
+def test_l3_a_blocked_pod_is_forced_before_the_hooks_global_limit(cloud, agent, node):
+    """Heartbeats cannot hold a lifecycle hook for ever."""
+    pod = node.add_pod("held", grace=2)
+    node.add_budget(pod)
+    cloud.group.add_hook(timeout=6, global_timeout=WINDOW)
+    agent.start()
+    cloud.group.scale_in()
+
+    assert cloud.instance.wait_result() == "CONTINUE"
+    assert agent.status()["outcome"] == "forced" and pod.gone and cloud.instance.action().heartbeats
+
+
+@pytest.mark.parametrize("annotation", ["lastcall/let-finish", "karpenter.sh/do-not-disrupt"])
+def test_k10_a_pod_that_opted_in_is_left_to_finish(cloud, agent, node, annotation):
+    """A scale-in with a hook, and a job that succeeds some heartbeats later."""
+    job = node.add_pod("job", owner="Job", annotations={annotation: "true"})
+    opted_out = node.add_pod("web", annotations={annotation: "false"})
+    cloud.group.add_hook(timeout=6)
+    agent.start()
+    cloud.group.scale_in()
+
+    agent.wait_for(lambda: opted_out.gone and len(cloud.instance.action().heartbeats) >= 2)
+    assert node.cordoned and job.untouched and agent.waiting() == [job.label]
+    job.set_phase("Succeeded")
+    assert cloud.instance.wait_result() == "CONTINUE"
+    assert agent.status()["outcome"] == "clean" and not job.evictions()
+
+
+def test_k10_a_spot_notice_shortens_the_wait(cloud, agent, node):
+    """The job would have had two hours."""
+    job = node.add_pod("job", owner="Job", grace=2, annotations=LET_FINISH)
+    cloud.group.add_hook()
+    agent.start()
+    cloud.group.scale_in()
+    agent.wait_for(lambda: job.label in agent.waiting())
+    deadline = cloud.imds.spot(12)
+
+    assert cloud.instance.wait_result() == "CONTINUE"
+    assert job.gone
+    assert (job.evictions(201) + job.deletions())[0].received >= deadline - 12 / 4 - 2 - ROUNDING
+
+
+def test_r3_a_hard_deadline_cuts_the_eviction_delay_short(cloud, agent, node):
+    """The pause is far longer than a Spot notice."""
+    pod = node.add_pod("web", grace=2)
+    agent.start({"kubernetes.eviction_delay": "10m"})
+    cloud.imds.spot(12)
+    agent.wait_phase("drained")
+    assert pod.gone and pod.evictions(201)
+
+
+def test_a_critical_pod_is_told_in_time_though_an_ordinary_one_stays(cloud, agent, node):
+    critical = node.add_pod("dns", grace=2, priorityClassName="system-cluster-critical")
+    stuck = node.add_pod("stuck", lingers=True)
+    agent.start()
+    cloud.imds.spot(12)
+    assert agent.wait_phase("drained")["outcome"] == "incomplete"
+    assert critical.gone and agent.problems()[stuck.label]["effect"] == "remained"
+
+
+def test_a_dry_run_prints_the_plan_and_changes_nothing(agent, node):
+    free, held = node.add_pod("free"), node.add_pod("held")
+    job = node.add_pod("job", annotations=LET_FINISH)
+    node.add_budget(held, "keep-held")
+    agent.start()
+    plan = agent.cli("drain", "--dry-run", "--within", "5m").stdout
+
+    lines = {pod: next(line for line in plan.splitlines() if pod.label in line) for pod in (free, held, job)}
+    assert "keep-held" in lines[held] and "keep-held" not in lines[free]
+    assert "finish" in lines[job]
+    assert "4m20s" in lines[held].replace(" ", ""), "5 minutes, less the reserve and the pod's grace"
+    assert "keep-held" in str(agent.json("drain", "--dry-run"))
+    assert not [call for call in node.calls() if call.writes]
+    assert node.pristine and agent.status()["phase"] == "watching"

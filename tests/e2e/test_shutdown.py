@@ -1,0 +1,105 @@
+"""The shutdown notice, in a container that really powers off."""
+import pytest
+
+from harness.waiting import holds, wait_for
+
+pytest_plugins = "harness.container_host"
+
+STAGES = ("notice", "pre-drain", "drain", "post-drain", "resume")
+NEEDED_BY_HOOKS = ("kubelet.service", "ecs.service", "containerd.service", "docker.service", "link.service")
+
+
+def holds_delay_lock(host):
+    locks = host.container.output("systemd-inhibit --list --no-legend", check=False)
+    return any("lastcall" in line and line.endswith("delay") for line in locks.splitlines())
+
+
+@pytest.fixture
+def hooked(host):
+    for stage in STAGES:
+        host.hook(stage)
+    return host
+
+
+@pytest.mark.parametrize("logind, seconds", [(True, 0), (True, 7), (False, 1)],
+                         ids=["within the lock", "past the lock's 5 s", "no logind"])
+def test_h4_hooks_run_in_order_before_anything_that_they_need_stops(hooked, logind, seconds):
+    """A terminate from the console: no metadata notice, only a power-off."""
+    for name in NEEDED_BY_HOOKS[:-1]:
+        hooked.unit(name)
+    hooked.unit("link.service", "[Unit]", "Wants=network.target", "Before=network.target", "[Service]")
+    hooked.hook("drain", f'sleep {seconds}; record drain "$LASTCALL_NOTICE"')
+    hooked.boot(*NEEDED_BY_HOOKS)
+    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active" and holds_delay_lock(hooked))
+    if not logind:
+        hooked.systemctl("mask", "--now", "systemd-logind.service")
+    hooked.container.poweroff()
+
+    record = [line for line in hooked.record() if not line.startswith("start ")]
+    assert "notice shutdown" in record[:4]
+    assert [line for line in record[:4] if line != "notice shutdown"] == [
+        "pre-drain shutdown", "drain shutdown", "post-drain shutdown"]
+    assert sorted(record[4:]) == sorted(f"stop {unit}" for unit in NEEDED_BY_HOOKS)
+
+
+def test_hooks_can_tell_a_reboot_from_a_power_off_and_resume_runs_at_the_next_boot(host):
+    host.hook("drain", 'record "$LASTCALL_NOTICE" "$LASTCALL_DETAIL"')
+    host.hook("resume", "record resume")
+    host.boot().container.reboot()
+    host.wait_record("resume")
+    host.wait_phase("watching")
+    host.container.poweroff()
+    assert host.record() == ["shutdown reboot", "resume", "shutdown poweroff"]
+
+
+@pytest.mark.parametrize("command", ["restart lastcall", "stop lastcall", "stop lastcall-shutdown"])
+def test_stopping_our_own_units_is_no_shutdown(hooked, command):
+    hooked.boot()
+    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active")
+    hooked.systemctl(*command.split())
+    hooked.systemctl("start", "lastcall")
+    hooked.wait_phase("watching")
+    holds(lambda: not hooked.record(), 1)
+
+    hooked.container.poweroff()
+    assert "post-drain shutdown" in hooked.record()
+
+
+def test_after_a_finished_drain_a_shutdown_is_not_delayed(cloud, hooked):
+    """A hook that ran now would never end."""
+    hooked.boot()
+    cloud.imds.spot()
+    hooked.wait_phase("drained")
+    hooked.wait_record("notice spot")
+    before = hooked.record()
+    for stage in STAGES:
+        hooked.hook(stage, "exec sleep 1000" if stage == "notice" else "record again; exec sleep 1000")
+
+    hooked.container.poweroff(wait=False)
+    hooked.container.wait_until_off(timeout=30)
+    assert hooked.record() == before
+    assert "inhibitor timeout is reached" not in hooked.container.journal()
+
+
+def test_a_shutdown_in_mid_drain_waits_for_the_drain(cloud, hooked):
+    hooked.hook("drain", "record begun; until [ -e /run/go ]; do sleep 0.1; done; record ended")
+    hooked.boot()
+    cloud.imds.spot()
+    hooked.wait_record("begun")
+    hooked.container.poweroff(wait=False)
+    hooked.wait_record("notice shutdown")
+    hooked.container.run("touch /run/go", check=False)
+    hooked.container.wait_until_off()
+    assert hooked.record()[-2:] == ["ended", "post-drain spot"] and hooked.record().count("begun") == 1
+
+
+def test_the_delay_lock_is_taken_again_after_the_bus_restarts(host):
+    host.boot()
+    wait_for(lambda: holds_delay_lock(host))
+    host.hook("drain")
+    host.systemctl("restart", "dbus.service")
+    host.systemctl("restart", "systemd-logind.service")
+    wait_for(lambda: holds_delay_lock(host))
+    host.container.poweroff()
+    assert host.record() == ["drain shutdown"]
+    assert "inhibitor timeout is reached" not in host.container.journal()
