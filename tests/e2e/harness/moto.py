@@ -1,0 +1,58 @@
+"""moto, as a second opinion on the wire formats and signatures that the stand-in accepts."""
+import json
+import re
+import subprocess
+import time
+import urllib.request
+
+import botocore.session
+import pytest
+
+from .signing import Key
+from .tools import require_tool
+from .waiting import wait_for
+
+
+class Moto:
+    def __init__(self, url):
+        self.url = url
+        self._session = botocore.session.get_session()
+
+    def _control(self, path, data):
+        request = urllib.request.Request(f"{self.url}/moto-api/{path}", data, {"Content-Type": "text/plain"})
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
+
+    def reset(self, region):
+        """Empties moto, and makes a role that may do anything. Its key is `key`."""
+        self._control("reset-auth", b"inf")
+        self._control("reset", b"")
+        self.region, self.key = region, Key("setup", "setup", None, 0)
+        iam = self.client("iam")
+        role = iam.create_role(RoleName="node-role", AssumeRolePolicyDocument="{}")["Role"]
+        iam.put_role_policy(RoleName="node-role", PolicyName="all", PolicyDocument=json.dumps({
+            "Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}))
+        key = self.client("sts").assume_role(RoleArn=role["Arn"], RoleSessionName="test")["Credentials"]
+        self.key = Key(key["AccessKeyId"], key["SecretAccessKey"], key["SessionToken"], time.time() + 3600)
+
+    def check_signatures(self):
+        self._control("reset-auth", b"0")
+
+    def client(self, service):
+        return self._session.create_client(
+            service, self.region, endpoint_url=self.url, aws_access_key_id=self.key.id,
+            aws_secret_access_key=self.key.secret, aws_session_token=self.key.token)
+
+
+@pytest.fixture(scope="module")
+def moto_server(tmp_path_factory):
+    log = tmp_path_factory.mktemp("moto") / "log"
+    command = [require_tool("moto", "bin/moto_server"), "-H", "127.0.0.1", "-p", "0"]
+    # moto calls no AWS service here; were it to try, it would reach nothing.
+    env = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:9",
+           "AWS_ENDPOINT_URL": "http://127.0.0.1:9", "MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
+    with log.open("w") as output, subprocess.Popen(command, env=env, stdout=output, stderr=output) as server:
+        try:
+            url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), timeout=90)[0]
+            yield Moto(url)
+        finally:
+            server.kill()

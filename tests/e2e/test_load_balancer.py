@@ -1,0 +1,150 @@
+"""Leaving target groups, and joining them again."""
+import pytest
+
+from harness.imds import TARGET_STATE
+from harness.waiting import holds
+
+HEALTH, LEAVE, JOIN = (f"elasticloadbalancing:{name}"
+                       for name in ("DescribeTargetHealth", "DeregisterTargets", "RegisterTargets"))
+LONG = 3600
+
+
+def test_every_port_is_left_and_resume_restores_exactly_those(agent, cloud):
+    own, neighbour = cloud.instance.id, cloud.add_instance().id
+    web, api = cloud.elb.add_target_group("web", (80, 8080)), cloud.elb.add_target_group("api", (9000,))
+    elsewhere = cloud.elb.add_target_group("other", attached=False)
+    empty = cloud.elb.add_target_group("new", ())
+    web.register(neighbour)
+    agent.start().cli("drain")
+    assert (web.targets(), api.targets(), elsewhere.ports(own)) == ([(neighbour, 80)], [], [80])
+
+    agent.reboot()
+    agent.cli("resume")
+    agent.wait_phase("watching")
+    assert (web.ports(own), api.ports(own), empty.ports(own)) == ([80, 8080], [9000], [])
+
+
+def test_a_target_that_someone_else_removed_is_not_put_back(agent, cloud):
+    web = cloud.elb.add_target_group(ports=(80, 8080), delay=LONG)
+    web.deregister(cloud.instance.id, 8080)
+    agent.start().spawn("drain")
+    agent.wait_for(lambda: cloud.calls(LEAVE, "ok"))
+    agent.cli("resume")
+    agent.wait_for(lambda: cloud.calls(JOIN, "ok"))
+    agent.wait_phase("watching")
+    assert web.ports(cloud.instance.id) == [80]
+
+
+def test_named_target_groups_replace_the_groups_own(agent, cloud):
+    own, named = cloud.elb.add_target_group("own"), cloud.elb.add_target_group("named", attached=False)
+    agent.start({"load_balancer.target_groups": [named.arn]}).cli("drain")
+    assert own.targets() and not named.targets()
+
+
+def test_drain_hooks_wait_until_the_load_balancer_has_let_go(agent, cloud):
+    web = cloud.elb.add_target_group(delay=LONG)
+    before, drain = agent.hook("pre-drain", blocking=True), agent.hook("drain")
+    cloud.imds.spot()
+    agent.start().wait_for(lambda: cloud.calls(LEAVE, "ok") and before.runs)
+    before.release()
+    agent.wait_for(lambda: "target web:80" in agent.waiting())
+    holds(lambda: not drain.runs, 1.5)
+    web.finish_draining()
+    agent.wait_status(phase="drained", outcome="clean")
+    assert drain.runs
+
+
+def test_a_delay_that_outlasts_the_notice_costs_half_the_window_and_is_no_failure(agent, cloud):
+    cloud.elb.add_target_group(delay=300)
+    drain = agent.hook("drain")
+    agent.start()
+    deadline = cloud.imds.spot(12)
+    agent.wait_status(phase="drained", outcome="clean")
+    assert deadline - 7 < drain.wait().started < deadline - 2
+
+
+def test_k3_the_hook_is_held_until_the_target_is_unused(agent, cloud):
+    """All else has left, while a target in a named group goes on draining past the hook's timeout."""
+    cloud.group.add_hook(timeout=4)
+    named = cloud.elb.add_target_group(delay=LONG, attached=False)
+    cloud.group.scale_in()
+    agent.start({"load_balancer.target_groups": [named.arn]}).wait_for(lambda: cloud.calls(LEAVE, "ok"))
+    holds(lambda: not cloud.instance.action().result, 5)
+    named.finish_draining()
+    assert cloud.instance.wait_result() == "CONTINUE"
+
+
+def test_k3_on_a_scale_in_the_groups_own_targets_are_only_waited_for(agent, cloud):
+    """The group deregisters them, and opens the hook once they have drained."""
+    cloud.group.add_hook()
+    web = cloud.elb.add_target_group(delay=LONG)
+    drain = agent.hook("drain")
+    cloud.group.scale_in()
+    agent.start().wait_for(lambda: "target web:80" in agent.waiting())
+    assert not drain.runs
+    web.finish_draining()
+    agent.wait_status(phase="released", outcome="clean")
+    assert not cloud.calls(LEAVE)
+
+
+@pytest.mark.parametrize("action", [HEALTH, LEAVE])
+def test_a_denial_is_named_and_holds_back_no_hook(agent, cloud, action):
+    cloud.elb.add_target_group()
+    cloud.api.deny(action)
+    drain = agent.hook("drain")
+    cloud.imds.spot(600)
+    status = agent.start().wait_status(phase="drained", outcome="incomplete")
+    assert drain.runs
+    assert action in str(status["problems"])
+
+
+@pytest.mark.parametrize("action", [HEALTH, LEAVE])
+@pytest.mark.parametrize("fault", ["throttled", "malformed", "empty"])
+def test_a_passing_fault_is_ridden_out(agent, cloud, action, fault):
+    web = cloud.elb.add_target_group(delay=0)
+    if fault == "throttled":
+        cloud.api.throttle(action, times=2)
+    else:
+        cloud.api.faults.set(action, fault, times=2)
+    cloud.imds.spot()
+    agent.start().wait_status(phase="drained", outcome="clean")
+    assert not web.targets()
+
+
+def test_a_target_group_that_is_gone_does_not_keep_the_host_in_the_others(agent, cloud):
+    web = cloud.elb.add_target_group(delay=0)
+    gone = web.arn.replace("web", "gone")
+    cloud.imds.spot(10)
+    agent.start({"load_balancer.target_groups": [gone, web.arn]}).wait_phase("drained")
+    assert not web.targets()
+
+
+def test_targets_are_put_back_only_in_service(agent, cloud):
+    web = cloud.elb.add_target_group(delay=0)
+    agent.start().cli("drain")
+    cloud.group.place("Standby")
+    agent.wait_polls(TARGET_STATE)
+    agent.spawn("resume")
+    agent.wait_for(lambda: not agent.status()["notices"])
+    holds(lambda: not cloud.calls(JOIN), 1.5)
+    cloud.group.place("InService")
+    agent.wait_for(web.targets)
+
+
+def test_a_kill_while_leaving_does_not_lose_the_way_back(agent, cloud):
+    """AWS carries out the call, but the agent dies before it hears so."""
+    web = cloud.elb.add_target_group(delay=0)
+    cloud.api.faults.set(LEAVE, "slow")
+    agent.start().spawn("drain")
+    agent.wait_for(lambda: cloud.calls(LEAVE))
+    agent.kill()
+    web.deregister(cloud.instance.id)
+    cloud.api.faults.heal()
+    agent.start().cli("resume")
+    agent.wait_for(web.targets)
+
+
+def test_load_balancers_can_be_turned_off(agent, cloud):
+    cloud.elb.add_target_group()
+    agent.start({"load_balancer.enabled": False}).cli("drain")
+    assert not cloud.calls("elasticloadbalancing") and not cloud.calls("DescribeAutoScalingGroups")
