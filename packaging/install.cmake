@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 set(share ${CMAKE_CURRENT_LIST_DIR}/share)
-install(FILES ${share}/lastcall.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES ${share}/lastcall.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${share}/lastcall.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lastcall)
 install(FILES ${share}/lastcall.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _lastcall)
 install(FILES ${share}/lastcall.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

@@ -37,7 +37,7 @@ if [ "$1" -eq 0 ]; then reload; fi
 /usr/share/bash-completion/completions/lastcall
 /usr/share/fish/vendor_completions.d/lastcall.fish
 /usr/share/zsh/site-functions/_lastcall
-/usr/share/man/man8/lastcall.8.gz
+/usr/share/man/man1/lastcall.1.gz
 %dir /usr/share/doc/lastcall
 %license /usr/share/doc/lastcall/*LICENSE*
 %doc /usr/share/doc/lastcall/sbom.cdx.json

@@ -36,7 +36,7 @@ variable "instance_profile" {
 }
 
 locals {
-  remote = length(regexall("^(https|s3)://", var.package)) > 0
+  remote = length(split("://", var.package)) > 1
   folder = "/tmp/lastcall-image"
 }
 
