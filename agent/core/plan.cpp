@@ -1,0 +1,33 @@
+#include "lastcall/core/plan.hpp"
+
+#include "lastcall/core/items.hpp"
+
+namespace lastcall::core {
+
+Plan plan_drain(State state, const std::vector<std::vector<Item>>& items, std::optional<Duration> within, Moment now) {
+  step(state, event::DrainRequested{within}, now);
+  const Outlook ahead = outlook(state, now.mono);
+  const auto from_now = [&](Instant time) { return std::max(Duration{}, time - now.mono); };
+
+  Plan plan;
+  if (ahead.pace) plan.cutoff = from_now(ahead.pace->cutoff());
+  for (const WorkloadState& workload : state.workloads) {
+    const auto first = std::ssize(plan.items);
+    for (const Item& item : items.at(static_cast<std::size_t>(workload.id))) {
+      PlannedItem& planned = plan.items.emplace_back(PlannedItem{.item = item});
+      if (item.leaving) continue;
+      const Instant asked = ask_time(item, workload.traits, state.facts.drain->began.mono, ahead.force);
+      if (item.askable && asked != Instant::max()) planned.asked = from_now(asked);
+      if (item.forceable && ahead.force) {
+        const Instant forced = std::max(now.mono, ahead.force->force_time(item.grace));
+        planned.forced = from_now(forced);
+        planned.forced_grace = ahead.force->fit(item.grace, forced);
+      }
+    }
+    std::ranges::sort(plan.items.begin() + first, plan.items.end(), {},
+                      [](const PlannedItem& planned) { return std::tie(planned.item.wave, planned.item.name); });
+  }
+  return plan;
+}
+
+}  // namespace lastcall::core

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "lastcall/core/terms.hpp"
+
+namespace lastcall::core {
+
+enum class ShutdownAction : std::uint8_t { hooks, drain };
+constexpr auto names_of(ShutdownAction /*tag*/) { return names("hooks", "drain"); }
+
+inline constexpr Duration default_maintenance_lead = 30min;
+
+/// The part of the configuration that decisions depend on.
+struct Settings {
+  Duration reserve = 10s;
+  Duration hook_timeout = 1h;
+  Duration scale_in_timeout = 2h;
+
+  std::vector<std::string> lifecycle_hooks{"lastcall*"};
+  Verdict on_failure = Verdict::proceed;
+
+  Duration launch_timeout = 15min;
+  Verdict on_launch_timeout = Verdict::abandon;
+
+  Reach rebalance_action = Reach::notify;
+  Duration rebalance_min_age = 10min;
+  Duration rebalance_expire = 30min;
+
+  std::optional<Duration> maintenance_lead;
+  std::map<std::string, Duration> maintenance_lead_by_code;
+
+  ShutdownAction shutdown_action = ShutdownAction::hooks;
+
+  std::size_t webhooks = 0;
+
+  /// Part of the configuration was skipped, so the user's wish is unknown: force only for Spot, abandon nothing.
+  bool cautious = false;
+};
+
+}  // namespace lastcall::core
