@@ -1,0 +1,92 @@
+#include "lastcall/io/files.hpp"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace lastcall::io {
+namespace {
+
+bool is_litter(const std::string& name) {
+  static constexpr std::array patterns{".*",       "*~",       "#*#",     "*.bak",    "*.orig",    "*.old",
+                                       "*.sw[po]", "*.dpkg-*", "*.ucf-*", "*.rpmnew", "*.rpmsave", "*.rpmorig"};
+  return std::ranges::any_of(patterns, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
+}
+
+}  // namespace
+
+Fd::~Fd() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Failure system_failure(std::string_view object, int error) {
+  const Cause cause = error == ENOENT                     ? Cause::absent
+                      : error == EACCES || error == EPERM ? Cause::denied
+                                                          : Cause::transient;
+  return fail(cause, "{}: {}", object, std::generic_category().message(error));
+}
+
+Fd open_file(const Path& path, int flags, mode_t mode) { return Fd{open(path.c_str(), flags | O_CLOEXEC, mode)}; }
+
+bool exists(const Path& path) { return access(path.c_str(), F_OK) == 0; }
+
+Result<std::string> read_file(const Path& path, std::size_t limit) {
+  const Fd file = open_file(path, O_RDONLY | O_NONBLOCK);  // opening a FIFO would otherwise block
+  struct stat info{};
+  if (!file || fstat(file.get(), &info) != 0) return system_failure(path.native());
+  if (!S_ISREG(info.st_mode)) return fail(Cause::invalid, "{}: not a regular file", path.native());
+
+  std::string content;
+  std::array<char, 4096> chunk{};
+  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
+    if (count < 0) return system_failure(path.native());
+    content.append(chunk.data(), static_cast<std::size_t>(count));
+    if (content.size() > limit)
+      return fail(Cause::invalid, "{}: larger than the limit of {} KiB", path.native(), limit / 1024);
+  }
+  return content;
+}
+
+Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
+  const Path draft = path.parent_path() / ("." + path.filename().native() + ".new");
+  const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode);
+  bool good = file && fchmod(file.get(), mode) == 0;
+  while (good && !content.empty()) {
+    const ssize_t count = write(file.get(), content.data(), content.size());
+    good = count > 0;
+    if (good) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+  if (good && rename(draft.c_str(), path.c_str()) == 0) return success;
+  const Failure failure = system_failure(path.native());
+  unlink(draft.c_str());
+  return failure;
+}
+
+Result<> make_folder(const Path& path, mode_t mode) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) return system_failure(path.native(), error.value());
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0) return system_failure(path.native());
+  if ((info.st_mode & S_ISVTX) != 0)
+    return fail(Cause::denied, "{}: a shared folder; name one of the agent's own", path.native());
+  if ((info.st_mode & ACCESSPERMS) != mode && chmod(path.c_str(), mode) != 0) return system_failure(path.native());
+  return success;
+}
+
+Result<std::vector<std::string>> list_folder(const Path& path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{path, error}; !error && entry != end(entry); entry.increment(error)) {
+    if (std::string name = entry->path().filename(); !is_litter(name)) names.push_back(std::move(name));
+  }
+  if (error) return system_failure(path.native(), error.value());
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace lastcall::io

@@ -1,0 +1,148 @@
+#include "lastcall/io/http_server.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <deque>
+
+#include "lastcall/io/clock.hpp"
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::io {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using Protocol = asio::generic::stream_protocol;
+using Acceptor = asio::basic_socket_acceptor<Protocol>;
+using boost::system::error_code;
+
+constexpr Duration patience = 5s;
+constexpr std::uint32_t header_limit = 8 * 1024;
+constexpr std::uint32_t body_limit = 16 * 1024;
+constexpr std::size_t most_connections = 32;
+
+Task<Result<Incoming>> receive(Protocol::socket& socket) {
+  boost::beast::flat_buffer buffer{header_limit + body_limit};
+  http::request_parser<http::string_body> parser;
+  parser.header_limit(header_limit);
+  parser.body_limit(body_limit);
+  error_code error;
+  co_await http::async_read(socket, buffer, parser, asio::redirect_error(asio::use_awaitable, error));
+  if (error)
+    co_return fail(
+        error.category() == make_error_code(http::error::bad_method).category() ? Cause::invalid : Cause::transient,
+        "{}", error.message());
+
+  auto& request = parser.get();
+  const std::string_view target = request.target();
+  Incoming incoming{
+      request.method_string(), std::string{target.substr(0, target.find('?'))}, {}, std::move(request.body())};
+  for (const auto& field : request) incoming.headers[lower(field.name_string())] = field.value();
+  co_return incoming;
+}
+
+Task<> transmit(Protocol::socket& socket, const Reply& reply, bool with_body) {
+  const std::string text =
+      fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
+                  reply.status, std::string_view{http::obsolete_reason(static_cast<http::status>(reply.status))},
+                  format_time(now().wall, "%a, %d %b %Y %T GMT"), reply.content_type, reply.body.size(),
+                  with_body ? reply.body : "");
+  error_code ignored;
+  co_await asio::async_write(socket, asio::buffer(text), asio::redirect_error(asio::use_awaitable, ignored));
+}
+
+Task<> converse(Protocol::socket socket, Handler handler) {
+  Result<Incoming> incoming = co_await within(patience, receive(socket));
+  if (failed_as(incoming, Cause::transient)) co_return;
+  const bool with_body = !incoming || incoming->method != "HEAD";
+  Reply reply{400, incoming.error().message + "\n"};
+  if (incoming) {
+    Task<Reply> answer = handler(std::move(*incoming));
+    reply = co_await std::move(answer);
+  }
+  co_await race(transmit(socket, reply, with_body), sleep(patience));
+}
+
+Task<> accept(Scope& scope, Acceptor acceptor, Handler handler) {
+  std::deque<Job> connections;
+  for (;;) {
+    Protocol::socket socket{scope.loop()};
+    error_code error;
+    co_await acceptor.async_accept(socket, asio::redirect_error(asio::use_awaitable, error));
+    if (error) {
+      co_await sleep(100ms);  // out of descriptors, most likely
+      continue;
+    }
+    std::erase_if(connections, [](const Job& job) { return !job.running(); });
+    // Refusing the newest instead would let idle connections lock everyone out.
+    if (connections.size() >= most_connections) {
+      connections.front().cancel();
+      connections.pop_front();
+    }
+    connections.push_back(scope.spawn(converse(std::move(socket), handler)));
+  }
+}
+
+Result<Acceptor> listen_at(Loop& loop, const Protocol::endpoint& endpoint, std::string_view name) {
+  try {
+    return Acceptor{loop, endpoint};
+  } catch (const boost::system::system_error& error) {
+    return system_failure(fmt::format("cannot listen at {}", name), error.code().value());
+  }
+}
+
+}  // namespace
+
+std::optional<Address> parse_address(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  const auto port = parse_integer(text.substr(colon + 1));
+  std::string host = lower(text.substr(0, colon));
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.empty()) host = "0.0.0.0";
+  if (host == "localhost") host = "127.0.0.1";
+  error_code error;
+  asio::ip::make_address(host, error);
+  if (error || !port || !std::in_range<std::uint16_t>(*port)) return std::nullopt;
+  return Address{host, static_cast<std::uint16_t>(*port)};
+}
+
+Result<std::uint16_t> serve(Scope& scope, const Address& address, Handler handler) {
+  asio::ip::tcp::endpoint endpoint{asio::ip::make_address(address.host), address.port};
+  auto acceptor = listen_at(scope.loop(), endpoint, fmt::format("{}:{}", address.host, address.port));
+  if (!acceptor) return acceptor.error();
+  auto size = static_cast<socklen_t>(endpoint.capacity());
+  getsockname(acceptor->native_handle(), endpoint.data(), &size);
+  scope.spawn(accept(scope, std::move(*acceptor), std::move(handler)));
+  return endpoint.port();
+}
+
+Result<> serve(Scope& scope, const Path& socket, Handler handler) {
+  const SocketName name{socket};
+  unlink(socket.c_str());
+  auto acceptor = listen_at(scope.loop(), asio::local::stream_protocol::endpoint{name.text()}, socket.native());
+  if (!acceptor) return acceptor.error();
+  chmod(socket.c_str(), S_IRUSR | S_IWUSR);
+  scope.spawn(accept(scope, std::move(*acceptor), std::move(handler)));
+  return success;
+}
+
+SocketName::SocketName(const Path& socket) : text_(socket) {
+  if (text_.size() < sizeof(sockaddr_un::sun_path) - 1) return;
+  folder_ = open_file(socket.parent_path(), O_PATH | O_DIRECTORY);
+  text_ = fmt::format("/proc/self/fd/{}/{}", folder_.get(), socket.filename().native());
+}
+
+}  // namespace lastcall::io

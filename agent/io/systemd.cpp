@@ -1,0 +1,108 @@
+#include "lastcall/io/systemd.hpp"
+
+#include <fnmatch.h>
+#include <systemd/sd-daemon.h>
+
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::io::systemd {
+namespace {
+
+constexpr const char* service = "org.freedesktop.systemd1";
+
+/// The name that systemd lists a unit under, which an alias is not.
+Task<std::string> true_name(Bus& bus, std::string name) {
+  const Member get_unit = manager("GetUnit");
+  const std::vector<std::string> arguments{name};
+  auto unit = co_await bus.call(get_unit, arguments);
+  if (!unit) co_return name;
+  const Member id{service, unit->text('o'), "org.freedesktop.systemd1.Unit", "Id"};
+  auto reply = co_await bus.property(id);
+  co_return reply ? reply->text() : name;
+}
+
+}  // namespace
+
+Member manager(std::string member) {
+  return {service, "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager", std::move(member)};
+}
+
+std::string full_name(const std::string& name) {
+  static constexpr std::array types{"service", "socket",    "target", "timer", "path",
+                                    "mount",   "automount", "swap",   "slice", "scope"};
+  const bool typed = name.find('.') != std::string::npos && std::ranges::count(types, after_last(name, '.')) > 0;
+  return typed || name.ends_with(".*") ? name : name + ".service";
+}
+
+Task<Result<std::vector<Unit>>> list_units(Bus& bus) {
+  const Member list = manager("ListUnits");  // the methods that take patterns are newer than Amazon Linux 2
+  auto reply = co_await bus.call(list);
+  if (!reply) co_return reply.error();
+  std::vector<Unit> units;
+  for (reply->enter(); reply->enter(); reply->leave()) {
+    std::array<std::string, 6> texts;  // name, description, and the load, active and sub states, and what it follows
+    for (std::string& text : texts) text = reply->text();
+    std::string path = reply->text('o');
+    reply->u32();
+    units.push_back({texts[0], texts[3], std::move(path), reply->text()});
+  }
+  co_return units;
+}
+
+Task<Result<std::vector<Unit>>> find_units(Bus& bus, std::vector<std::string> patterns) {
+  auto units = co_await list_units(bus);
+  if (!units) co_return units;
+  for (std::string& pattern : patterns) {
+    pattern = full_name(pattern);
+    const bool plain = pattern.find_first_of("*?[") == std::string::npos;
+    if (plain && std::ranges::count(*units, pattern, &Unit::name) == 0) pattern = co_await true_name(bus, pattern);
+  }
+  std::erase_if(*units, [&](const Unit& unit) {
+    return std::ranges::none_of(patterns, [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), unit.name.c_str(), FNM_NOESCAPE) == 0;
+    });
+  });
+  co_return units;
+}
+
+Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string unit) {
+  const Member member = manager(std::move(method));
+  const std::vector<std::string> arguments{std::move(unit), "replace"};
+  auto reply = co_await bus.call(member, arguments);
+  if (!reply) co_return reply.error();
+  co_return reply->text('o');
+}
+
+Task<Result<Message>> type_property(Bus& bus, Unit unit, std::string name) {
+  const Member property{service, unit.path, "", std::move(name)};  // no interface means whichever has it
+  co_return co_await bus.property(property);
+}
+
+Task<Result<std::optional<Duration>>> stop_timeout(Bus& bus, Unit unit) {
+  auto reply = co_await type_property(bus, unit, "TimeoutStopUSec");
+  if (failed_as(reply, Cause::absent)) co_return Duration{};  // a timer or a target stops at once
+  if (!reply) co_return reply.error();
+  const std::uint64_t microseconds = reply->u64();
+  if (microseconds == 0 || microseconds == UINT64_MAX) co_return std::nullopt;
+  co_return Duration{microseconds / 1000};
+}
+
+bool unit_installed(const std::string& name) {
+  for (const char* folder : {"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system",
+                             "/usr/lib/systemd/system", "/lib/systemd/system"}) {
+    const Path path = Path{folder} / name;
+    std::error_code ignored;
+    if (io::exists(path)) return is_regular_file(path, ignored);  // a masked one is a link to /dev/null
+  }
+  return false;
+}
+
+void notify(const std::string& state) { sd_notify(0, state.c_str()); }
+
+std::optional<Duration> watchdog_timeout() {
+  std::uint64_t microseconds = 0;
+  if (sd_watchdog_enabled(0, &microseconds) <= 0) return std::nullopt;
+  return Duration{microseconds / 1000};
+}
+
+}  // namespace lastcall::io::systemd

@@ -1,0 +1,89 @@
+#include "lastcall/io/text.hpp"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/beast/core/detail/base64.hpp>
+#include <boost/nowide/utf/convert.hpp>
+#include <charconv>
+#include <memory>
+
+namespace lastcall::io {
+
+namespace base64 = boost::beast::detail::base64;
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+std::string lower(std::string_view text) { return boost::algorithm::to_lower_copy(std::string{text}); }
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  boost::algorithm::split(parts, text, [separator](char c) { return c == separator; });
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return boost::algorithm::join(parts, separator);
+}
+
+std::string_view after_last(std::string_view text, char separator) { return text.substr(text.rfind(separator) + 1); }
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::string valid_utf8(std::string_view text) {
+  return boost::nowide::utf::convert_string<char>(text.begin(), text.end());
+}
+
+std::string printable(std::string_view text, std::size_t limit) {
+  std::string line = valid_utf8(text.substr(0, limit));
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return text.size() > limit ? line + "..." : line;
+}
+
+bool made_of(std::string_view text, std::string_view others, std::size_t limit) {
+  return !text.empty() && text.size() <= limit && std::ranges::all_of(text, [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string_view::npos;
+  });
+}
+
+std::string url_encode(std::string_view text) {
+  if (text.empty()) return {};
+  const std::unique_ptr<char, decltype(&curl_free)> encoded{
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free};  // NOLINT(*-data-usage)
+  return encoded ? encoded.get() : "";
+}
+
+std::string base64_encode(std::string_view bytes) {
+  std::string text(base64::encoded_size(bytes.size()), '\0');
+  text.resize(base64::encode(text.data(), bytes.data(), bytes.size()));
+  return text;
+}
+
+std::optional<std::string> base64_decode(std::string_view text) {
+  std::string packed{text};
+  std::erase_if(packed, [](unsigned char c) { return std::isspace(c) != 0; });
+  std::string bytes(packed.size(), '\0');
+  const auto [written, read] = base64::decode(bytes.data(), packed.data(), packed.size());
+  if (packed.find_first_not_of('=', read) != std::string::npos) return std::nullopt;
+  bytes.resize(written);
+  return bytes;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one
+  return value ? value : "";
+}
+
+}  // namespace lastcall::io
