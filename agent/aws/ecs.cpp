@@ -1,0 +1,87 @@
+#include "lastcall/aws/ecs.hpp"
+
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::aws::ecs {
+namespace {
+
+template <class T>
+Task<Result<T>> ask_agent(io::HttpClient& http, std::string endpoint, std::string path,
+                          Result<T> (*parse)(std::string_view)) {
+  while (endpoint.ends_with('/')) endpoint.pop_back();
+  io::Request request{.url = endpoint + path, .timeout = 2s, .limit = std::size_t{8} * 1024 * 1024, .direct = true};
+  const auto response = co_await http.send(std::move(request));
+  Result<T> result = !response        ? Result<T>{response.error()}
+                     : response->ok() ? parse(response->body)
+                                      : Result<T>{response->failure().as(Cause::transient)};
+  if (!result) co_return result.error().about("the ECS agent at " + endpoint);
+  co_return result;
+}
+
+Task<Result<json::Value>> about_instance(Api& api, std::string action, Registration of, json::object input) {
+  input["cluster"] = of.cluster;
+  input["containerInstances"] = json::from(std::vector{of.container_instance});
+  const json::Value whole(std::move(input));
+  auto output = co_await api.invoke(service::ecs, action, whole);
+  if (!output) co_return output;
+  if (const json::Value& failure = json::at(*output, "/failures/0"); !failure.is_null()) {
+    const std::string reason = io::printable(json::text(failure, "/reason"), 100);
+    const std::string detail = io::printable(json::text(failure, "/detail"), 200);
+    co_return Failure{Cause::transient, fmt::format("ecs:{}: {} {}", action, reason, detail), reason};
+  }
+  if (json::list(*output, "/containerInstances").empty())
+    co_return fail(Cause::invalid, "ecs:{}: the reply names no container instance", action);
+  co_return output;
+}
+
+}  // namespace
+
+Result<Registration> parse_registration(std::string_view body) {
+  const auto value = json::parse(body);
+  if (!value) return value.error();
+  Registration found{json::text(*value, "/Cluster"), json::text(*value, "/ContainerInstanceArn")};
+  if (found.cluster.empty() || found.container_instance.empty())
+    return fail(Cause::absent, "not registered with a cluster yet");
+  return found;
+}
+
+Result<std::vector<LocalTask>> parse_tasks(std::string_view body) {
+  const auto value = json::parse(body);
+  if (!value) return value.error();
+  const json::Value* listed = value->is_object() ? value->get_object().if_contains("Tasks") : nullptr;
+  if (!listed || !(listed->is_array() || listed->is_null())) return fail(Cause::invalid, "the reply lists no Tasks");
+  std::vector<LocalTask> tasks;
+  for (const json::Value& task : json::list(*listed)) {
+    if (json::text(task, "/Arn").empty() || json::text(task, "/KnownStatus") == "STOPPED") continue;
+    tasks.push_back(
+        {json::text(task, "/Arn"), json::text(task, "/Family"), json::text(task, "/DesiredStatus") == "STOPPED"});
+  }
+  return tasks;
+}
+
+Task<Result<Registration>> registration(io::HttpClient& http, std::string endpoint) {
+  return ask_agent(http, std::move(endpoint), "/v1/metadata", parse_registration);
+}
+
+Task<Result<std::vector<LocalTask>>> local_tasks(io::HttpClient& http, std::string endpoint) {
+  return ask_agent(http, std::move(endpoint), "/v1/tasks", parse_tasks);
+}
+
+Task<Result<std::string>> status(Api& api, Registration of) {
+  const json::object nothing_more;
+  const auto output = co_await about_instance(api, "DescribeContainerInstances", of, nothing_more);
+  if (!output) co_return output.error();
+  co_return json::text(*output, "/containerInstances/0/status");
+}
+
+Task<Result<>> set_status(Api& api, Registration of, std::string status) {
+  const json::object input{{"status", status}};
+  co_return without_value(co_await about_instance(api, "UpdateContainerInstancesState", of, input));
+}
+
+Task<Result<>> stop_task(Api& api, std::string cluster, std::string task, std::string reason) {
+  const json::Value input{{"cluster", cluster}, {"task", task}, {"reason", reason}};
+  co_return without_value(co_await api.invoke(service::ecs, "StopTask", input));
+}
+
+}  // namespace lastcall::aws::ecs

@@ -1,0 +1,120 @@
+#include "lastcall/kube/pods.hpp"
+
+#include "lastcall/io/clock.hpp"
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::kube {
+namespace {
+
+constexpr std::int64_t critical_priority = 2'000'000'000;
+constexpr std::int64_t default_grace = 30;
+constexpr std::int64_t longest_grace = std::chrono::seconds{std::chrono::days{3650}}.count();
+
+std::string pods_on(const std::string& node) {
+  return "/api/v1/pods?fieldSelector=" + io::url_encode("spec.nodeName=" + node);
+}
+
+bool tolerates_cordon(const json::Value& toleration) {
+  const std::string key = json::text(toleration, "/key");
+  const std::string effect = json::text(toleration, "/effect");
+  return (key.empty() || key == "node.kubernetes.io/unschedulable") && (effect.empty() || effect == "NoSchedule");
+}
+
+}  // namespace
+
+std::optional<Pod> read_pod(const json::Value& object) {
+  const json::Value& metadata = json::at(object, "/metadata");
+  const json::Value& spec = json::at(object, "/spec");
+  const json::Value& annotations = json::at(metadata, "/annotations");
+  Pod pod{json::text(metadata, "/uid"), json::text(metadata, "/namespace"), json::text(metadata, "/name")};
+  if (pod.uid.empty() || pod.space.empty() || pod.name.empty()) return std::nullopt;
+
+  for (const json::Value& owner : json::list(metadata, "/ownerReferences")) {
+    if (!json::flag(owner, "/controller")) continue;
+    pod.controller = json::text(owner, "/uid");
+    pod.daemon = json::text(owner, "/kind") == "DaemonSet";
+  }
+  const std::int64_t grace = json::integer(spec, "/terminationGracePeriodSeconds").value_or(default_grace);
+  pod.grace = std::chrono::seconds{std::clamp<std::int64_t>(grace, 0, longest_grace)};
+  const std::string phase = json::text(object, "/status/phase");
+  pod.finished = phase == "Succeeded" || phase == "Failed";
+  pod.terminating = !json::text(metadata, "/deletionTimestamp").empty();
+  pod.mirror = !json::at(annotations, "/kubernetes.io~1config.mirror").is_null();
+  pod.critical = json::integer(spec, "/priority").value_or(0) >= critical_priority;
+  pod.let_finish = io::lower(json::member(annotations, "lastcall/let-finish")) == "true" ||
+                   io::lower(json::member(annotations, "karpenter.sh/do-not-disrupt")) == "true";
+  pod.tolerates_cordon = std::ranges::any_of(json::list(spec, "/tolerations"), tolerates_cordon);
+  for (const json::Value& volume : json::list(spec, "/volumes")) {
+    if (std::string claim = json::text(volume, "/persistentVolumeClaim/claimName"); !claim.empty())
+      pod.claims.push_back(std::move(claim));
+    if (json::at(volume, "/ephemeral").is_object())
+      pod.claims.push_back(fmt::format("{}-{}", pod.name, json::text(volume, "/name")));
+  }
+  return pod;
+}
+
+Task<Result<PodList>> list_pods(Client& client, std::string node) {
+  // From the server's cache: a fleet that asks at once must not send each of its hosts through etcd.
+  const Call get{.path = pods_on(node) + "&resourceVersion=0", .urgent = true};
+  const auto list = co_await client.call(get);
+  if (!list) co_return list.error();
+  if (json::text(*list, "/kind") != "PodList")
+    co_return fail(Cause::invalid, "the API server's reply is not a list of pods");
+  PodList found{{}, json::text(*list, "/metadata/resourceVersion")};
+  for (const json::Value& object : json::list(*list, "/items")) {
+    if (auto pod = read_pod(object)) found.pods.push_back(std::move(*pod));
+  }
+  co_return found;
+}
+
+Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
+                          std::function<void(const Pod&, bool)> on_change) {
+  const std::function<void(const json::Value&)> on_event = [&](const json::Value& event) {
+    if (std::string newer = json::text(event, "/object/metadata/resourceVersion"); !newer.empty())
+      version = std::move(newer);
+    if (const auto pod = read_pod(json::at(event, "/object"))) on_change(*pod, json::text(event, "/type") == "DELETED");
+  };
+  for (;;) {
+    const Instant began = io::now().mono;
+    auto ended =
+        co_await client.watch(fmt::format("{}&resourceVersion={}", pods_on(node), io::url_encode(version)), on_event);
+    if (!ended) co_return ended;
+    if (io::now().mono - began < 1s) co_return fail(Cause::transient, "the API server closed the watch");
+  }
+}
+
+Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, Duration grace) {
+  // A grace of 0 would drop the object while its containers still run.
+  const std::int64_t seconds = std::max<std::int64_t>(1, std::chrono::ceil<std::chrono::seconds>(grace).count());
+  json::object options{{"gracePeriodSeconds", seconds}, {"preconditions", json::object{{"uid", pod.uid}}}};
+  const std::string path =
+      fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.space), io::url_encode(pod.name));
+  Call call{"DELETE", path, json::Value(options), true};
+  if (how != Removal::remove) {
+    call = {"POST",
+            path + (how == Removal::dry_run ? "/eviction?dryRun=All" : "/eviction"),
+            {{"apiVersion", "policy/v1"},
+             {"kind", "Eviction"},
+             {"metadata", {{"name", pod.name}, {"namespace", pod.space}}},
+             {"deleteOptions", options}}};
+  }
+  co_return without_value(co_await client.call(std::move(call)));
+}
+
+Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim) {
+  const Call get_claim{.path = fmt::format("/api/v1/namespaces/{}/persistentvolumeclaims/{}", io::url_encode(space),
+                                           io::url_encode(claim))};
+  const auto bound = co_await client.call(get_claim);
+  if (!bound) co_return bound.error();
+  const std::string name = json::text(*bound, "/spec/volumeName");
+  if (name.empty()) co_return std::string{};
+  const Call get_volume{.path = "/api/v1/persistentvolumes/" + io::url_encode(name)};
+  const auto volume = co_await client.call(get_volume);
+  if (!volume) co_return volume.error();
+  const std::string handle = json::text(*volume, "/spec/csi/volumeHandle");
+  co_return handle.empty()
+      ? std::string{io::after_last(json::text(*volume, "/spec/awsElasticBlockStore/volumeID"), '/')}
+      : handle;
+}
+
+}  // namespace lastcall::kube

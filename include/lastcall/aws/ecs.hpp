@@ -1,0 +1,34 @@
+#pragma once
+
+#include "lastcall/aws/api.hpp"
+
+namespace lastcall::aws::ecs {
+
+struct Registration {
+  std::string cluster;
+  std::string container_instance;  ///< its ARN
+};
+
+struct LocalTask {
+  std::string arn;
+  std::string family;
+  bool stopping = false;
+};
+
+// From the ECS agent on this host, which needs no permission and counts against no quota.
+
+/// Fails as absent while the agent has not registered.
+Task<Result<Registration>> registration(io::HttpClient& http, std::string endpoint);
+/// Those that have not stopped.
+Task<Result<std::vector<LocalTask>>> local_tasks(io::HttpClient& http, std::string endpoint);
+
+Result<Registration> parse_registration(std::string_view body);
+Result<std::vector<LocalTask>> parse_tasks(std::string_view body);
+
+// From the ECS API. The `code` of a failure that came in a 200 is its reason, such as MISSING.
+
+Task<Result<std::string>> status(Api& api, Registration of);
+Task<Result<>> set_status(Api& api, Registration of, std::string status);
+Task<Result<>> stop_task(Api& api, std::string cluster, std::string task, std::string reason);
+
+}  // namespace lastcall::aws::ecs

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "lastcall/io/http.hpp"
+#include "lastcall/io/process.hpp"
+
+namespace lastcall::kube {
+
+struct Plugin {
+  io::Command command;  ///< a bare program name is looked for on PATH; the environment holds only the file's own
+  std::string api_version;
+  bool wants_cluster_info = false;
+};
+
+/// A kubeconfig's current context, with the files that it names read in.
+struct Kubeconfig {
+  std::string server;
+  std::string proxy;
+  io::Tls tls;
+  std::string token;
+  std::optional<Plugin> plugin;
+};
+
+inline constexpr std::size_t kubeconfig_limit = std::size_t{256} * 1024;
+
+using FileReader = std::function<Result<std::string>(const io::Path&)>;
+
+/// YAML or JSON. Relative paths start at `folder`.
+Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& folder, const FileReader& read);
+
+/// Every file must be trusted. It fails as absent only where the kubeconfig itself is missing.
+Result<Kubeconfig> load_kubeconfig(const io::Path& path);
+
+/// Where the kubelets that are known keep theirs, if one is there.
+std::optional<io::Path> find_kubelet_kubeconfig();
+
+/// The subject's common name; empty where it is no certificate.
+std::string common_name(const std::string& certificate);
+
+}  // namespace lastcall::kube

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include "lastcall/kube/client.hpp"
+
+namespace lastcall::kube {
+
+/// A Node, and the marks that this agent puts on one. Each mark names its owner, so none needs a record.
+class Node {
+ public:
+  Node() = default;
+  explicit Node(json::Value object) : object_(std::move(object)) {}
+
+  static Task<Result<Node>> get(Client& client, std::string name);
+
+  [[nodiscard]] std::string name() const { return json::text(object_, "/metadata/name"); }
+  [[nodiscard]] std::string provider_id() const { return json::text(object_, "/spec/providerID"); }
+  [[nodiscard]] bool ready() const { return condition("Ready") == "True"; }
+  /// Attached or in use, by their unique names.
+  [[nodiscard]] std::set<std::string> volumes() const;
+  /// The key of a taint by which another program says that it is removing this Node.
+  [[nodiscard]] std::optional<std::string> other_remover() const;
+  [[nodiscard]] bool has_our_cordon() const;
+  [[nodiscard]] bool has_any_mark() const;
+
+  // Each of these is one write, or none where there is nothing to change.
+
+  [[nodiscard]] Call cordon(const std::string& episode, bool exclude_from_load_balancers) const;
+  [[nodiscard]] Call uncordon(bool keep_cordon) const;
+  [[nodiscard]] Call set_condition(std::string_view reason, std::string_view message, WallTime now) const;
+  [[nodiscard]] Call clear_condition() const;
+  /// Taints are one list, so this write alone can conflict.
+  [[nodiscard]] Call set_taint(bool on) const;
+  [[nodiscard]] Call event(bool warning, std::string_view reason, std::string_view message, WallTime now) const;
+
+ private:
+  [[nodiscard]] std::string condition(std::string_view type) const;
+  [[nodiscard]] bool cordoned_again_by_another() const;
+  [[nodiscard]] Call patch(json::Value body, std::string_view subresource = "") const;
+
+  json::Value object_;
+};
+
+/// Makes a write that one of Node's methods gave.
+Task<Result<>> write(Client& client, Call call);
+
+}  // namespace lastcall::kube

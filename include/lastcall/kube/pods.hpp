@@ -1,0 +1,46 @@
+#pragma once
+
+#include "lastcall/kube/client.hpp"
+
+namespace lastcall::kube {
+
+/// What a drain needs to know of a pod.
+struct Pod {
+  std::string uid;
+  std::string space;
+  std::string name;
+  std::string controller;  ///< its UID
+  Duration grace{};
+  bool finished = false;
+  bool terminating = false;
+  bool mirror = false;
+  bool daemon = false;
+  bool critical = false;
+  bool let_finish = false;
+  bool tolerates_cordon = false;
+  std::vector<std::string> claims{};
+};
+
+/// None where it lacks a name or a UID.
+std::optional<Pod> read_pod(const json::Value& object);
+
+struct PodList {
+  std::vector<Pod> pods;
+  std::string version;
+};
+
+Task<Result<PodList>> list_pods(Client& client, std::string node);
+
+/// Calls back with each pod that changes, and whether it is gone. It ends only by failing.
+Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
+                          std::function<void(const Pod&, bool)> on_change);
+
+enum class Removal : std::uint8_t { dry_run, evict, remove };
+
+/// `remove` passes any budget. Only this very pod is touched, never another by its name.
+Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, Duration grace);
+
+/// The provider's id for the volume behind a claim, such as vol-0abc.
+Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim);
+
+}  // namespace lastcall::kube

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "lastcall/core/names.hpp"
+#include "lastcall/core/result.hpp"
+
+namespace lastcall::workload {
+
+enum class Grade : std::uint8_t { ok, warn, fail, skip };
+constexpr auto names_of(Grade /*tag*/) { return names("ok", "warn", "fail", "skip"); }
+
+/// One line of `lastcall doctor`.
+struct Finding {
+  std::string id;
+  Grade grade = Grade::ok;
+  std::string message;
+  std::string fix{};
+};
+
+using Findings = std::vector<Finding>;
+
+/// What a harmless try of an IAM action shows. AWS checks permission first, so any other complaint of its own is a yes.
+/// `cost` says what is lost without it.
+Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost);
+
+/// How to give the instance's role what it lacks.
+std::string policy_fix();
+
+}  // namespace lastcall::workload
