@@ -53,8 +53,8 @@ locals {
       Action = [
         "autoscaling:DescribeAutoScalingGroups",
         "ec2:DescribeFleets",
-        "ec2:DescribeInstances",
         "ec2:DescribeSpotFleetRequests",
+        "ec2:DescribeTags",
         "ec2:GetInstanceTypesFromInstanceRequirements",
       ]
       Resource = ["*"]

@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(lastcall VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Gets the work off an EC2 instance before the instance goes away")
+
+option(LASTCALL_STATIC "Link every library statically, as packaging/dist does" OFF)
+option(LASTCALL_WERROR "Treat compiler warnings in the agent as errors" ON)
+option(LASTCALL_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(BUILD_TESTING "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+# A module uses only those above it here.
+lastcall_module(core USES deps::fmt deps::boost)
+lastcall_module(io USES core deps::compiled deps::curl deps::systemd)
+lastcall_module(config USES io)
+lastcall_module(aws USES io deps::crypto deps::pugixml)
+lastcall_module(kube USES io deps::crypto deps::yaml)
+lastcall_module(workload USES aws kube config)
+lastcall_module(report USES aws config)
+lastcall_module(daemon USES workload report)
+lastcall_module(doctor USES daemon)
+lastcall_module(drill USES daemon)
+lastcall_module(cli USES doctor drill)
+
+add_executable(lastcall agent/cli/main.cpp)
+target_link_libraries(lastcall PRIVATE lastcall_cli)
+
+install(TARGETS lastcall)
+include(cmake/units.cmake)
+include(packaging/install.cmake)
+
+if(BUILD_TESTING OR LASTCALL_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

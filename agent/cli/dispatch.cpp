@@ -1,0 +1,134 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "lastcall/cli/common.hpp"
+#include "lastcall/drill/scenarios.hpp"
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::cli {
+namespace {
+
+using Command = Exit (*)(const Options&);
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "lastcall " LASTCALL_VERSION, "Print the version");
+    app_.get_formatter()->column_width(22);
+    app_.require_subcommand(0, 1);
+    app_.fallthrough();
+    add_configuration(app_);
+    app_.footer(
+        "Examples:\n"
+        "  lastcall drill spot          see what a Spot notice does, on any machine\n"
+        "  lastcall doctor              check this host and its group\n"
+        "  lastcall drain --within 5m   empty this host by hand\n\n"
+        "Exit status: 0 good, 1 failed or found a fault, 2 bad usage or configuration.");
+
+    add("run", run, "Run the agent in the foreground", "lastcall run --set log.level=debug", false);
+    add("status", status, "Show what the agent is doing", "lastcall status --watch\n  lastcall status --json")
+        .add_flag("--watch", options_.watch, "Keep showing it");
+
+    CLI::App& draining = add("drain", drain, "Drain this host by hand",
+                             "lastcall drain --dry-run --within 2m\n  lastcall drain --within 5m");
+    add_within(draining, "A hard deadline; with none, nothing is forced");
+    draining.add_flag("--dry-run", options_.dry_run, "Print the plan, and change nothing");
+    add("resume", resume, "Undo a drain or a cordon", "lastcall resume");
+    add_drill();
+
+    add_group(add("doctor", doctor, "Check this host, its permissions and its group",
+                  "lastcall doctor\n  AWS_REGION=eu-west-1 lastcall doctor --group web"),
+              "Check only this group, from any machine");
+    CLI::App& policies = add("policy", policy, "Print the least IAM policy for this configuration",
+                             "lastcall policy --group web --set ecs.enabled=true");
+    add_group(policies, "Narrow it to this Auto Scaling group");
+    policies.add_flag("--no-doctor", options_.no_doctor, "Leave out what only doctor reads");
+    add("config", show_config, "Check the configuration, and print each value",
+        "lastcall config --config ./config.toml");
+    add("shutdown", shutdown, "Keep a shutdown waiting; for lastcall-shutdown.service", "lastcall shutdown", false)
+        .group("");
+  }
+
+  Exit parse_and_run(int count, const char* const* arguments) {
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::Success& asked) {
+      app_.exit(asked);
+      return Exit::good;
+    } catch (const CLI::ParseError& error) {
+      return complain(fmt::format("{}; see lastcall --help", error.what()), Exit::usage);
+    }
+    if (app_.get_subcommands().empty()) {
+      std::cerr << app_.help();
+      return Exit::usage;
+    }
+    if (std::ranges::any_of(options_.overrides,
+                            [](const std::string& text) { return text.find('=') == std::string::npos; })) {
+      return complain("--set: expected section.key=value", Exit::usage);
+    }
+    return commands_.at(app_.get_subcommands().front())(options_);
+  }
+
+ private:
+  void add_configuration(CLI::App& app) {
+    add_text(app, "--config", options_.config_file, fmt::format("In place of {}", config::default_file))
+        ->type_name("FILE");
+    const auto keep = [this](const std::vector<std::string>& more) {
+      std::ranges::copy(more, std::back_inserter(options_.overrides));
+    };
+    app.add_option_function<std::vector<std::string>>("--set", keep, "Set section.key, over any file")
+        ->option_text("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  static CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<std::string>& into,
+                               const std::string& help) {
+    return app.add_option_function<std::string>(name, [&into](const std::string& text) { into = text; }, help);
+  }
+
+  void add_group(CLI::App& app, const std::string& help) {
+    add_text(app, "--group", options_.group, help)->type_name("NAME");
+  }
+
+  void add_within(CLI::App& app, const std::string& help) {
+    const auto keep = [this](const std::string& text) {
+      const auto duration = config::parse_duration(text);
+      if (!duration || *duration < 1s)
+        throw CLI::ValidationError{"--within", duration ? "expected 1s or more" : duration.error().message};
+      options_.within = *duration;
+    };
+    app.add_option_function<std::string>("--within", keep, help)->type_name("DURATION");
+  }
+
+  CLI::App& add(const std::string& name, Command command, const std::string& summary, std::string_view examples,
+                bool prints = true) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.footer(fmt::format("Examples:\n  {}", examples));
+    add_configuration(app);
+    if (prints) app.add_flag("--json", options_.json, "Print JSON");
+    commands_[&app] = command;
+    return app;
+  }
+
+  void add_drill() {
+    std::string examples =
+        "lastcall drill spot\n  lastcall drill spot --hooks /etc/lastcall/hooks --within 2m\n\nScenarios:";
+    for (const drill::Scenario& scenario : drill::scenarios())
+      examples += fmt::format("\n  {:11}{}", scenario.name, scenario.summary);
+    CLI::App& app = add("drill", drill, "Watch the agent handle a notice from a built-in cloud", examples);
+    app.add_option("scenario", options_.scenario, "One of those below")->required()->type_name("");
+    add_text(app, "--hooks", options_.hooks, "Really run the hooks in this folder")->type_name("DIR");
+    add_within(app, "Time to the deadline, in place of a few seconds");
+  }
+
+  CLI::App app_{"lastcall gets the work off an EC2 instance before the instance goes away.", "lastcall"};
+  Options options_;
+  std::map<const CLI::App*, Command> commands_;
+};
+
+}  // namespace
+
+Exit dispatch(int count, const char* const* arguments) { return Parser{}.parse_and_run(count, arguments); }
+
+}  // namespace lastcall::cli

@@ -1,0 +1,78 @@
+#include "lastcall/doctor/doctor.hpp"
+
+#include <set>
+
+#include "lastcall/cli/common.hpp"
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::cli {
+namespace {
+
+using doctor::Finding;
+using doctor::Findings;
+using doctor::Grade;
+using report::Ink;
+
+json::Value to_json(const Findings& findings) {
+  json::array checks;
+  for (const Finding& finding : findings) {
+    checks.push_back({{"id", finding.id},
+                      {"level", name(finding.grade)},
+                      {"message", finding.message},
+                      {"fix", json::from(finding.fix)}});
+  }
+  return {{"version", 1}, {"checks", std::move(checks)}};
+}
+
+/// A long command is broken between its options, so that it can still be pasted.
+void print_fix(const std::string& fix) {
+  constexpr std::string_view margin = "        ";
+  for (const std::string& whole : io::split(fix, '\n')) {
+    std::string line = io::printable(whole);
+    if (line.starts_with("# ")) {
+      for (std::string part : io::split(report::Terminal{false}.row("          ", line.substr(2)), '\n')) {
+        if (!part.empty()) print(terminal().paint(Ink::dim, part.replace(margin.size(), 1, "#")) + "\n");
+      }
+      continue;
+    }
+    for (std::size_t cut = 0; line.starts_with("aws ") || cut > 0;) {
+      const std::size_t room = report::columns - margin.size() - 2;
+      cut = line.rfind(" --", room);
+      if (line.size() <= room + 2 || cut == std::string::npos || cut < 2) break;
+      print(fmt::format("{}{} \\\n", margin, line.substr(0, cut)));
+      line = " " + line.substr(cut);
+    }
+    print(fmt::format("{}{}\n", margin, line));
+  }
+}
+
+void print_findings(const Findings& findings) {
+  static constexpr std::array inks{Ink::green, Ink::yellow, Ink::red, Ink::dim};
+  std::set<std::string> fixes;
+  for (const Finding& finding : findings) {
+    print(terminal().row(fmt::format("{:6}", finding.grade), fmt::format("{}: {}", finding.id, finding.message),
+                         Ink::plain, inks.at(static_cast<std::size_t>(finding.grade))));
+    if (!finding.fix.empty() && fixes.insert(finding.fix).second) print_fix(finding.fix);
+  }
+  const auto count = [&](Grade grade) { return std::ranges::count(findings, grade, &Finding::grade); };
+  print(fmt::format("\n{} ok, {} to look at, {} failed, {} skipped\n", count(Grade::ok), count(Grade::warn),
+                    count(Grade::fail), count(Grade::skip)));
+}
+
+}  // namespace
+
+Exit doctor(const Options& options) {
+  io::Loop loop{1};
+  const auto host = make_host(loop, load_config(options));
+  if (!accept_config(host->config)) {
+    if (options.json) print_json(to_json({doctor::check_configuration(host->config)}));
+    return Exit::usage;
+  }
+  static_cast<void>(signal(SIGPIPE, SIG_IGN));
+  const workload::Workloads workloads = make_workloads(*host);
+  const Findings findings = io::block_on(loop, doctor::examine(*host, workloads, options.group));
+  options.json ? print_json(to_json(findings)) : print_findings(findings);
+  return std::ranges::count(findings, Grade::fail, &Finding::grade) > 0 ? Exit::failed : Exit::good;
+}
+
+}  // namespace lastcall::cli

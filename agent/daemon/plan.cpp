@@ -1,0 +1,57 @@
+#include "lastcall/daemon/plan.hpp"
+
+#include "lastcall/core/plan.hpp"
+#include "lastcall/core/scripts.hpp"
+#include "lastcall/daemon/hooks.hpp"
+#include "lastcall/io/clock.hpp"
+
+namespace lastcall::daemon {
+namespace {
+
+json::Value seconds(std::optional<Duration> duration) {
+  return duration ? json::Value(std::chrono::round<std::chrono::seconds>(*duration).count()) : nullptr;
+}
+
+}  // namespace
+
+json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& surveys,
+                          const io::Path& hooks_dir, std::optional<Duration> within) {
+  std::vector<std::vector<core::Item>> found;
+  json::array errors;
+  for (const auto& survey : surveys) {
+    if (!survey && !failed_as(survey, Cause::absent)) {
+      errors.push_back({{"name", state.workloads.at(found.size()).traits.name}, {"cause", survey.error().message}});
+    }
+    found.push_back(survey ? *survey : std::vector<core::Item>{});
+  }
+  const core::Plan plan = core::plan_drain(state, found, within, io::now());
+
+  json::array items;
+  for (const core::PlannedItem& planned : plan.items) {
+    const core::Item& item = planned.item;
+    items.push_back({{"name", item.name},
+                     {"wave", item.wave},
+                     {"grace", seconds(item.grace)},
+                     {"let_finish", item.let_finish},
+                     {"leaving", item.leaving},
+                     {"ask_at", seconds(planned.asked)},
+                     {"force_at", seconds(planned.forced)},
+                     {"force_grace", planned.forced ? seconds(planned.forced_grace) : nullptr},
+                     {"blocker", json::from(item.blocker)}});
+  }
+  json::array hooks;
+  for (const core::Stage stage :
+       {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain}) {
+    for (const core::Script& script : list_scripts(hooks_dir, stage)) {
+      hooks.push_back({{"name", core::script_name(stage, script.name)},
+                       {"blocker", json::from(script.refusal ? script.refusal->cause : "")}});
+    }
+  }
+  return {{"version", 1},
+          {"post_drain_at", seconds(plan.cutoff)},
+          {"hooks", std::move(hooks)},
+          {"items", std::move(items)},
+          {"errors", std::move(errors)}};
+}
+
+}  // namespace lastcall::daemon

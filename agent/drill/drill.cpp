@@ -1,0 +1,148 @@
+#include "lastcall/drill/drill.hpp"
+
+#include <unistd.h>
+
+#include "lastcall/daemon/agent.hpp"
+#include "lastcall/io/clock.hpp"
+#include "lastcall/io/text.hpp"
+#include "lastcall/io/trust.hpp"
+
+namespace lastcall::drill {
+namespace {
+
+using core::Stage;
+
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(io::Path path) : path_(std::move(path)) {}
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  static Result<io::Path> make() {
+    const std::string parent = io::environment("TMPDIR");
+    std::string pattern = (parent.empty() ? "/tmp" : parent) + "/lastcall-drill-XXXXXX";
+    if (!mkdtemp(pattern.data())) return io::system_failure("cannot make " + pattern + " (TMPDIR names another place)");
+    return io::Path{pattern};
+  }
+
+ private:
+  io::Path path_;
+};
+
+/// Where no script could run from here, as on a noexec /tmp, the drill goes on with none.
+void write_sample_hooks(const io::Path& hooks_dir, const Scenario& scenario) {
+  const auto write = [&](Stage stage, const char* name, std::string_view body) {
+    const io::Path path = daemon::stage_folder(hooks_dir, stage) / name;
+    const bool written = io::make_folder(hooks_dir, 0700) && io::make_folder(path.parent_path(), 0700) &&
+                         io::write_file(path, fmt::format("#!/bin/sh\n{}\n", body), 0700);
+    if (written && (access(path.c_str(), X_OK) != 0 || !io::exists("/bin/sh") || !io::check_trust(path)))
+      unlink(path.c_str());
+  };
+  write(Stage::launch, "10-warm-up", "echo 'filling the cache'; sleep 1");
+  if (scenario.cast) return;
+  write(Stage::pre_drain, "10-refuse-work", "echo 'taking no new jobs'");
+  write(Stage::drain, "10-checkpoint", "echo 'saving the running job'; sleep 2");
+  write(Stage::post_drain, "10-flush-logs", "echo 'shipping the last logs'");
+}
+
+Task<io::Reply> ask_cloud(Cloud& cloud, io::Incoming request) { co_return cloud.answer(request); }
+
+class Show {
+ public:
+  Show(const Scenario& scenario, const Options& options, Cloud& cloud, const daemon::Agent& agent)
+      : scenario_(scenario), options_(options), cloud_(cloud), agent_(agent) {
+    log::divert([this](log::Level level, std::string_view text) { tell(level, text); });
+  }
+  Show(const Show&) = delete;
+  Show& operator=(const Show&) = delete;
+  ~Show() { log::divert({}); }
+
+  /// Gives whether it reached its end.
+  Task<bool> play(Duration window) {
+    if (scenario_.launching) tell(std::nullopt, "the group launches this instance");
+    for (const Cue& cue : scenario_.cues) {
+      co_await io::sleep(began_ + cue.at - io::now().mono);
+      tell(std::nullopt, cue.told);
+      cue.act(cloud_, window);
+    }
+    const Instant limit = io::now().mono + window + 1s;
+    while (!over() && io::now().mono < limit) co_await io::sleep(20ms);
+    if (cloud_.state() == "Terminating:Proceed") tell(std::nullopt, "the group terminates the instance");
+    if (scenario_.launching && cloud_.state() == "InService")
+      tell(std::nullopt, "the group puts the instance in service");
+    co_return over();
+  }
+
+ private:
+  [[nodiscard]] bool over() const {
+    const core::State& state = agent_.state();
+    return core::phase_of(state) == scenario_.ends_in && state.runners.empty() && !cloud_.state().ends_with(":Wait");
+  }
+
+  void tell(std::optional<log::Level> level, std::string_view text) const {
+    const Instant now = io::now().mono;
+    if (level != log::Level::debug && options_.tell)
+      options_.tell({now - began_, core::view(agent_.state(), now).time_left, level, text});
+  }
+
+  const Scenario& scenario_;
+  const Options& options_;
+  Cloud& cloud_;
+  const daemon::Agent& agent_;
+  Instant began_ = io::now().mono;
+};
+
+Task<> direct(Show& show, Duration window, io::Flag& interrupted, bool& finished, io::Flag& stop) {
+  co_await io::race(io::store(show.play(window), finished), interrupted.wait());
+  stop.set();
+}
+
+}  // namespace
+
+Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options, io::Flag& interrupted) {
+  const auto folder = TemporaryFolder::make();
+  if (!folder) co_return folder.error();
+  const TemporaryFolder cleanup{*folder};
+  const Duration window = options.window.value_or(scenario.window);
+  config::Config config{.state_dir = *folder / "state",
+                        .run_dir = *folder / "run",
+                        .hooks_dir = options.hooks.value_or(*folder / "hooks")};
+  config.core.launch_timeout = window;
+  if (!options.hooks) write_sample_hooks(config.hooks_dir, scenario);
+  auto folders = daemon::Folders::claim(config);
+  if (!folders) co_return folders.error();
+
+  Cloud cloud{window};
+  if (scenario.launching) cloud.launch();
+  io::Scope server{loop};
+  const auto port = io::serve(server, io::Address{"127.0.0.1", 0},
+                              [&](io::Incoming request) { return ask_cloud(cloud, std::move(request)); });
+  if (!port) co_return port.error();
+  const std::string url = fmt::format("http://127.0.0.1:{}", *port);
+  workload::Host host{loop, std::move(config),
+                      aws::Environment{{{"AWS_EC2_METADATA_SERVICE_ENDPOINT", url}, {"AWS_ENDPOINT_URL", url}}}, ""};
+  host.http.bypass_proxies();
+
+  workload::Workloads workloads;
+  if (scenario.cast) workloads.push_back(make_scripted(*scenario.cast));
+  daemon::Agent agent{host, std::move(workloads), std::move(*folders), true};
+  Show show{scenario, options, cloud, agent};
+  io::Flag stop{loop};
+  bool finished = false;
+  Result<> ran;
+  co_await io::all(io::store(agent.run(stop), ran), direct(show, window, interrupted, finished, stop));
+  co_await server.close();
+
+  if (!finished)
+    co_return fail(Cause::transient, "the drill was cut short while {}", report::status_line(agent.snapshot()));
+  report::Snapshot end = agent.snapshot();
+  if (scenario.launching && cloud.state() != "InService")
+    co_return fail(Cause::transient, "the instance was not ready in time, and was abandoned");
+  co_return end;
+}
+
+}  // namespace lastcall::drill

@@ -1,0 +1,75 @@
+#include "lastcall/drill/scenarios.hpp"
+
+#include "lastcall/io/clock.hpp"
+
+namespace lastcall::drill {
+namespace {
+
+using core::Phase;
+
+void interrupt(Cloud& cloud, Duration window) {
+  cloud.interrupt(std::chrono::round<std::chrono::seconds>(io::now().wall + window));
+}
+void scale_in(Cloud& cloud, Duration /*window*/) { cloud.scale_in(); }
+void recommend(Cloud& cloud, Duration /*window*/) { cloud.recommend_rebalance(io::now().wall); }
+
+Actor pod(const std::string& name, Duration takes, std::string refusal = "") {
+  return {
+      {.id = name, .name = "pod " + name, .grace = 2s, .askable = true, .forceable = true}, takes, std::move(refusal)};
+}
+
+Actor task(const std::string& name, Duration takes, const std::string& refusal = "") {
+  return {{.id = name, .name = "task " + name, .grace = 2s, .forceable = true, .blocker = refusal}, takes, refusal};
+}
+
+Cast kubernetes(std::vector<Actor> pods, Duration ready_after = {}) {
+  return {"kubernetes", "the Node is cordoned", std::move(pods), ready_after};
+}
+
+}  // namespace
+
+const std::vector<Scenario>& scenarios() {
+  // The target state is polled every 2 s, so its cues come just ahead of a poll.
+  const Cue spot_notice{300ms, "EC2 wants this Spot instance back", interrupt};
+  static const std::vector<Scenario> all{
+      {"spot", "a Spot interruption runs the hooks against its deadline", 8s, {spot_notice}, Phase::drained},
+      {"scale-in",
+       "a scale-in is held by heartbeats until the hooks are done",
+       7s,
+       {{1700ms, "the group scales in, and picks this instance", scale_in}},
+       Phase::released},
+      {"kubernetes",
+       "pods are evicted, and one that a budget blocks is stopped in time",
+       8s,
+       {spot_notice},
+       Phase::drained,
+       kubernetes({pod("shop/web-1", 600ms), pod("shop/web-2", 1100ms),
+                   pod("shop/db-0", 1s, "The disruption budget db needs 1 healthy pods and has 1 currently")})},
+      {"ecs",
+       "ECS moves a service's tasks, and a standalone task is stopped in time",
+       8s,
+       {spot_notice},
+       Phase::drained,
+       Cast{"ecs",
+            "the container instance is DRAINING",
+            {task("web-1", 1200ms), task("web-2", 1800ms),
+             task("nightly-report", 1s, "ECS does not move a standalone task")}}},
+      {"rebalance",
+       "a recommendation only warns; the scale-in that follows drains",
+       5s,
+       {{1700ms, "EC2 recommends a rebalance; the group launches a replacement", recommend},
+        {3700ms, "the replacement is ready, so the group ends this instance", scale_in}},
+       Phase::released,
+       kubernetes({pod("shop/web-1", 600ms), pod("shop/web-2", 1100ms)})},
+      {"launch",
+       "a new instance enters service only once it can take work",
+       8s,
+       {},
+       Phase::watching,
+       kubernetes({}, 1500ms),
+       true},
+  };
+  return all;
+}
+
+}  // namespace lastcall::drill

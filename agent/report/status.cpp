@@ -1,0 +1,102 @@
+#include "lastcall/report/status.hpp"
+
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::report {
+namespace {
+
+constexpr int status_version = 1;
+
+/// One lost poll is not blindness.
+constexpr int blind_after = 3;
+
+json::array to_json(const std::vector<core::Problem>& problems) {
+  json::array list;
+  for (const core::Problem& problem : problems) {
+    list.push_back({{"name", problem.name}, {"cause", problem.cause}, {"effect", name(problem.effect)}});
+  }
+  return list;
+}
+
+json::Value to_json(const std::optional<core::Episode>& episode) {
+  if (!episode) return nullptr;
+  return {{"id", episode->id},
+          {"notice", json::from(episode->kind)},
+          {"began", json::from(episode->began.wall)},
+          {"ended", episode->ended ? json::from(episode->ended->wall) : nullptr},
+          {"outcome", json::from(episode->outcome)},
+          {"problems", to_json(episode->problems)}};
+}
+
+}  // namespace
+
+json::Value to_json(const Snapshot& snapshot) {
+  const core::View& view = snapshot.view;
+  const aws::Identity self = snapshot.identity.value_or(aws::Identity{});
+  json::array notices;
+  for (const core::NoticeView& notice : view.notices) {
+    notices.push_back({{"kind", name(notice.kind)},
+                       {"detail", json::from(notice.detail)},
+                       {"action", notice.action},
+                       {"seen", json::from(notice.seen)},
+                       {"deadline", json::from(notice.deadline)}});
+  }
+  json::array waiting;
+  for (const core::Wait& wait : view.waiting) waiting.push_back({{"name", wait.name}, {"reason", wait.reason}});
+  json::object sources;
+  for (const auto& [kind, health] : snapshot.sources) {
+    sources[name(kind)] = {{"healthy", health.healthy()},
+                           {"last_success", json::from(health.last_success)},
+                           {"error", json::from(health.error)}};
+  }
+  return {{"version", status_version},
+          {"time", json::from(snapshot.time)},
+          {"phase", name(view.phase)},
+          {"notice", json::from(view.occasion.kind)},
+          {"detail", json::from(view.occasion.detail)},
+          {"deadline", json::from(view.occasion.deadline)},
+          {"seconds_left", view.time_left ? json::Value(*view.time_left / 1s) : nullptr},
+          {"outcome", view.episode ? json::from(view.episode->outcome) : nullptr},
+          {"episode", json::from(view.occasion.episode)},
+          {"began", view.episode ? json::from(view.episode->began.wall) : nullptr},
+          {"drain_began", json::from(view.drain_began)},
+          {"drain_ended", json::from(view.drain_ended)},
+          {"instance",
+           {{"id", json::from(self.instance_id)},
+            {"type", json::from(self.type)},
+            {"zone", json::from(self.zone)},
+            {"region", json::from(self.region)},
+            {"group", json::from(view.group)}}},
+          {"notices", std::move(notices)},
+          {"waiting", std::move(waiting)},
+          {"problems", view.episode ? to_json(view.episode->problems) : json::array{}},
+          {"sources", std::move(sources)},
+          {"config_errors", json::from(snapshot.config_errors)},
+          {"warnings", json::from(snapshot.warnings)},
+          {"last_episode", to_json(view.last_episode)}};
+}
+
+std::optional<std::string> blindness(const Sources& sources) {
+  for (const auto& [kind, health] : sources) {
+    if (kind != core::Kind::spot && kind != core::Kind::scale_in) continue;
+    if (!health.last_success || health.failures >= blind_after) {
+      return fmt::format("blind to {} notices: {}", kind, health.error.empty() ? "no answer yet" : health.error);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string status_line(const Snapshot& snapshot) {
+  const core::View& view = snapshot.view;
+  std::string line{name(view.phase)};
+  if (view.occasion.kind) line += fmt::format(": {} notice", *view.occasion.kind);
+  if (view.occasion.deadline) line += ", deadline " + to_text(*view.occasion.deadline);
+  if (view.episode && view.episode->outcome) line += fmt::format(", outcome {}", *view.episode->outcome);
+  if (!view.waiting.empty()) line += "; waiting for " + view.waiting.front().name;
+  if (view.waiting.size() > 1) line += fmt::format(" and {} more", view.waiting.size() - 1);
+  if (const auto blind = blindness(snapshot.sources)) line += "; " + *blind;
+  if (!snapshot.config_errors.empty()) line += "; part of the configuration was skipped";
+  return io::printable(line, 300);
+}
+
+}  // namespace lastcall::report

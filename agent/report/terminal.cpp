@@ -1,0 +1,138 @@
+#include "lastcall/report/terminal.hpp"
+
+#include "lastcall/io/text.hpp"
+
+namespace lastcall::report {
+namespace {
+
+/// Counts bytes, so a line with other scripts in it comes out short rather than long.
+std::vector<std::string> wrap(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  while (text.size() > width) {
+    std::size_t cut = text.rfind(' ', width);
+    if (cut == std::string_view::npos || cut == 0) {
+      for (cut = width; cut > 1 && (static_cast<unsigned char>(text[cut]) & 0xc0U) == 0x80U;) --cut;
+    }
+    lines.emplace_back(text.substr(0, cut));
+    text = io::trim(text.substr(cut));
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
+/// Rows under one heading, which only the first of them shows.
+class Section {
+ public:
+  Section(std::string& out, const Terminal& terminal, std::string_view heading)
+      : out_(out), terminal_(terminal), heading_(heading) {}
+  void add(std::string_view text, Ink ink = Ink::plain) {
+    out_ += terminal_.row(fmt::format("{:10}", std::exchange(heading_, "")), text, ink);
+  }
+
+ private:
+  std::string& out_;
+  const Terminal& terminal_;
+  std::string_view heading_;
+};
+
+std::string joined(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return io::join(parts, ", ");
+}
+
+std::string prefixed(std::string_view prefix, const std::string& text) {
+  return text.empty() ? "" : fmt::format("{}{}", prefix, text);
+}
+
+Ink outcome_ink(std::string_view outcome) {
+  return outcome == "clean" ? Ink::green : outcome == "forced" ? Ink::yellow : Ink::red;
+}
+
+void add_problems(Section section, const json::Value& episode) {
+  for (const json::Value& problem : json::list(episode, "/problems")) {
+    section.add(fmt::format("{} ({}): {}", json::text(problem, "/name"), json::text(problem, "/effect"),
+                            json::text(problem, "/cause")));
+  }
+}
+
+void add_sources(Section section, const json::Value& status) {
+  const json::object* sources = json::at(status, "/sources").if_object();
+  if (!sources) return;
+  std::vector<std::string> healthy;
+  for (const auto& source : *sources) {
+    const std::string kind = source.key();
+    const std::string error = json::text(source.value(), "/error");
+    if (json::flag(source.value(), "/healthy")) {
+      healthy.push_back(kind);
+    } else {
+      section.add(joined({fmt::format("{}: {}", kind, error.empty() ? "no answer yet" : error),
+                          prefixed("last read ", json::text(source.value(), "/last_success"))}),
+                  Ink::red);
+    }
+  }
+  if (!healthy.empty()) section.add(joined(healthy) + ": healthy");
+}
+
+}  // namespace
+
+std::string Terminal::paint(Ink ink, std::string_view text) const {
+  if (!colour_ || ink == Ink::plain || io::trim(text).empty()) return std::string{text};
+  return fmt::format("\033[{}m{}\033[0m", static_cast<int>(ink), text);
+}
+
+std::string Terminal::row(std::string_view label, std::string_view text, Ink ink, Ink label_ink) const {
+  std::string out;
+  for (const std::string& line : wrap(io::printable(text), columns - std::min(label.size(), columns / 2))) {
+    out += (out.empty() ? paint(label_ink, label) : std::string(label.size(), ' ')) + paint(ink, line) + "\n";
+  }
+  return out;
+}
+
+std::string render_outcome(const json::Value& status, const Terminal& terminal) {
+  std::string out;
+  if (const std::string outcome = json::text(status, "/outcome"); !outcome.empty())
+    Section{out, terminal, "outcome"}.add(outcome, outcome_ink(outcome));
+  add_problems({out, terminal, "problems"}, status);
+  return out;
+}
+
+std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t most_rows) {
+  std::string out;
+  const auto section = [&](std::string_view heading) { return Section{out, terminal, heading}; };
+  const auto field = [&](std::string_view pointer) { return json::text(status, pointer); };
+
+  section("phase").add(field("/phase"), field("/phase") == "watching" ? Ink::green : Ink::yellow);
+  Section notices = section("notices");
+  for (const json::Value& notice : json::list(status, "/notices")) {
+    notices.add(joined({json::text(notice, "/kind") + prefixed(": ", json::text(notice, "/detail")),
+                        "action " + json::text(notice, "/action"), prefixed("due ", json::text(notice, "/deadline"))}));
+  }
+  if (const auto left = json::integer(status, "/seconds_left")) {
+    section("time left")
+        .add(fmt::format("{}, until {}", roughly(std::chrono::seconds{*left}), field("/deadline")), Ink::bold);
+  }
+  Section waiting = section("waiting");
+  const json::array& waits = json::list(status, "/waiting");
+  for (std::size_t i = 0; i < std::min(waits.size(), most_rows); ++i) {
+    waiting.add(fmt::format("{}: {}", json::text(waits[i], "/name"), json::text(waits[i], "/reason")));
+  }
+  if (waits.size() > most_rows) waiting.add(fmt::format("and {} more", waits.size() - most_rows));
+  out += render_outcome(status, terminal);
+
+  const std::string instance = joined({field("/instance/id"), field("/instance/type"), field("/instance/zone"),
+                                       prefixed("group ", field("/instance/group"))});
+  section("instance").add(instance.empty() ? "not known yet" : instance);
+  add_sources(section("sources"), status);
+  Section skipped = section("skipped");
+  for (const json::Value& error : json::list(status, "/config_errors")) skipped.add(json::text(error), Ink::red);
+  Section warnings = section("warnings");
+  for (const json::Value& warning : json::list(status, "/warnings")) warnings.add(json::text(warning), Ink::yellow);
+  if (const json::Value& last = json::at(status, "/last_episode"); last.is_object()) {
+    section("last").add(joined({json::text(last, "/notice"), prefixed("outcome ", json::text(last, "/outcome")),
+                                "ended " + json::text(last, "/ended")}));
+    add_problems(section(""), last);
+  }
+  return out;
+}
+
+}  // namespace lastcall::report

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "lastcall/config/config.hpp"
+
+namespace lastcall::cli {
+
+enum class Exit : std::uint8_t { good = 0, failed = 1, usage = 2 };
+
+/// The command line. Each command reads the options that it was given.
+struct Options {
+  std::optional<std::string> config_file;
+  std::vector<std::string> overrides;
+  bool json = false;
+  bool watch = false;
+  bool dry_run = false;
+  bool no_doctor = false;
+  std::optional<Duration> within;
+  std::optional<std::string> group;
+  std::optional<std::string> hooks;
+  std::string scenario;
+};
+
+Exit run(const Options& options);
+Exit status(const Options& options);
+Exit drain(const Options& options);
+Exit resume(const Options& options);
+Exit drill(const Options& options);
+Exit doctor(const Options& options);
+Exit policy(const Options& options);
+Exit show_config(const Options& options);
+
+/// The stop of lastcall-shutdown.service.
+Exit shutdown(const Options& options);
+
+/// Parses the command line, and runs its command.
+Exit dispatch(int count, const char* const* arguments);
+
+}  // namespace lastcall::cli

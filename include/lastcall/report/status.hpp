@@ -1,0 +1,44 @@
+#pragma once
+
+#include "lastcall/aws/metadata.hpp"
+#include "lastcall/core/view.hpp"
+#include "lastcall/io/json.hpp"
+
+namespace lastcall::report {
+
+struct SourceHealth {
+  std::optional<WallTime> last_success;
+  std::string error;  ///< of the latest poll
+  int failures = 0;   ///< in a row
+
+  [[nodiscard]] bool healthy() const { return last_success && failures == 0; }
+};
+
+using Sources = std::map<core::Kind, SourceHealth>;
+
+/// Since this process started.
+struct Counts {
+  std::map<core::Kind, int> notices;
+  std::map<core::Outcome, int> outcomes;
+};
+
+/// All that the agent has to say of itself at one moment. It holds no secret.
+struct Snapshot {
+  WallTime time;
+  core::View view;
+  std::optional<aws::Identity> identity;
+  Sources sources;
+  Counts counts;
+  std::vector<std::string> config_errors;
+  std::vector<std::string> warnings;
+};
+
+json::Value to_json(const Snapshot& snapshot);
+
+/// Why a Spot notice or a scale-in would go unseen now, if one would.
+std::optional<std::string> blindness(const Sources& sources);
+
+/// For `systemctl status`.
+std::string status_line(const Snapshot& snapshot);
+
+}  // namespace lastcall::report

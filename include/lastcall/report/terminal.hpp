@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lastcall/io/json.hpp"
+
+// Text for people: 80 columns, and colour only where it is wanted.
+namespace lastcall::report {
+
+inline constexpr std::size_t columns = 80;
+
+enum class Ink : std::uint8_t { plain = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33 };
+
+class Terminal {
+ public:
+  explicit Terminal(bool colour) : colour_(colour) {}
+
+  [[nodiscard]] std::string paint(Ink ink, std::string_view text) const;
+
+  /// `label` as it stands, then `text` wrapped to the right of it. It ends in a newline.
+  [[nodiscard]] std::string row(std::string_view label, std::string_view text, Ink ink = Ink::plain,
+                                Ink label_ink = Ink::dim) const;
+
+ private:
+  bool colour_;
+};
+
+/// `lastcall status`, from the object that `status --json` prints.
+std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t most_rows = SIZE_MAX);
+
+/// The outcome and each problem.
+std::string render_outcome(const json::Value& status, const Terminal& terminal);
+
+}  // namespace lastcall::report
