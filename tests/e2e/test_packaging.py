@@ -25,7 +25,7 @@ def keys(toml):
 
 def settings(agent):
     """Each effective value by its key, whatever its origin."""
-    return {each["key"]: each["value"] for each in agent.json("config")["settings"]}
+    return {key: each["value"] for key, each in agent.json("config")["settings"].items()}
 
 
 def bash_completes(line):
