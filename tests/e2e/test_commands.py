@@ -120,7 +120,7 @@ def test_interrupting_the_command_does_not_stop_the_drain(agent):
     hook = agent.hook("drain", blocking=True)
     command = agent.start().spawn("drain")
     hook.wait()
-    command.send_signal(signal.SIGINT)
+    command.terminate()
     agent.finish(command, expect=None)
     hook.release()
     agent.wait_status(phase="drained", outcome="clean")

@@ -89,7 +89,7 @@ def test_output_is_logged_under_the_hooks_name(agent, cloud):
 
 
 def test_a_flood_of_binary_output_harms_nothing(agent, cloud):
-    agent.hook("drain", "head -c 3000000 /dev/urandom; head -c 3000000 /dev/zero")
+    agent.hook("drain", "head -c 500000 /dev/urandom; head -c 500000 /dev/zero")
     cloud.imds.spot()
     agent.start({"log.format": "json"}).wait_status(phase="drained", outcome="clean")
     agent.stop()

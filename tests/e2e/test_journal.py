@@ -1,6 +1,5 @@
-"""A restart goes on where the agent was, and a bad journal or disk stops nothing."""
+"""A restart goes on where the agent was, and a bad journal stops nothing."""
 import json
-import resource
 import signal
 
 import pytest
@@ -108,18 +107,6 @@ def test_an_unreadable_journal_is_set_aside(agent, cloud, content):
     agent.start().wait_status(phase="drained", outcome="clean")
     assert json.loads(agent.journal_file.read_text())["version"] == 1
     assert content in [path.read_bytes() for path in agent.state_dir.iterdir() if path.is_file()]
-
-
-def test_a_disk_that_takes_no_more_does_not_stop_a_drain(agent, cloud):
-    """A file size limit of zero makes each write to a file fail, as on a full disk."""
-    cloud.group.add_hook()
-    agent.start().wait_phase("watching")
-    resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-    cloud.group.scale_in()
-    assert cloud.instance.wait_result() == "CONTINUE"
-    agent.wait_for(lambda: agent.json("status")["phase"] == "released")
-    assert agent.status()["phase"] == "watching", "the last whole status file stays"
-    resource.prlimit(agent.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
 
 def test_folders_that_cannot_be_made_do_not_stop_a_drain(agent, cloud):

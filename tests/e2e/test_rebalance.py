@@ -69,7 +69,7 @@ def test_a_cordon_runs_no_drain_hook(agent, cloud):
     agent.hook_every_stage()
     cloud.imds.rebalance()
     agent.start({"rebalance.action": "cordon", "rebalance.expire": "2s"})
-    agent.wait_for(lambda: agent.status()["last_episode"])
+    agent.wait_for(lambda: "resume" in agent.stages_run())
     assert agent.stages_run() == ["notice", "resume"]
 
 

@@ -43,6 +43,7 @@ class Agent:
         self.env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": str(self.root), "LANG": "C.UTF-8",
                     "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self.root}/no-bus", **instance.environment(),
                     **{name: os.environ[name] for name in _INHERITED if name in os.environ}}
+        self.launcher = []  # A command that each run goes through, and that ends by executing it.
         self.process = None
         self._spawned = []
         self._log = open(self.root / "log", "a+b")
@@ -86,8 +87,9 @@ class Agent:
         # A test's own --set comes last, so that it wins.
         cut = words.index("--set") if "--set" in words else len(words)
         popen = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
-        self._spawned.append(subprocess.Popen([BINARY, *words[:cut], *ours, *words[cut:]], env=self.env,
-                                              cwd=self.root, text=True, errors="replace", **popen))
+        command = [*self.launcher, BINARY, *words[:cut], *ours, *words[cut:]]
+        self._spawned.append(subprocess.Popen(command, env=self.env, cwd=self.root, text=True,
+                                              errors="replace", **popen))
         return self._spawned[-1]
 
     @staticmethod

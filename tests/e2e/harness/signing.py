@@ -52,6 +52,9 @@ class Keys:
         if not needed <= set(signed) or request.headers.get("X-Amz-Security-Token") != key.token:
             raise ApiError("IncompleteSignature", f"signed {signed}, or a wrong token", 403, violation=True)
 
+        if wrong := [name for name in signed if len(request.headers.get_all(name, [])) != 1]:
+            raise ApiError("IncompleteSignature", f"signed, but not sent once: {wrong}", 403, violation=True)
+
         stamp = request.headers["X-Amz-Date"]
         copy = AWSRequest(request.method, f"http://{request.headers['Host']}{request.path}",
                           {name: request.headers[name] for name in signed}, request.body)
