@@ -25,6 +25,7 @@ KUBECTL_USER = "operator"
 @dataclass
 class Drain:
     seconds: float  # From the notice's reply to the last accepted eviction.
+    cpu_ms: float  # The agent's, over that time.
     cpu_share: float
     peak_mib: float
     added_mib: float
@@ -77,7 +78,8 @@ def drain_by_agent(plane, count):
         assert agent.wait_phase("drained", 300)["outcome"] == "clean"
         noticed = next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
         peak = peak_mib(agent)
-        return Drain(max(evictions(plane, node)) - noticed, 100 * ours / (ours + theirs), peak, peak - idle)
+        seconds = max(evictions(plane, node)) - noticed
+        return Drain(seconds, 1000 * ours, 100 * ours / (ours + theirs), peak, peak - idle)
 
 
 def drain_by_kubectl(plane, count):
@@ -99,10 +101,12 @@ def drain_by_kubectl(plane, count):
 def show(count, drains, memory_limit=None):
     """Prints the figures of several runs, and returns their summary."""
     summary = Drain(statistics.median(drain.seconds for drain in drains),
+                    statistics.median(drain.cpu_ms for drain in drains),
                     statistics.median(drain.cpu_share for drain in drains),
                     max(drain.peak_mib for drain in drains), max(drain.added_mib for drain in drains))
     print(f"  {count} pods, {len(drains)} runs: time and CPU are medians, memory is the worst")
     figure("notice's reply to last eviction", summary.seconds, "s")
+    figure("agent's CPU over that time (schedstat)", summary.cpu_ms, "ms")
     figure("agent's share of agent, API server and etcd", summary.cpu_share, "% CPU")
     figure("peak RSS (VmHWM once drained)", summary.peak_mib, "MiB")
     figure("peak RSS over RSS before the notice", summary.added_mib, "MiB", memory_limit)
@@ -128,4 +132,5 @@ def run(rounds=5):
         huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(min(rounds, 3))])
         print("  growth for ten times the pods")
         figure("time", huge.seconds / full.seconds, "times", aim=10)
+        figure("agent's CPU", huge.cpu_ms / full.cpu_ms, "times", aim=10)
         figure("peak RSS", huge.peak_mib / full.peak_mib, "times", 10)

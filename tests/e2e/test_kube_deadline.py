@@ -2,10 +2,12 @@
 
 With a window of 20 s the reserve is 5 s, and a budget holds for at least the first 10 s.
 """
+import threading
 import time
 
 import pytest
 
+from harness.kube_front import status
 from harness.waiting import holds
 
 pytest_plugins = "harness.kube"
@@ -137,6 +139,27 @@ def test_r3_a_hard_deadline_cuts_the_eviction_delay_short(cloud, agent, node):
     assert pod.gone and pod.evictions(201)
 
 
+def test_a_pod_in_a_terminating_namespace_is_deleted_in_time(cloud, agent, node):
+    """There the API server refuses evictions, and here no namespace controller comes to delete it."""
+    pod = node.add_pod("web")
+    node.api.delete(f"/api/v1/namespaces/{node.namespace}")
+    agent.start()
+    cloud.imds.spot(12)
+    assert agent.wait_phase("drained")["outcome"] == "forced"
+    assert pod.gone and pod.evictions(403)
+
+
+def test_evictions_that_hang_do_not_hold_up_the_force(cloud, agent, node, front):
+    """An admission webhook never answers, and there are more pods than connections."""
+    pods, over = [node.add_pod(f"web-{number}", phase=None) for number in range(60)], threading.Event()
+    front.intercept = lambda request: "/eviction" in request.path and over.wait(60) and status(500, "late")
+    agent.start()
+    cloud.imds.spot(WINDOW)
+    agent.wait_phase("drained")
+    over.set()
+    assert [pod.name for pod in pods if pod.untouched] == []
+
+
 def test_a_critical_pod_is_told_in_time_though_an_ordinary_one_stays(cloud, agent, node):
     critical = node.add_pod("dns", grace=2, priorityClassName="system-cluster-critical")
     stuck = node.add_pod("stuck", lingers=True)
@@ -151,12 +174,13 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(agent, node):
     job = node.add_pod("job", annotations=LET_FINISH)
     node.add_budget(held, "keep-held")
     agent.start()
-    plan = agent.cli("drain", "--dry-run", "--within", "5m").stdout
+    plan = {item["name"]: item for item in agent.json("drain", "--dry-run", "--within", "5m")["items"]}
 
-    lines = {pod: next(line for line in plan.splitlines() if pod.label in line) for pod in (free, held, job)}
-    assert "keep-held" in lines[held] and "keep-held" not in lines[free]
-    assert "finish" in lines[job]
-    assert "4m20s" in lines[held].replace(" ", ""), "5 minutes, less the reserve and the pod's grace"
-    assert "keep-held" in str(agent.json("drain", "--dry-run"))
+    force_time = 300 - 10 - 30  # Less the reserve and the pod's grace.
+    assert [(plan[pod.label]["ask_at"], plan[pod.label]["force_at"]) for pod in (free, held, job)] == [
+        (0, force_time), (0, force_time), (force_time, force_time)]
+    assert "keep-held" in plan[held.label]["blocker"] and not plan[free.label]["blocker"]
+    printed = agent.cli("drain", "--dry-run", "--within", "5m").stdout
+    assert all(text in printed for text in (free.label, held.label, job.label, "keep-held", "4m20s"))
     assert not [call for call in node.calls() if call.writes]
     assert node.pristine and agent.status()["phase"] == "watching"

@@ -136,15 +136,6 @@ def test_a_pod_that_lands_after_the_cordon_is_evicted(cloud, agent, node):
     assert agent.wait_phase("drained")["outcome"] == "clean"
 
 
-def test_a_pod_in_a_terminating_namespace_is_deleted(cloud, agent, node):
-    """There the API server refuses evictions, and allows deletion."""
-    pod = node.add_pod("web")
-    node.api.delete(f"/api/v1/namespaces/{node.namespace}")
-    agent.start().cli("drain")
-    assert agent.wait_phase("drained")["outcome"] == "clean"
-    assert pod.gone
-
-
 def test_evictions_share_a_bounded_set_of_connections(cloud, agent, node, front):
     """A full node. Each eviction is held until another is in flight beside it."""
     pods = [node.add_pod(f"web-{number}", phase=None) for number in range(110)]

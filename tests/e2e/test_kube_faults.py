@@ -1,16 +1,16 @@
 """A kubeconfig, Node or API server that is missing, wrong or failing."""
 import json
+import threading
 
 import pytest
 
 from harness.kube_front import status
-from harness.waiting import holds
 
 pytest_plugins = "harness.kube"
 pytestmark = pytest.mark.xdist_group("kube-client")
 
 DAMAGE = {
-    "missing": (lambda path: path.unlink(), "no such file"),
+    "missing": (lambda path: path.unlink(), "not exist"),
     "empty": (lambda path: path.write_text(""), ""),
     "cut short": (lambda path: path.write_text(path.read_text().partition("users:")[0]), "user"),
     "not YAML": (lambda path: path.write_bytes(b'{"clusters": [{"na\xff\x00'), ""),
@@ -172,9 +172,18 @@ def test_a_servers_message_stays_text(cloud, agent, node, front):
     pod.wait_evicted()
 
 
-def test_a_configured_name_stays_one_segment_of_the_url(cloud, agent, node, front):
-    agent.start({"kubernetes.node": f"x/../{node.name}?watch=1&a=b c"})
-    cloud.imds.spot()
-    agent.wait_for(lambda: agent.status()["phase"] in ("draining", "drained"))
-    holds(lambda: not node.cordoned, 1)
-    assert not [each.path for each in front.requests if "/../" in each.path or "&a=b" in each.path]
+def test_a_configured_name_that_would_change_the_url_is_refused(agent, node):
+    agent.configure({"kubernetes.node": f"x/../{node.name}?watch=1"})
+    assert "kubernetes.node" in agent.cli("config", expect=2).stderr
+
+
+def test_an_api_server_that_hangs_delays_neither_hooks_nor_heartbeats(cloud, agent, node, front):
+    over, hook = threading.Event(), agent.hook("drain")
+    front.intercept = lambda request: over.wait(60) and status(500, "late")
+    cloud.group.add_hook(timeout=6)
+    agent.start({"scale_in.timeout": "12s"})
+    cloud.group.scale_in()
+    assert cloud.instance.wait_result() == "CONTINUE"
+    over.set()
+    assert list(agent.problems()) == ["kubernetes"] and agent.status()["outcome"] == "incomplete"
+    assert hook.runs[0].started < cloud.instance.action().heartbeats[-1]

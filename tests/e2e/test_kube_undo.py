@@ -91,7 +91,7 @@ def test_wider_credentials_set_the_taint_and_keep_the_others(agent, node):
 def test_h3_a_restart_in_mid_drain_still_knows_its_own_cordon(agent, node, how):
     """The restarted agent finds the Node cordoned, and a pod still leaving."""
     pod = node.add_pod("slow", lingers=True)
-    agent.start().cli("drain")
+    agent.start().spawn("drain")
     pod.wait_evicted()
     agent.restart(how)
     agent.wait_for(lambda: pod.label in agent.waiting())

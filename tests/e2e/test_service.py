@@ -14,11 +14,10 @@ def test_the_service_reports_ready_and_says_what_it_does(cloud, host):
     host.boot()
     assert host.container.show(SERVICE, "Type") == "notify" and host.state(SERVICE) == "active"
     assert json.loads(host.lastcall("status", "--json"))["version"] == 1
-    wait_for(lambda: host.state("lastcall-shutdown.service") == "active")
     wait_for(lambda: "watching" in host.container.show(SERVICE, "StatusText").lower())
     cloud.imds.spot()
     wait_for(lambda: "drained" in host.container.show(SERVICE, "StatusText").lower())
-    assert host.container.run(f"systemd-analyze verify {SERVICE} lastcall-shutdown.service").stderr == ""
+    assert not host.container.run("systemd-analyze verify --man=no /usr/lib/systemd/system/lastcall*").stderr
 
 
 def test_any_user_can_read_the_status_and_only_root_can_drain(host):

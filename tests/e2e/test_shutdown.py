@@ -30,7 +30,7 @@ def test_h4_hooks_run_in_order_before_anything_that_they_need_stops(hooked, logi
     hooked.unit("link.service", "[Unit]", "Wants=network.target", "Before=network.target", "[Service]")
     hooked.hook("drain", f'sleep {seconds}; record drain "$LASTCALL_NOTICE"')
     hooked.boot(*NEEDED_BY_HOOKS)
-    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active" and holds_delay_lock(hooked))
+    wait_for(lambda: holds_delay_lock(hooked))
     if not logind:
         hooked.systemctl("mask", "--now", "systemd-logind.service")
     hooked.container.poweroff()
@@ -40,6 +40,28 @@ def test_h4_hooks_run_in_order_before_anything_that_they_need_stops(hooked, logi
     assert [line for line in record[:4] if line != "notice shutdown"] == [
         "pre-drain shutdown", "drain shutdown", "post-drain shutdown"]
     assert sorted(record[4:]) == sorted(f"stop {unit}" for unit in NEEDED_BY_HOOKS)
+
+
+def test_a_drop_in_keeps_another_service_up_for_the_hooks(host):
+    host.unit("trainer.service")
+    host.container.write("/etc/systemd/system/lastcall-shutdown.service.d/trainer.conf",
+                         "[Unit]\nAfter=trainer.service\n")
+    host.hook("drain", "sleep 1; record saved")
+    host.boot("trainer.service").systemctl("mask", "--now", "systemd-logind.service")
+    host.container.poweroff()
+    assert host.record() == ["start trainer.service", "saved", "stop trainer.service"]
+
+
+def test_a_hook_that_hangs_is_ended_within_the_time_that_the_unit_gives(hooked):
+    """A drop-in shortens that time. Post-drain hooks still get their turn."""
+    hooked.container.write("/etc/systemd/system/lastcall-shutdown.service.d/short.conf",
+                           "[Service]\nTimeoutStopSec=8\n")
+    hooked.hook("drain", 'record "$LASTCALL_SECONDS_LEFT"; exec sleep 1000')
+    hooked.boot()
+    wait_for(lambda: holds_delay_lock(hooked))
+    hooked.container.poweroff()
+    [seconds_left] = [int(line) for line in hooked.record() if line.isdigit()]
+    assert 5 < seconds_left < 5 + 8 and hooked.record()[-1] == "post-drain shutdown"
 
 
 def test_hooks_can_tell_a_reboot_from_a_power_off_and_resume_runs_at_the_next_boot(host):
@@ -55,10 +77,9 @@ def test_hooks_can_tell_a_reboot_from_a_power_off_and_resume_runs_at_the_next_bo
 @pytest.mark.parametrize("command", ["restart lastcall", "stop lastcall", "stop lastcall-shutdown"])
 def test_stopping_our_own_units_is_no_shutdown(hooked, command):
     hooked.boot()
-    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active")
     hooked.systemctl(*command.split())
     hooked.systemctl("start", "lastcall")
-    hooked.wait_phase("watching")
+    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active")
     holds(lambda: not hooked.record(), 1)
 
     hooked.container.poweroff()

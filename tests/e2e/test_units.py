@@ -1,4 +1,6 @@
 """systemd.units, under a real systemd."""
+import json
+
 import pytest
 
 from harness.waiting import holds, wait_for
@@ -61,6 +63,22 @@ def test_a_unit_that_hangs_is_named_and_never_killed_and_delays_nothing(cloud, h
     assert host.state("hung.service") == "deactivating" and len(cloud.instance.action().heartbeats) >= 2
 
 
+def test_a_units_grace_is_its_stop_timeout(host):
+    host.unit("web.service", "TimeoutStopSec=45")
+    host.configure('systemd.units = ["web.service"]')
+    [item] = json.loads(host.boot("web.service").lastcall("drain", "--dry-run", "--json"))["items"]
+    assert (item["name"], item["grace"]) == ("unit web.service", 45)
+    assert host.state("web.service") == "active"
+
+
+def test_a_unit_that_systemd_kills_at_its_timeout_did_not_leave_cleanly(host):
+    """Its stop job's result is "done" all the same."""
+    host.unit("hung.service", SLOW_STOP, "TimeoutStopSec=1")
+    host.configure('systemd.units = ["hung.service"]')
+    status = json.loads(host.boot("hung.service").lastcall("drain", "--json"))
+    assert status["outcome"] == "forced" and status["problems"][0]["name"] == "unit hung.service"
+
+
 def test_a_unit_that_does_not_exist_holds_up_nothing(host):
     host.unit("web.service")
     host.configure('systemd.units = ["misspelt.service", "none@*.service", "web.service"]')
@@ -73,7 +91,7 @@ def test_a_unit_serves_until_the_load_balancer_has_let_go(cloud, host):
     targets = cloud.elb.add_target_group(delay=300)
     host.unit("web.service")
     host.configure('systemd.units = ["web.service"]')
-    host.boot("web.service").lastcall("drain")
+    host.boot("web.service").begin_drain()
 
     wait_for(lambda: targets.ports(cloud.instance.id, "draining"))
     holds(lambda: host.state("web.service") == "active", 2)
@@ -99,7 +117,7 @@ def test_a_lost_bus_is_reconnected(host, when):
     host.configure('systemd.units = ["slow.service"]')
     host.boot("slow.service")
     if when == "in mid-stop":
-        host.lastcall("drain")
+        host.begin_drain()
         wait_for(lambda: host.state("slow.service") == "deactivating")
 
     host.container.run("systemctl stop dbus.socket dbus.service && touch /run/go")

@@ -45,6 +45,7 @@ class Host:
         for names in (units, ["lastcall.service"]):
             if names:
                 self.systemctl("enable", "--now", *names)
+        wait_for(lambda: self.state("lastcall-shutdown.service") == "active")
         return self
 
     def systemctl(self, *words):
@@ -55,6 +56,10 @@ class Host:
 
     def lastcall(self, *words):
         return self.container.output(["lastcall", *words], env=self.env)
+
+    def begin_drain(self):
+        """`lastcall drain` itself waits for the end."""
+        self.container.run("lastcall drain >/dev/null 2>&1 &", env=self.env)
 
     def record(self):
         return self.container.read(RECORD).splitlines()

@@ -135,7 +135,9 @@ class Node:
         return not ours and not self.cordoned and self.condition().get("status") != "True"
 
     def events(self):
-        return self.api.get(f"/api/v1/events?fieldSelector=involvedObject.name={self.name}")["items"]
+        """The agent's Events about it."""
+        selector = f"involvedObject.name={self.name},source=lastcall"
+        return self.api.get(f"/api/v1/events?fieldSelector={selector}")["items"]
 
     def calls(self, verb=None, resource=None):
         """What was asked under this node's name."""
@@ -165,8 +167,9 @@ class Node:
                     "annotations": annotations or {}}
         if owner:
             version = {"Node": "v1", "Job": "batch/v1"}.get(owner, "apps/v1")
-            metadata["ownerReferences"] = [{"apiVersion": version, "kind": owner, "name": name,
-                                            "uid": str(uuid.uuid4()), "controller": True}]
+            family = name.split("-")[0]  # web-1 and web-2 have one owner.
+            metadata["ownerReferences"] = [{"apiVersion": version, "kind": owner, "name": family,
+                                            "uid": f"{self.namespace}-{family}", "controller": True}]
         pod = Pod(self, self.api.create(self.pods_path, {"metadata": metadata, "spec": {
             "nodeName": self.name, "terminationGracePeriodSeconds": grace,
             "automountServiceAccountToken": False,
