@@ -9,4 +9,4 @@ def figure(name, value, unit, at_most=None, aim=None):
     if at_most is not None and value > at_most:
         missed.append(name)
         notes.append("MISSED")
-    print(f"  {name:<44}{value:>9.2f} {unit:<8}{', '.join(notes)}".rstrip(), flush=True)
+    print(f"  {name:<44}{value:>9.2f} {unit:<10}{', '.join(notes)}".rstrip(), flush=True)

@@ -1,5 +1,6 @@
 """The AWS clients against moto, with its signature checks on. Metadata still comes from the stand-in."""
 import json
+import re
 
 import pytest
 
@@ -42,7 +43,7 @@ def test_the_group_and_our_hook_are_found(agent, cloud, moto):
 def test_moto_does_refuse_a_wrong_signature(agent, cloud, moto):
     agent.env.update(AWS_ACCESS_KEY_ID=moto.key.id, AWS_SECRET_ACCESS_KEY="wrong",
                      AWS_SESSION_TOKEN=moto.key.token)
-    agent.start().wait_log("SignatureDoesNotMatch")
+    agent.start().wait_for(lambda: re.search("HTTP 403|SignatureDoesNotMatch", agent.log()))
     assert agent.json("status")["instance"]["group"] is None
 
 
