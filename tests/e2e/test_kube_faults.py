@@ -117,6 +117,17 @@ def test_an_api_server_that_restarts_in_mid_drain_loses_nothing(cloud, agent, no
     server.kill()
 
 
+def test_a_404_for_a_pod_that_is_still_there_is_not_believed(cloud, agent, node, front):
+    """An API server that has just started answers so, until its cache of pods is filled."""
+    refusals = [status(404, 'pods "web" not found', "NotFound")]
+    front.intercept = lambda request: "/eviction" in request.path and refusals and refusals.pop()
+    pod = node.add_pod("web")
+    agent.start()
+    cloud.imds.spot()
+    pod.wait_evicted()
+    assert agent.wait_phase("drained")["outcome"] == "clean" and not refusals
+
+
 def error_event(code, message, reason):
     return json.dumps({"type": "ERROR", "object": status(code, message, reason)}).encode() + b"\n"
 
