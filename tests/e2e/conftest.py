@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.agent import Agent  # noqa: E402
 from harness.cloud import Cloud  # noqa: E402
+from harness.iam import refused, widest_policy  # noqa: E402
 from harness.webhook import Webhook  # noqa: E402
 
 
@@ -20,6 +21,8 @@ def cloud(request):
         request.node.evidence = getattr(request.node, "evidence", []) + [cloud]
         yield cloud
     assert not cloud.violations, "AWS would have refused these requests"
+    if cloud.calls():
+        assert not refused(widest_policy(), cloud), "`lastcall policy` must allow each call that is made"
 
 
 @pytest.fixture

@@ -79,6 +79,9 @@ class Ecs(Server):
             "runningTasksCount": sum(not task.told for task in self.tasks)}]}
 
     def _update(self, params):
+        if params.get("containerInstances") == ["0" * 32]:  # How doctor tries the permission.
+            self._check_cluster(params)
+            return {"containerInstances": [], "failures": [{"arn": "0" * 32, "reason": "MISSING"}]}
         self._describe(params)
         if params.get("status") not in ("ACTIVE", "DRAINING"):
             raise ApiError("InvalidParameterException", f"status {params.get('status')!r}", violation=True)
