@@ -133,10 +133,13 @@ def test_a_refusal_is_logged_and_neither_retried_nor_followed(agent, cloud, webh
 
 
 def test_reports_outlast_an_outage_and_a_restart(agent, webhook):
-    webhook.refuse()
-    assert subscribe(agent, webhook).start().json("drain")["outcome"] == "clean"
-    agent.kill()
-    webhook.listen()
+    webhook.faults.set("*", Reply(503, headers={"Retry-After": "10"}))
+    subscribe(agent, webhook).start().cli("drain")
+    agent.wait_log("the notice report failed")
+    agent.wait_log("the outcome report failed")
+    agent.stop()
+    webhook.faults.heal()
+    webhook.requests.clear()
     posts = wait_posts(agent.start(), webhook, 2)
     assert sorted(post["event"] for post in posts) == ["notice", "outcome"]
 
