@@ -2,6 +2,9 @@
 
 # Designated initialisers leave members to their defaults on purpose.
 set(LASTCALL_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND LASTCALL_WARNINGS -Wno-subobject-linkage)  # it takes each included source for a header
+endif()
 if(LASTCALL_WERROR)
   list(APPEND LASTCALL_WARNINGS -Werror)
 endif()
@@ -22,7 +25,7 @@ function(lastcall_module name)
   # Most of a file's compile time is these headers.
   if(name STREQUAL "core")
     target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <functional> <map> <random> <set> <variant>
-                              <fmt/core.h> <boost/system/result.hpp>)
+                              <fmt/format.h> <boost/system/result.hpp>)
   elseif(name STREQUAL "io")
     target_precompile_headers(${target} PRIVATE <utility> <algorithm> <deque> <filesystem> <functional> <list> <map> <random>
                               <set> <variant> <fmt/format.h> <boost/system/result.hpp> <boost/json/value.hpp>

@@ -61,43 +61,45 @@ Failure classify(const io::Response& response) {
   return failure;
 }
 
-std::string form_encode(const Parameters& parameters) {
-  std::vector<std::string> pairs;
-  pairs.reserve(parameters.size());
-  for (const auto& [name, value] : parameters)
-    pairs.push_back(fmt::format("{}={}", io::url_encode(name), io::url_encode(value)));
-  return io::join(pairs, "&");
-}
-
 Api::Api(io::HttpClient& http, Instance& instance)
     : http_(http),
       instance_(instance),
       tls_(std::make_shared<io::Tls>(io::Tls{.ca_file = instance.environment().get("AWS_CA_BUNDLE")})) {}
 
-Task<Result<std::string>> Api::post(Service service, std::string action, std::vector<std::string> headers,
-                                    std::string body) {
+Task<Result<std::string>> Api::post_once(Service service, std::string action, Headers headers, std::string body) {
   const auto region = co_await instance_.region();
   if (!region) co_return region.error();
   const auto credentials = co_await instance_.credentials();
   if (!credentials) co_return credentials.error();
   const std::string endpoint = co_await instance_.endpoint(service, *region);
 
-  headers.push_back("X-Amz-Date: " + io::format_time(instance_.time(), "%Y%m%dT%H%M%SZ"));
-  if (!credentials->token.empty()) headers.push_back("X-Amz-Security-Token: " + credentials->token);
   io::Request request{.method = "POST",
                       .url = endpoint + "/",
-                      .headers = std::move(headers),
                       .body = std::move(body),
                       .limit = std::size_t{8} * 1024 * 1024,
-                      .tls = tls_,
-                      .sign = io::SigV4{*region, std::string{service.name}, credentials->key_id, credentials->secret}};
+                      .tls = tls_};
+  if (!credentials->token.empty()) headers["x-amz-security-token"] = credentials->token;
+  if (instance_.clock_is_off()) {
+    const Signer signer{*credentials, *region, service.name, instance_.time()};
+    headers["x-amz-date"] = signer.stamp();
+    headers["host"] = io::parse_url(endpoint).value_or(io::Url{}).authority();
+    headers.emplace("authorization", signer.authorization(headers, request.body));
+  } else {
+    request.sign = {*region, std::string{service.name}, credentials->key_id, credentials->secret};
+  }
+  for (const auto& [header, value] : headers) request.headers.push_back(fmt::format("{}: {}", header, value));
+
   auto response = co_await http_.send(std::move(request));
   const std::string name = fmt::format("{}:{}", service.name, action);
   if (!response) co_return response.error().about(name);
   const bool skewed = response->date && instance_.heard_time(*response->date);
-  if (response->ok()) co_return std::move(response->body);
+  if (response->ok()) {
+    refusal_.reset();
+    co_return std::move(response->body);
+  }
 
   Failure failure = classify(*response);
+  if (!skewed && (about_credentials(failure.code) || about_signature(failure.code))) refusal_ = failure;
   if (about_credentials(failure.code)) {
     instance_.distrust_credentials();
     if (skewed || instance_.uses_role()) failure.cause = Cause::transient;
@@ -105,9 +107,19 @@ Task<Result<std::string>> Api::post(Service service, std::string action, std::ve
   co_return failure.about(name);
 }
 
+/// A request that was signed by a clock since found wrong was never really tried.
+Task<Result<std::string>> Api::post(Service service, std::string action, Headers headers, std::string body) {
+  const WallTime signed_at = instance_.time();
+  const Instant began = io::now().mono;
+  auto reply = co_await post_once(service, action, headers, body);
+  const Duration correction = instance_.time() - signed_at - (io::now().mono - began);
+  if (reply || std::chrono::abs(correction) < clock_tolerance) co_return reply;
+  co_return co_await post_once(service, action, headers, body);
+}
+
 Task<Result<json::Value>> Api::query(Service service, std::string action, Parameters parameters) {
   parameters.insert(parameters.begin(), {{"Action", action}, {"Version", std::string{service.version}}});
-  std::vector<std::string> headers{"Content-Type: application/x-www-form-urlencoded; charset=utf-8"};
+  Headers headers{{"content-type", "application/x-www-form-urlencoded; charset=utf-8"}};
   const auto body = co_await post(service, action, std::move(headers), form_encode(parameters));
   if (!body) co_return body.error();
   const auto tree = parse_xml(*body);
@@ -120,8 +132,8 @@ Task<Result<json::Value>> Api::query(Service service, std::string action, Parame
 }
 
 Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input) {
-  std::vector<std::string> headers{"Content-Type: application/x-amz-json-1.1",
-                                   fmt::format("X-Amz-Target: {}.{}", service.version, action)};
+  Headers headers{{"content-type", "application/x-amz-json-1.1"},
+                  {"x-amz-target", fmt::format("{}.{}", service.version, action)}};
   const auto body = co_await post(service, action, std::move(headers), json::write(input));
   if (!body) co_return body.error();
   auto output = json::parse(*body);

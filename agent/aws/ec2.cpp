@@ -11,8 +11,7 @@ void flatten(const json::Value& value, const std::string& prefix, Parameters& ou
     for (const auto& entry : value.get_object()) {
       std::string name = entry.key();
       name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
-      if (entry.value().is_array())
-        name.resize(name.size() - (name.ends_with("Set") ? 3 : name.ends_with('s') ? 1 : 0));
+      if (entry.value().is_array()) name.erase(name.size() - (name.ends_with("Set") ? 3 : name.ends_with('s') ? 1 : 0));
       flatten(entry.value(), fmt::format("{}.{}", prefix, name), out);
     }
   } else if (value.is_array()) {

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "lastcall/daemon/folders.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -71,6 +72,10 @@ std::unique_ptr<workload::Host> make_host(io::Loop& loop, config::Config config)
                                           io::Bus::system_address());
 }
 
+void ignore_write_signals() {
+  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(signal(number, SIG_IGN));
+}
+
 StopSignals::StopSignals(io::Loop& loop) : flag(loop), signals_(loop, SIGTERM, SIGINT, SIGHUP) {
   signals_.async_wait([this](boost::system::error_code error, int /*signal*/) {
     if (!error) flag.set();
@@ -79,6 +84,9 @@ StopSignals::StopSignals(io::Loop& loop) : flag(loop), signals_(loop, SIGTERM, S
 
 Result<json::Value> Remote::send(daemon::Order order) {
   auto answer = io::block_on(loop, daemon::send_order(http_, config.control_socket(), std::move(order)));
+  if (failed_as(answer, Cause::absent) && daemon::Folders::claimed(config)) {
+    return fail(Cause::absent, "the agent is running, but has no control socket; `lastcall status` says why");
+  }
   if (failed_as(answer, Cause::absent))
     accept_config(config);  // it may be why the agent was looked for in the wrong place
   config.errors.clear();

@@ -49,9 +49,12 @@ void print_fix(const std::string& fix) {
 void print_findings(const Findings& findings) {
   static constexpr std::array inks{Ink::green, Ink::yellow, Ink::red, Ink::dim};
   std::set<std::string> fixes;
+  std::string last_message;
   for (const Finding& finding : findings) {
-    print(terminal().row(fmt::format("{:6}", finding.grade), fmt::format("{}: {}", finding.id, finding.message),
-                         Ink::plain, inks.at(static_cast<std::size_t>(finding.grade))));
+    const bool repeat = std::exchange(last_message, finding.message) == finding.message && finding.grade == Grade::skip;
+    print(terminal().row(fmt::format("{:6}", finding.grade),
+                         fmt::format("{}: {}", finding.id, repeat ? "likewise" : finding.message), Ink::plain,
+                         inks.at(static_cast<std::size_t>(finding.grade))));
     if (!finding.fix.empty() && fixes.insert(finding.fix).second) print_fix(finding.fix);
   }
   const auto count = [&](Grade grade) { return std::ranges::count(findings, grade, &Finding::grade); };
@@ -68,7 +71,7 @@ Exit doctor(const Options& options) {
     if (options.json) print_json(to_json({doctor::check_configuration(host->config)}));
     return Exit::usage;
   }
-  static_cast<void>(signal(SIGPIPE, SIG_IGN));
+  ignore_write_signals();
   const workload::Workloads workloads = make_workloads(*host);
   const Findings findings = io::block_on(loop, doctor::examine(*host, workloads, options.group));
   options.json ? print_json(to_json(findings)) : print_findings(findings);

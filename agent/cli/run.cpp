@@ -6,7 +6,7 @@
 namespace lastcall::cli {
 
 Exit run(const Options& options) {
-  static_cast<void>(signal(SIGPIPE, SIG_IGN));
+  ignore_write_signals();
   umask(S_IWGRP | S_IWOTH);  // or the agent would distrust the folders that it makes
   const config::Config config = load_config(options);
   const log::Session logging{config.log_level, config.log_format};

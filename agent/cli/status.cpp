@@ -10,7 +10,6 @@ namespace {
 
 constexpr Duration watch_interval = 250ms;
 constexpr std::size_t most_rows_on_screen = 12;
-constexpr std::size_t file_limit = std::size_t{64} * 1024 * 1024;
 
 /// From the agent, or from its status file where the control socket is not to be had, as for a user other than root.
 Result<json::Value> read_status(Remote& remote) {
@@ -21,8 +20,7 @@ Result<json::Value> read_status(Remote& remote) {
                ? answer
                : fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");
   }
-  const auto text = io::read_file(remote.config.status_file(), file_limit);
-  return text ? json::parse(*text) : answer;
+  return daemon::read_status_file(remote.config);
 }
 
 /// Less what moves with the clock alone.

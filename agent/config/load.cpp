@@ -113,7 +113,9 @@ class Reader {
   /// A later list replaces an earlier one, and a bad entry does not take the others with it.
   void read_webhooks(const Key& key, const toml::node& node) {
     const auto add = [&](const toml::node& entry) {
-      record("webhook", "webhook", entry.source().begin.line, key.set(config_, to_json(entry)));
+      const Result<> added = key.set(config_, to_json(entry));
+      const toml::node* at_fault = entry.is_table() ? entry.as_table()->get(added.error().code) : nullptr;
+      record("webhook", "webhook", (at_fault ? *at_fault : entry).source().begin.line, added);
     };
     config_.webhooks.clear();
     if (const auto* list = node.as_array()) {

@@ -121,18 +121,19 @@ Result<> read(const json::Value& value, std::optional<io::Address>& out) {
 
 Result<> read(const json::Value& value, Webhook& out) {
   if (!value.is_object()) return fail(Cause::invalid, "expected [[webhook]] with a url");
+  const auto wrong = [](std::string_view key, std::string why) {
+    return Failure{Cause::invalid, std::move(why), std::string{key}}.about(io::printable(key, 60));
+  };
   for (const auto& entry : value.get_object()) {
     const std::string_view key = entry.key();
     if (key != "url" && key != "format") {
-      return fail(Cause::invalid, "unknown key {}; did you mean {}?", io::printable(key, 60),
-                  nearest(key, {"url", "format"}));
+      return wrong(key, fmt::format("unknown key; did you mean {}?", nearest(key, {"url", "format"})));
     }
   }
   out.url = io::trim(json::text(value, "/url"));
-  if (!io::parse_url(out.url)) return fail(Cause::invalid, "url: expected one that starts with https:// or http://");
+  if (!io::parse_url(out.url)) return wrong("url", "expected one that starts with https:// or http://");
   const json::Value& format = json::at(value, "/format");
-  if (!format.is_null() && !read(format, out.format))
-    return fail(Cause::invalid, "format: expected one of json, slack");
+  if (!format.is_null() && !read(format, out.format)) return wrong("format", "expected one of json, slack");
   return success;
 }
 

@@ -29,10 +29,9 @@ void reopen(Turn& turn, Drain& drain) {
 
 /// Whether a notice that ends the instance has come since the drain finished.
 bool overtaken(const Facts& facts, const Drain& drain) {
-  return drain.concluded && std::ranges::any_of(facts.notices, [&](const Notice& notice) {
-           return (notice.kind == Kind::spot || notice.kind == Kind::scale_in) &&
-                  notice.hooks.serial > drain.post_hooks->serial && notice.seen.mono >= drain.concluded->mono;
-         });
+  return std::ranges::any_of(facts.notices, [&](const Notice& notice) {
+    return (notice.kind == Kind::spot || notice.kind == Kind::scale_in) && came_after(notice, drain);
+  });
 }
 
 /// Begins, widens or ends the drain, so that it is what the notices ask for.
@@ -64,11 +63,18 @@ Instant pre_drain_end(const Turn& turn, std::optional<Window> window, Instant be
 }
 
 bool traffic_has_had_its_time(Turn& turn, const Drain& drain, const std::optional<Window>& pace) {
-  Instant limit = pace && pace->hard ? Instant::max() : drain.began.mono + traffic_patience;
-  if (pace)
-    limit = std::min(limit, pace->hard ? pace->half()
-                                       : std::max(pace->half(), drain.began.mono + (pace->end - drain.began.mono) / 2));
+  const Instant began = drain.began.mono;
+  Instant limit = began + traffic_patience;
+  if (pace) limit = pace->hard ? pace->half() : std::min(limit, began + (pace->end - began) / 2);
   return traffic_let_go(turn) || turn.reached(limit);
+}
+
+/// Whether what has not settled is to be counted as left over.
+bool waited_enough(Turn& turn, const std::optional<Window>& pace) {
+  constexpr Duration first_look = 2s;  // a process that has just started has yet to see what is there
+  if (!pace || !turn.reached(pace->cutoff()) || !turn.reached(turn.state.started + first_look)) return false;
+  // What was given a grace up to the cutoff needs a moment more to be seen gone.
+  return !items_leaving(turn.state) || turn.reached(pace->cutoff() + pace->reserve / 4);
 }
 
 void conclude(Turn& turn, Drain& drain) {
@@ -118,11 +124,7 @@ void run_stages(Turn& turn, Drain& drain, const Outlook& ahead) {
   if (drain.concluded || !main_done || !(cut_off || workloads_settled(turn))) return;
   const bool post_done = run(Stage::post_drain, drain.post_hooks,
                              [&](Instant began) { return closing_stage_end(turn.settings, pace, began); });
-  // What was given a grace up to the cutoff needs a moment more to be seen gone.
-  if (post_done && (!pace || !items_leaving(turn.state) ||
-                    turn.reached(std::min(pace->cutoff(), drain.post_hooks->began.mono) + pace->reserve / 4))) {
-    conclude(turn, drain);
-  }
+  if (post_done && (workloads_settled(turn) || waited_enough(turn, pace))) conclude(turn, drain);
 }
 
 }  // namespace

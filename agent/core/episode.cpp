@@ -15,7 +15,7 @@ Course rebalance_course(const State& state, const Notice& notice) {
   const Instant seen = notice.seen.mono;
   if (settings.rebalance_action == Reach::notify) return {.until = seen + settings.rebalance_expire};
   // An instance of unknown age is taken to be new.
-  const Instant born = std::min(seen, state.pending_since.value_or(notice.seen).mono);
+  const Instant born = std::min(seen, notice.seen.at(state.pending_time.value_or(notice.seen.wall)).mono);
   const Instant from = std::max(seen, born + settings.rebalance_min_age);
   return {
       {settings.rebalance_action, settings.rebalance_action == Reach::drain}, from, from + settings.rebalance_expire};
@@ -68,6 +68,11 @@ Demand demand_of(const State& state, const Notice& notice, Instant now) {
   return now >= course.from ? course.demand : Demand{};
 }
 
+bool came_after(const Notice& notice, const Drain& drain) {
+  // Serials order what happened within one millisecond.
+  return drain.concluded && notice.seen.mono >= drain.concluded->mono && notice.hooks.serial > drain.post_hooks->serial;
+}
+
 const Notice* find_notice(const Facts& facts, Kind kind) {
   const auto found = std::ranges::find(facts.notices, kind, &Notice::kind);
   return found == facts.notices.end() ? nullptr : &*found;
@@ -111,6 +116,13 @@ Outlook outlook(const State& state, Instant now) {
 
   const Notice* forcer = state.settings.cautious ? find_notice(state.facts, Kind::spot) : seen.driver;
   if (forcer && forcer->deadline && forcer->deadline->hard) seen.force = Window::of(*forcer->deadline, state.settings);
+
+  // A budget that has had half of one window does not get half of the next as well.
+  for (const Notice& notice : state.facts.notices) {
+    if (!seen.force || state.settings.cautious || !notice.deadline || !notice.deadline->hard) continue;
+    seen.force->patient_until =
+        std::min(seen.force->patient_until, Window::of(*notice.deadline, state.settings).half());
+  }
 
   // A host that is going down does not wait for a later deadline, however hard: its last hooks must run now.
   if (const Notice* shutdown = find_notice(state.facts, Kind::shutdown); shutdown && shutdown->deadline) {

@@ -15,7 +15,7 @@ Engagement* engagement_of(Turn& turn, WorkloadId id) {
   return engagement ? &*engagement : nullptr;
 }
 
-Backoff backoff_for(const Result<>& result) {
+Backoff removal_backoff(const Result<>& result) {
   if (failed_as(result, Cause::denied)) return {10s, 1min};
   return failed_as(result, Cause::blocked) ? Backoff{500ms, 2s} : Backoff{250ms, 5s};
 }
@@ -112,15 +112,16 @@ void on(Turn& turn, const event::ItemAnswered& answered) {
   Tracked& tracked = engagement->items.at(answered.id);
   const std::string& name = tracked.item.name;
   const bool forced = answered.manner == Manner::force;
+  // Only the watch ends an item: a server that has just started can deny one that is there.
   const bool vanished = failed_as(answered.result, Cause::absent);
-  const Result<> result = vanished ? Result<>{} : answered.result;
+  const Result<>& result = answered.result;
 
-  if (turn.settle(forced ? tracked.force : tracked.ask, result, backoff_for(result))) {
+  if (turn.settle(forced ? tracked.force : tracked.ask, result, removal_backoff(result)) && !vanished) {
     turn.warn("{}: {}", name, result.error().message);
   }
   tracked.accepted |= result.has_value();
   if (!forced) {
-    if (answered.result) turn.info("{}: asked to leave", name);
+    if (result) turn.info("{}: asked to leave", name);
   } else if (failed_as(result, Cause::denied)) {
     note(turn.facts.episode->problems, {name, result.error().message, Effect::failed});
   } else if (vanished) {

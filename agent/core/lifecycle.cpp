@@ -34,7 +34,12 @@ bool moved_on(const State& state, Transition transition) {
 void settle_look_up(Turn& turn, Attempt& attempt, const Result<>& result) {
   // Past its first minutes, a host that is not leaving can afford to ask seldom.
   const bool urgent = terminating(turn.facts) || attempt.failures < 40;
-  if (turn.settle(attempt, result, {500ms, urgent ? longest_retry : 5min})) {
+  Backoff backoff{500ms, urgent ? longest_retry : 5min};
+  // Hooks that are already known are held meanwhile, and their heartbeats need the quota more.
+  if (failed_as(result, Cause::throttled) && !unreleased(turn.state, Transition::terminating).empty() &&
+      &attempt == &turn.state.group.describe_hooks)
+    backoff = {10min, 1h};
+  if (turn.settle(attempt, result, backoff)) {
     turn.warn("cannot look up lifecycle hooks: {}", result.error().message);
   }
   if (attempt.failed_as(Cause::denied)) attempt.not_before = Instant::max();
@@ -52,6 +57,17 @@ void look_up(Turn& turn) {
   }
 }
 
+/// A quota goes to whoever asks most often, so a host asks ever more often in the last fifth of its hook's timeout.
+/// That serves a fleet roughly by deadline, with no host knowing of another.
+Backoff hold_backoff(const Hold& held, Duration timeout, const Result<>& result, Instant now) {
+  const double slack = std::chrono::duration<double>{held.last_beat + timeout - now} / (timeout / 5);
+  Duration most = std::min(longest_retry, timeout / 3);
+  if (slack > 0 && slack < 1 && (failed_as(result, Cause::throttled) || failed_as(result, Cause::transient))) {
+    most = std::max<Duration>(std::chrono::round<Duration>(most * slack * slack), 100ms);
+  }
+  return {held.crowded ? most : std::min<Duration>(1s, timeout / 6), most};
+}
+
 /// Heartbeats until there is a verdict, then completes.
 void hold(Turn& turn, Transition transition, std::optional<Verdict> verdict, Instant since) {
   GroupState& group = turn.state.group;
@@ -64,7 +80,7 @@ void hold(Turn& turn, Transition transition, std::optional<Verdict> verdict, Ins
     }
     const auto [entry, fresh] = group.holds.try_emplace(hook.name);
     Hold& held = entry->second;
-    if (fresh) held = {.serial = turn.next_serial(), .transition = transition};
+    if (fresh) held = {.serial = turn.next_serial(), .transition = transition, .last_beat = since};
     if (verdict && !held.sent && !held.call.busy && !held.call.failed_as(Cause::throttled))
       held.call.not_before = Instant::min();
     if (!turn.begin(held.call)) continue;
@@ -204,9 +220,12 @@ void on(Turn& turn, const event::HookAnswered& answered) {
   auto& [name, held] = *entry;
   const bool not_yet = failed_as(answered.result, Cause::absent);
   const auto hook = std::ranges::find(*group.hooks, name, &LifecycleHook::name);
-  const Duration pace = hook == group.hooks->end() ? longest_retry : hook->heartbeat_timeout / 3;
+  const Duration timeout = hook == group.hooks->end() ? 3 * longest_retry : hook->heartbeat_timeout;
+  const Duration pace = timeout / 3;
+  const bool throttled = failed_as(answered.result, Cause::throttled);
+  held.crowded |= throttled && held.call.failed_as(Cause::throttled) && timeout >= 2min;
 
-  if (turn.settle(held.call, answered.result, {std::min<Duration>(1s, pace / 2), std::min(longest_retry, pace)})) {
+  if (turn.settle(held.call, answered.result, hold_backoff(held, timeout, answered.result, turn.now.mono))) {
     if (not_yet) {
       turn.info("lifecycle hook {}: not open yet, or no longer; trying again", name);
     } else {
@@ -214,6 +233,9 @@ void on(Turn& turn, const event::HookAnswered& answered) {
     }
   }
   if (not_yet) group.instance_stale = true;
+  // A fleet's drains end together. A release that finds the quota spent takes the turn of the next heartbeat.
+  if (throttled && held.crowded)
+    held.call.not_before = std::max(held.call.not_before, std::min(held.next_beat, turn.now.mono + 5min));
   if (!answered.result) return;
 
   if (held.sent) {
@@ -225,7 +247,11 @@ void on(Turn& turn, const event::HookAnswered& answered) {
   turn.say(held.confirmed ? Level::debug : Level::info, "lifecycle hook {}: held, with a heartbeat every {}", name,
            roughly(pace));
   held.confirmed = true;
-  held.call.not_before = turn.now.mono + turn.between(pace * 4 / 5, pace);
+  held.last_beat = turn.now.mono;
+  // Where the quota is short, each host takes as little of it as it safely can.
+  held.next_beat = turn.now.mono + (held.crowded ? turn.between(timeout * 17 / 20, timeout * 9 / 10)
+                                                 : turn.between(pace * 4 / 5, pace));
+  held.call.not_before = held.next_beat;
 }
 
 void advance_lifecycle(Turn& turn) {

@@ -66,9 +66,7 @@ std::string_view event_id(const Notice& notice) {
 
 }  // namespace
 
-void on(Turn& turn, const event::Identified& identified) {
-  turn.state.pending_since = turn.now.at(identified.pending_time);
-}
+void on(Turn& turn, const event::Identified& identified) { turn.state.pending_time = identified.pending_time; }
 
 void on(Turn& turn, const event::Woke& /*woke*/) {
   come_back(turn);

@@ -17,8 +17,7 @@ void on(Turn& /*turn*/, event::Tick /*tick*/) {}
 
 void on(Turn& turn, event::ClockRead read) {
   const WallTime host = turn.now.wall - turn.state.skew;
-  const Duration ahead = read.time + 500ms - host;  // a Date is cut down to the second
-  const Duration skew = std::chrono::abs(ahead) > clock_tolerance ? ahead : Duration{};
+  const Duration skew = skew_by(read.time, host);
   if (std::chrono::abs(skew - turn.state.skew) <= 1s) return;
   if (skew != Duration{}) {
     turn.warn("this host's clock is {} {} the metadata service's, which is used instead; check time synchronisation",

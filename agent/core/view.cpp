@@ -17,7 +17,7 @@ NoticeView show(const State& state, const Notice& notice, Instant now) {
   return shown;
 }
 
-void add_workload(const State& state, const WorkloadState& workload, View& shown) {
+void add_workload(const State& state, const WorkloadState& workload, Instant now, View& shown) {
   const std::string& name = workload.traits.name;
   if (state.facts.resume && state.facts.marks.contains(name)) {
     const bool held_back = workload.traits.role == Role::traffic && !in_service(state);
@@ -27,7 +27,10 @@ void add_workload(const State& state, const WorkloadState& workload, View& shown
                                                : "being undone"});
   }
   if (!workload.engagement) return;
-  if (auto why = pending_step(workload)) shown.waiting.push_back({name, std::move(*why)});
+  // A call that was only just made is not yet something to wait for.
+  const bool just_begun =
+      now - state.facts.drain->began.mono < 1s && !workload.prepare.failure && !workload.engagement->watch.failure;
+  if (auto why = just_begun ? std::nullopt : pending_step(workload)) shown.waiting.push_back({name, std::move(*why)});
   for (const auto& [id, tracked] : workload.engagement->items)
     shown.waiting.push_back({tracked.item.name, holdup(tracked)});
   shown.items += workload.engagement->items.size();
@@ -66,7 +69,7 @@ View view(const State& state, Instant now) {
     Wait wait{script_name(runner.stage, runner.todo->front().name), runner.stopped ? "being stopped" : "running"};
     if (std::ranges::count(shown.waiting, wait.name, &Wait::name) == 0) shown.waiting.push_back(std::move(wait));
   }
-  for (const WorkloadState& workload : state.workloads) add_workload(state, workload, shown);
+  for (const WorkloadState& workload : state.workloads) add_workload(state, workload, now, shown);
   for (const auto& [hook, held] : state.group.holds) {
     const auto open = unreleased(state, held.transition);
     if (held.call.failure && std::ranges::count(open, hook, &LifecycleHook::name) > 0) {
@@ -82,7 +85,7 @@ bool delays_shutdown(const State& state, Instant now) {
   if (!shutdown || !shutdown->deadline || now >= shutdown->deadline->at.mono) return false;
   if (!facts.drain || !facts.drain->concluded) return true;
   const Instant concluded = facts.drain->concluded->mono;
-  if (facts.drain->post_hooks->serial < shutdown->hooks.serial && concluded <= shutdown->seen.mono) return false;
+  if (came_after(*shutdown, *facts.drain)) return false;
   return !shutdown->hooks.finished || (!facts.reports.empty() && now < concluded + 5s);
 }
 

@@ -71,6 +71,7 @@ Agent::Agent(workload::Host& host, workload::Workloads workloads, Folders folder
       journal_(host.config.state_dir),
       asked_to_run_(host.loop),
       identified_(host.loop),
+      polled_(host.loop),
       running_(host.loop),
       foreign_journal_(host.loop),
       status_stale_(host.loop) {}
@@ -102,10 +103,15 @@ Task<Result<>> Agent::run(io::Flag& stop) {
 void Agent::restore() {
   warn("state folder",
        folders_.state ? Result<>{} : folders_.state.error().about("there is no journal or control socket"));
-  const auto loaded = folders_.state ? journal_.load(io::boot_id()) : JournalEntry{};
+  const auto loaded = folders_.state ? journal_.load(io::now()) : JournalEntry{};
   warn("old journal", without_value(loaded));
   // With no id to go by, only this very boot's journal can be known for ours.
   if (loaded && (!loaded->instance_id.empty() || loaded->facts.boot_id == io::boot_id())) saved_ = *loaded;
+  for (const core::Report& report : saved_.facts.reports) {
+    if (report.sending)
+      log::warn("webhook {}: the {} report was on its way at the last stop, and may not have arrived",
+                report.webhook + 1, report.topic);
+  }
   start_afresh(saved_.facts);
 }
 
@@ -152,8 +158,18 @@ Task<> Agent::identify() {
 Task<> Agent::hold_until_identified() {
   const bool from_earlier_boot = !saved_.instance_id.empty() && saved_.facts.boot_id != state_.facts.boot_id;
   if (from_earlier_boot) co_await io::race(asked_to_run_.wait(), io::sleep(boot_patience));
-  co_await io::race(identified_.wait(), io::sleep(identity_patience));
+  co_await io::race(io::all(identified_.wait(), polled_.wait()), io::sleep(identity_patience));
 
+  // The clock is at its least trustworthy just after a boot, which is when the journal's times depend on it.
+  const auto is_clock = [](const core::Event& held) { return std::holds_alternative<event::ClockRead>(held); };
+  if (const auto clock = std::ranges::find_if(held_, is_clock); clock != held_.end()) {
+    std::rotate(held_.begin(), clock, std::next(clock));
+    Moment now = io::now();
+    now.wall += skew_by(std::get<event::ClockRead>(held_.front()).time, now.wall);
+    if (from_earlier_boot && !saved_.instance_id.empty()) {
+      if (const auto placed = journal_.load(now)) start_afresh(placed->facts);
+    }
+  }
   state_.started = io::now().mono;
   running_.set();
   for (const core::Event& happened : std::exchange(held_, {})) step(happened);
@@ -169,6 +185,7 @@ Task<> Agent::until_running() {
 void Agent::feed(core::Event event) {
   if (stopping_) return;
   if (!running_.is_set()) {
+    if (is_routine(event)) polled_.set();
     held_.push_back(std::move(event));
     return asked_to_run_.set();
   }

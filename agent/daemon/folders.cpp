@@ -30,6 +30,11 @@ Result<Folders> Folders::claim(const config::Config& config) {
   return folders;
 }
 
+Result<json::Value> read_status_file(const config::Config& config) {
+  const auto text = io::read_file(config.status_file(), std::size_t{64} * 1024 * 1024);
+  return text ? json::parse(*text) : text.error();
+}
+
 bool Folders::claimed(const config::Config& config) {
   const io::Fd folder = io::open_file(config.run_dir, O_RDONLY | O_DIRECTORY);
   struct flock probe{.l_type = F_WRLCK};

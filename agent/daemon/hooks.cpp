@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t line_limit = 2048;
 constexpr int most_lines = 10'000;
 
+/// A log that is slow may cost a script this many milliseconds. After that it loses lines.
+constexpr int most_pauses = 250;
+
 /// How long the last of a script's output is waited for, where a child that it left holds the pipe open.
 constexpr Duration output_patience = 50ms;
 
@@ -25,6 +28,7 @@ struct Output {
 Task<> relay(std::shared_ptr<Output> output, std::string name) {
   std::string pending;
   int lines = 0;
+  int pauses = 0;
   for (bool more = true; more;) {
     const std::string_view chunk = co_await output->pipe.read();
     more = !chunk.empty();
@@ -36,7 +40,7 @@ Task<> relay(std::shared_ptr<Output> output, std::string name) {
       log::info("{}: {}", name, std::string_view{pending}.substr(0, length));
       pending.erase(0, length + (length == end ? 1 : 0));
       if (++lines == most_lines) log::warn("{}: the rest of its output is not logged, past {} lines", name, most_lines);
-      if (log::congested()) co_await io::sleep(1ms);
+      if (log::congested() && ++pauses <= most_pauses) co_await io::sleep(1ms);
     }
   }
   output->ended.set();
@@ -45,7 +49,7 @@ Task<> relay(std::shared_ptr<Output> output, std::string name) {
 std::optional<core::Problem> refusal_of(const io::Path& path) {
   std::error_code ignored;
   if (io::exists(path) && (!is_regular_file(path, ignored) || access(path.c_str(), X_OK) != 0)) {
-    return core::Problem{.cause = fmt::format("skipped: not executable; mend with: chmod +x {}", path.native()),
+    return core::Problem{.cause = fmt::format("skipped: not executable; mend with: chmod +x {}", io::shell_quote(path)),
                          .effect = core::Effect::noted};
   }
   for (const io::Path& part : {path.parent_path(), path}) {

@@ -53,10 +53,10 @@ Journal::Journal(const io::Path& state_dir) : path_(state_dir / "journal.json"),
 
 Journal::~Journal() { flusher_->raise(&Flusher::closed); }
 
-Result<JournalEntry> Journal::load(const std::string& boot_id) const {
+Result<JournalEntry> Journal::load(Moment now) const {
   const auto text = io::read_trusted(path_, size_limit);
   if (failed_as(text, Cause::absent)) return JournalEntry{};
-  auto entry = text ? decode_journal(*text, boot_id, io::now()) : Result<JournalEntry>{text.error()};
+  auto entry = text ? decode_journal(*text, io::boot_id(), now) : Result<JournalEntry>{text.error()};
   if (entry) return entry;
   const io::Path aside = path_.native() + ".unreadable";
   const bool moved = rename(path_.c_str(), aside.c_str()) == 0;
@@ -65,7 +65,10 @@ Result<JournalEntry> Journal::load(const std::string& boot_id) const {
 }
 
 Result<> Journal::save(const JournalEntry& entry) {
-  auto written = io::write_file(path_, encode_journal(entry), S_IRUSR | S_IWUSR);
+  const std::string text = encode_journal(entry);
+  auto written = io::write_file(path_, text, S_IRUSR | S_IWUSR);
+  // On a full disk, a stale journal would bring back a drain that has been resumed.
+  if (!written && io::overwrite_file(path_, text)) written = success;
   if (written) flusher_->raise(&Flusher::dirty);
   return written;
 }

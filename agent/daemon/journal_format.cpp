@@ -76,7 +76,11 @@ struct Writer {
   }
   static json::Value write(Named auto value) { return json::from(value); }
   static json::Value write(Whole auto value) { return json::Value(static_cast<std::int64_t>(value)); }
-  static json::Value write(std::map<std::string, std::string>& map) { json::object entries; for (const auto& [key, value] : map) entries[key] = value; return entries; }
+  static json::Value write(std::map<std::string, std::string>& map) {
+    json::object entries;
+    for (const auto& [key, value] : map) entries[key] = value;
+    return entries;
+  }
   static json::Value write(std::set<std::string>& set) { return json::array(set.begin(), set.end()); }
   template <class T>
   static json::Value write(std::optional<T>& value) {

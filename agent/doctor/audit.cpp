@@ -1,7 +1,5 @@
 #include "lastcall/doctor/audit.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -9,6 +7,7 @@ namespace lastcall::doctor {
 namespace {
 
 using core::Transition;
+using io::shell_quote;
 using workload::Finding;
 using workload::Grade;
 using Kind = Capacity::Kind;
@@ -223,7 +222,11 @@ class Auditor {
  private:
   [[nodiscard]] bool eks() const { return !it_.eks_nodegroup.empty(); }
   [[nodiscard]] bool fleet() const { return it_.kind != Kind::group; }
-  static Finding on_demand() { return fine("there is no Spot capacity here"); }
+  [[nodiscard]] Finding on_demand() const {
+    if (it_.market_unknown)
+      return {"", Grade::skip, "its launch template decides whether it is Spot; run doctor on one of its instances"};
+    return fine("there is no Spot capacity here");
+  }
   static Finding no_such_thing(std::string_view what) {
     return {"", Grade::skip, fmt::format("a fleet has no {}", what)};
   }
@@ -300,11 +303,6 @@ constexpr std::array<std::pair<const char*, Finding (Auditor::*)() const>, 8> ch
 }};
 
 }  // namespace
-
-std::string shell_quote(const std::string& text) {
-  if (io::made_of(text, "-_./:=@", SIZE_MAX)) return text;
-  return fmt::format("'{}'", boost::algorithm::replace_all_copy(io::printable(text), "'", R"('\'')"));
-}
 
 workload::Findings audit(const Capacity& capacity, const core::Settings& settings) {
   const Auditor auditor{capacity, settings};

@@ -6,7 +6,7 @@ namespace lastcall::doctor {
 namespace {
 
 std::int64_t number(const json::Value& value, std::string_view pointer, std::int64_t otherwise = 0) {
-  return io::parse_integer(json::text(value, pointer)).value_or(otherwise);
+  return std::clamp<std::int64_t>(io::parse_integer(json::text(value, pointer)).value_or(otherwise), -1, INT32_MAX);
 }
 
 void add_type(Capacity& capacity, const json::Value& type, const json::Value& requirements) {
@@ -48,13 +48,14 @@ Capacity fleet_of(Capacity::Kind kind, std::string id, const json::Value& fleet,
 
 }  // namespace
 
-Capacity read_group(const json::Value& group, bool spot_instance) {
+Capacity read_group(const json::Value& group, std::optional<bool> spot_instance) {
   const json::Value& mixed = json::at(group, "/MixedInstancesPolicy");
   const json::Value& distribution = json::at(mixed, "/InstancesDistribution");
   Capacity capacity{.name = json::text(group, "/AutoScalingGroupName")};
   capacity.chooses_pools = mixed.is_object();
-  capacity.spot =
-      mixed.is_object() ? number(distribution, "/OnDemandPercentageAboveBaseCapacity", 100) < 100 : spot_instance;
+  capacity.spot = mixed.is_object() ? number(distribution, "/OnDemandPercentageAboveBaseCapacity", 100) < 100
+                                    : spot_instance.value_or(false);
+  capacity.market_unknown = !mixed.is_object() && !spot_instance;
   capacity.rebalances = json::text(group, "/CapacityRebalance") == "true";
   capacity.strategy = json::text(distribution, "/SpotAllocationStrategy");
   capacity.max_price = json::text(distribution, "/SpotMaxPrice");

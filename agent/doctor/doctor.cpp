@@ -58,6 +58,11 @@ Task<Findings> examine(workload::Host& host, const workload::Workloads& workload
   if (on_ec2) checks.push_back(bounded("group", check_own_capacity(host, ecs, idle)));
   const std::vector<Findings> results = co_await io::gather(std::move(checks));
   std::ranges::for_each(results, add);
+  if (const auto& refusal = host.api.refusal(); refusal && on_ec2) {
+    *std::ranges::find(findings, "credentials", &Finding::id) = {
+        "credentials", Grade::fail, fmt::format("AWS refuses them ({}), so no call works", refusal->message),
+        "aws sts get-caller-identity   # and unset AWS_ACCESS_KEY_ID to use the instance's role"};
+  }
   if (!on_ec2) add(skip_audit("this instance is unknown; to check a group from elsewhere, name it with --group", ""));
 
   // A workload can know of another handler that the look at processes missed.

@@ -12,7 +12,8 @@ using Hooks = Result<std::vector<core::LifecycleHook>>;
 constexpr const char* no_hook = "lastcall-doctor-no-such-hook";
 
 Findings unreadable(const Failure& failure) {
-  return skip_audit(failure.message, failure.cause == Cause::denied ? workload::policy_fix() : "");
+  return skip_audit(failure.message,
+                    failure.cause == Cause::denied && !failure.code.empty() ? workload::policy_fix() : "");
 }
 
 Task<Findings> judge(workload::Host& host, Capacity capacity) {
@@ -95,7 +96,7 @@ Task<Findings> check_named_group(workload::Host& host, std::string group) {
   Hooks hooks;
   co_await io::all(io::store(host.autoscaling.describe_group(group), described),
                    io::store(host.autoscaling.describe_hooks(group), hooks));
-  if (described) co_return co_await judge(host, with_hooks(read_group(*described, false), hooks));
+  if (described) co_return co_await judge(host, with_hooks(read_group(*described, std::nullopt), hooks));
   if (described.error().code.starts_with("AccessDenied")) co_return unreadable(described.error());
   co_return Findings(1, {"group", Grade::fail, described.error().message,
                          "aws autoscaling describe-auto-scaling-groups   # with the same AWS_REGION and keys"});

@@ -4,7 +4,6 @@
 #include "lastcall/core/scripts.hpp"
 #include "lastcall/daemon/folders.hpp"
 #include "lastcall/daemon/hooks.hpp"
-#include "lastcall/doctor/audit.hpp"
 #include "lastcall/doctor/doctor.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/systemd.hpp"
@@ -23,7 +22,7 @@ std::string first_line(const io::Path& path) {
 /// What would keep the kernel from running it, and the mend.
 std::optional<std::pair<std::string, std::string>> launch_fault(const io::Path& path) {
   const std::string line = first_line(path);
-  const std::string file = shell_quote(path);
+  const std::string file = io::shell_quote(path);
   if (line.starts_with("\177ELF")) return std::nullopt;
   if (line.starts_with("\xef\xbb\xbf"))
     return std::pair{"it starts with a byte order mark", R"(sed -i '1s/^\xef\xbb\xbf//' )" + file};
@@ -66,7 +65,7 @@ Findings check_hooks(const io::Path& hooks_dir) {
         constexpr std::string_view mend = "; mend with: ";
         const std::size_t at = refusal->cause.find(mend);
         add(refusal->effect == core::Effect::noted ? Grade::warn : Grade::fail, refusal->cause.substr(0, at),
-            at == std::string::npos ? "ls -l " + shell_quote(path) : refusal->cause.substr(at + mend.size()));
+            at == std::string::npos ? "ls -l " + io::shell_quote(path) : refusal->cause.substr(at + mend.size()));
       } else if (const auto fault = launch_fault(path)) {
         add(Grade::fail, fault->first, fault->second);
       } else {
@@ -84,6 +83,11 @@ Finding check_service(const config::Config& config) {
   const char* fix = "systemctl enable --now lastcall";
   if (!daemon::Folders::claimed(config)) {
     return {"service", installed ? Grade::fail : Grade::warn, "the agent is not running, so no notice is seen", fix};
+  }
+  const auto status = daemon::read_status_file(config);
+  if (status && !json::list(*status, "/warnings").empty()) {
+    return {"service", Grade::warn, "the agent is running, but " + json::text(*status, "/warnings/0"),
+            "lastcall status"};
   }
   if (installed && !enabled)
     return {"service", Grade::warn, "the service is not enabled, so it will not start at the next boot", fix};

@@ -11,7 +11,7 @@
 namespace lastcall::io {
 namespace {
 
-Duration read(clockid_t clock) {
+Duration read_clock(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
   return std::chrono::floor<Duration>(std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec});
@@ -19,9 +19,9 @@ Duration read(clockid_t clock) {
 
 }  // namespace
 
-Moment now() { return {Instant{read(CLOCK_BOOTTIME)}, WallTime{read(CLOCK_REALTIME)}}; }
+Moment now() { return {Instant{read_clock(CLOCK_BOOTTIME)}, WallTime{read_clock(CLOCK_REALTIME)}}; }
 
-Duration time_asleep() { return read(CLOCK_BOOTTIME) - read(CLOCK_MONOTONIC); }
+Duration time_asleep() { return read_clock(CLOCK_BOOTTIME) - read_clock(CLOCK_MONOTONIC); }
 
 std::string boot_id() {
   const auto id = read_file("/proc/sys/kernel/random/boot_id", 64);

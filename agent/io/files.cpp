@@ -66,6 +66,19 @@ Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
   return failure;
 }
 
+Result<> overwrite_file(const Path& path, std::string content) {
+  const Fd file = open_file(path, O_WRONLY | O_NOFOLLOW);
+  struct stat info{};
+  if (!file || fstat(file.get(), &info) != 0) return system_failure(path.native());
+  content.resize(std::max(content.size(), static_cast<std::size_t>(info.st_size)), ' ');
+  // Reserved first, so that it is never left half old and half new for want of room.
+  if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, std::ssize(content)) != 0 ||
+      write(file.get(), content.data(), content.size()) != std::ssize(content)) {
+    return system_failure(path.native());
+  }
+  return success;
+}
+
 Result<> make_folder(const Path& path, mode_t mode) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

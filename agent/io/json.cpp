@@ -1,8 +1,7 @@
 #include "lastcall/io/json.hpp"
 
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <boost/json/stream_parser.hpp>
 
 #include "lastcall/io/text.hpp"
 
@@ -32,14 +31,31 @@ void indent(const Value& value, std::string& out, const std::string& margin) {  
 
 }  // namespace
 
-Result<Value> parse(std::string_view text) {
-  boost::json::parse_options options;
-  options.max_depth = deepest;
-  options.allow_invalid_utf8 = true;  // file names in the journal are bytes
+struct Assembler::Parser {
+  // File names in the journal are bytes, so strings need not be UTF-8.
+  boost::json::stream_parser stream{{}, {.max_depth = deepest, .allow_invalid_utf8 = true}};
   boost::json::error_code error;
-  Value value = boost::json::parse(text, error, {}, options);
-  if (error) return fail(Cause::invalid, "not JSON: {}", text.empty() ? "empty" : error.message());
-  return Result<Value>{success, std::move(value)};
+};
+
+Assembler::Assembler() : parser_(std::make_unique<Parser>()) {}
+Assembler::~Assembler() = default;
+
+bool Assembler::feed(std::string_view piece) {
+  if (!parser_->error) parser_->stream.write(piece.data(), piece.size(), parser_->error);
+  return !parser_->error;
+}
+
+Result<Value> Assembler::finish() {
+  if (!parser_->error) parser_->stream.finish(parser_->error);
+  if (parser_->error) return fail(Cause::invalid, "not JSON: {}", parser_->error.message());
+  return Result<Value>{success, parser_->stream.release()};
+}
+
+Result<Value> parse(std::string_view text) {
+  if (text.empty()) return fail(Cause::invalid, "not JSON: empty");
+  Assembler assembler;
+  assembler.feed(text);
+  return assembler.finish();
 }
 
 std::string write(const Value& value) { return io::valid_utf8(boost::json::serialize(value)); }

@@ -8,7 +8,6 @@
 
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <cstring>
 
 #include "lastcall/io/text.hpp"
 
@@ -25,12 +24,16 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
   return list;
 }
 
+/// Where a child says why it could not become its program.
+constexpr int report_fd = STDERR_FILENO + 1;
+
 void put(int fd, std::string_view text) {
   [[maybe_unused]] const ssize_t ignored = write(fd, text.data(), text.size());
 }
 
 /// Runs between fork and exec, so it makes only async-signal-safe calls. posix_spawn has no parent-death signal.
-[[noreturn]] void become(char* const* arguments, char* const* environment, int out, int errors, pid_t parent) {
+[[noreturn]] void become(char* const* arguments, char* const* environment, int out, int errors, int report,
+                         pid_t parent) {
   setpgid(0, 0);
   // An interrupted hook is run again, and must not find itself still running.
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(127);
@@ -38,7 +41,9 @@ void put(int fd, std::string_view text) {
   dup2(out, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   put(open("/proc/self/oom_score_adj", O_WRONLY), "0");  // the agent's shelter is not for its children
-  closefrom(STDERR_FILENO + 1);
+  dup2(report, report_fd);
+  fcntl(report_fd, F_SETFD, FD_CLOEXEC);
+  closefrom(report_fd + 1);
 
   for (int number = 1; number < NSIG; ++number) static_cast<void>(signal(number, SIG_DFL));
   sigset_t none;
@@ -46,11 +51,8 @@ void put(int fd, std::string_view text) {
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
 
   execve(*arguments, arguments, environment);
-  const int error = errno;
-  put(STDERR_FILENO, "cannot be run: ");
-  put(STDERR_FILENO, strerrordesc_np(error));
-  put(STDERR_FILENO,
-      error == ENOENT || error == ENOEXEC ? " (check its #! line, and that its lines end in LF)\n" : "\n");
+  const char error = static_cast<char>(errno);
+  put(report_fd, {&error, 1});
   _exit(127);
 }
 
@@ -127,7 +129,11 @@ Process::~Process() {
 }
 
 Result<> Process::start(const Command& command, Pipe& out, Pipe& errors) {
-  if (!out.writer_ || !errors.writer_) return system_failure("cannot make a pipe", EMFILE);
+  std::array<int, 2> ends{};
+  if (!out.writer_ || !errors.writer_ || pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0)
+    return system_failure("cannot make a pipe", EMFILE);
+  report_ = Fd{ends[0]};
+  const Fd reporter{ends[1]};
   std::vector<std::string> words{command.program.native()};
   words.insert(words.end(), command.arguments.begin(), command.arguments.end());
   std::vector<std::string> variables;
@@ -140,7 +146,8 @@ Result<> Process::start(const Command& command, Pipe& out, Pipe& errors) {
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) return system_failure("cannot start a process");
-  if (pid == 0) become(arguments.data(), environment.data(), out.writer_.get(), errors.writer_.get(), parent);
+  if (pid == 0)
+    become(arguments.data(), environment.data(), out.writer_.get(), errors.writer_.get(), reporter.get(), parent);
   pid_ = pid;
   setpgid(pid, pid);  // from both sides, so that the group exists whichever runs first
   out.writer_ = {};
@@ -151,8 +158,13 @@ Result<> Process::start(const Command& command, Pipe& out, Pipe& errors) {
 Task<Result<>> Process::wait() {
   siginfo_t info = peek(pid_);
   for (; info.si_pid == 0; info = peek(pid_)) co_await children_.async_wait(asio::use_awaitable);
+  if (unsigned char error = 0; ::read(report_.get(), &error, 1) == 1) {
+    const bool first_line = error == ENOENT || error == ENOEXEC;
+    co_return fail(Cause::invalid, "{}{}", system_failure("cannot be run", error).message,
+                   first_line ? "; it needs a #! line that names an installed interpreter, and LF line endings" : "");
+  }
   if (info.si_code != CLD_EXITED) co_return fail(Cause::transient, "killed by signal {}", info.si_status);
-  if (info.si_status != 0) co_return fail(Cause::transient, "failed with exit status {}", info.si_status);
+  if (info.si_status != 0) co_return fail(Cause::transient, "ended with exit status {}", info.si_status);
   co_return success;
 }
 

@@ -74,12 +74,16 @@ Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string un
 }
 
 Task<Result<Message>> type_property(Bus& bus, Unit unit, std::string name) {
-  const Member property{service, unit.path, "", std::move(name)};  // no interface means whichever has it
+  std::string type{after_last(unit.name, '.')};
+  type[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(type[0])));
+  const Member property{service, unit.path, fmt::format("{}.{}", service, type), std::move(name)};
   co_return co_await bus.property(property);
 }
 
 Task<Result<std::optional<Duration>>> stop_timeout(Bus& bus, Unit unit) {
-  auto reply = co_await type_property(bus, unit, "TimeoutStopUSec");
+  const bool runs_processes = unit.name.ends_with(".service") || unit.name.ends_with(".scope");
+  const std::string name = runs_processes ? "TimeoutStopUSec" : "TimeoutUSec";
+  auto reply = co_await type_property(bus, unit, name);
   if (failed_as(reply, Cause::absent)) co_return Duration{};  // a timer or a target stops at once
   if (!reply) co_return reply.error();
   const std::uint64_t microseconds = reply->u64();

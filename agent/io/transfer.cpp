@@ -46,7 +46,6 @@ Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
     set(CURLOPT_POSTFIELDS, request.body.c_str());
-    headers_.reset(curl_slist_append(nullptr, "Expect:"));
   }
   for (const std::string& line : request.headers) headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
   if (const auto& sign = request.sign) {

@@ -5,6 +5,8 @@
 
 #include <deque>
 
+#include "lastcall/io/text.hpp"
+
 namespace lastcall::io {
 namespace {
 
@@ -12,12 +14,13 @@ constexpr int most_links = 40;
 
 Result<> check_step(const Path& path, const struct stat& info, bool on_the_way) {
   if (info.st_uid != 0 && info.st_uid != geteuid()) {
-    return fail(Cause::denied, "not trusted: {0} is owned by user {1}; mend with: chown -h root {0}", path.native(),
-                info.st_uid);
+    return fail(Cause::denied, "not trusted: {} is owned by user {}; mend with: chown -h root {}", path.native(),
+                info.st_uid, shell_quote(path));
   }
   const bool sticky = on_the_way && S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
   if (!S_ISLNK(info.st_mode) && !sticky && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    return fail(Cause::denied, "not trusted: {0} is writable by others; mend with: chmod go-w {0}", path.native());
+    return fail(Cause::denied, "not trusted: {} is writable by others; mend with: chmod go-w {}", path.native(),
+                shell_quote(path));
   }
   return success;
 }

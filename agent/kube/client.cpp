@@ -105,7 +105,7 @@ Task<Result<io::Request>> Client::request_for(std::string path) {
 
   io::Request request{.url = config.server + path,
                       .headers = {"Accept: application/json"},
-                      .limit = reply_limit,
+                      .limit = event_limit,
                       .direct = config.proxy.empty() && io::parse_url(config.server).value().is_loopback(),
                       .proxy = config.proxy,
                       .keep_connection = true,
@@ -135,9 +135,15 @@ Task<Result<json::Value>> Client::call(Call call) {
     request->headers.emplace_back(call.method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
                                                          : "Content-Type: application/json");
   }
+  json::Assembler reply;
+  std::size_t size = 0;
+  request->stream = [&](std::string_view piece) { return (size += piece.size()) <= reply_limit && reply.feed(piece); };
   const auto response = co_await send(std::move(*request));
   if (!response) co_return response.error();
-  auto value = json::parse(response->body);
+  if (size > reply_limit)
+    co_return fail(Cause::invalid, "the API server's reply is larger than {} MiB", reply_limit >> 20U);
+  reply.feed(response->body);  // only a 200 is streamed
+  auto value = reply.finish();
   if (!value) co_return value.error().about("the API server's reply");
   co_return value;
 }

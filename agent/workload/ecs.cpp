@@ -13,7 +13,7 @@ namespace ecs = aws::ecs;
 constexpr const char* active = "ACTIVE";
 constexpr const char* draining = "DRAINING";
 
-constexpr Duration poll_interval = 500ms;
+constexpr Duration task_poll_interval = 500ms;
 
 class Ecs final : public Workload {
  public:
@@ -66,7 +66,7 @@ class Ecs final : public Workload {
       if (!items) co_return items.error();
       const bool idle = items->empty();
       link.list(std::move(*items));
-      co_await io::sleep(idle ? 4 * poll_interval : poll_interval);
+      co_await io::sleep(idle ? 4 * task_poll_interval : task_poll_interval);
     }
   }
 

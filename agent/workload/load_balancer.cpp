@@ -120,8 +120,10 @@ class LoadBalancer final : public Workload {
   }
 
   Task<Findings> examine() override {
-    const auto arns = co_await all_groups();
     Findings findings;
+    // Where the group itself cannot be found, another check says why.
+    if (config_.target_groups.empty() && !(co_await host_.autoscaling.group_name()).has_value()) co_return findings;
+    const auto arns = co_await all_groups();
     if (!arns) {
       findings.push_back(permission_finding("autoscaling:DescribeAutoScalingGroups", arns.error(),
                                             optional() ? Grade::skip : Grade::fail,
@@ -171,7 +173,7 @@ class LoadBalancer final : public Workload {
     if (fresh) co_return fresh;
     if (attached_ && !attached_->empty()) co_return *attached_;
     if (!optional()) co_return fresh;
-    if (failed_as(fresh, Cause::denied)) co_return Arns{};
+    if (attached_ || failed_as(fresh, Cause::denied)) co_return Arns{};
     co_return fresh.error().as(Cause::absent).about("cannot tell whether there are target groups");
   }
 

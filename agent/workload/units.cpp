@@ -7,7 +7,7 @@ namespace {
 
 namespace systemd = io::systemd;
 
-constexpr Duration poll_interval = 1s;
+constexpr Duration unit_poll_interval = 1s;
 constexpr Duration endless_grace = std::chrono::days{365};
 
 std::string title(const std::string& unit) { return "unit " + unit; }
@@ -44,7 +44,7 @@ class Units final : public Workload {
       // After the listing, so that no unit is seen gone before the result of its job is known.
       while (auto signal = (*jobs)->take()) co_await on_job_removed(link, std::move(*signal));
       link.list(std::move(*items));
-      co_await io::race((*jobs)->wait(), io::sleep(poll_interval));
+      co_await io::race((*jobs)->wait(), io::sleep(unit_poll_interval));
     }
     co_return fail(Cause::transient, "the system bus was lost");
   }

@@ -56,14 +56,21 @@ CLEAN = '# Café\n[rebalance]\naction = "drain"\n[load_balancer]\nenabled = "aut
 
 
 @pytest.mark.parametrize("content", [
-    CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     CLEAN.replace("drain", "Drain").replace("auto", "AUTO").replace("debug", "DEBUG").encode()],
-    ids=["notepad", "powershell", "letter case"])
+    ids=["notepad", "letter case"])
 def test_another_spelling_reads_like_a_clean_file(agent, content):
     agent.write_config(CLEAN)
     clean = agent.cli("config").stdout
     agent.write_config(content)
     assert agent.cli("config").stdout == clean
+
+
+def test_utf16_is_refused_with_its_mend(agent):
+    """TOML is UTF-8."""
+    agent.write_config(CLEAN.encode("utf-16"))
+    result = agent.cli("config", expect=2)
+    assert "save the file as UTF-8" in result.stderr
 
 
 @pytest.mark.parametrize("text, mend", [

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "lastcall/aws/instance.hpp"
+#include "lastcall/aws/sigv4.hpp"
 #include "lastcall/io/json.hpp"
 
 namespace lastcall::aws {
-
-using Parameters = std::vector<std::pair<std::string, std::string>>;
 
 /// Signed calls. Each is tried once; a failure names the IAM action, and its `code` is AWS's.
 class Api {
@@ -14,23 +13,26 @@ class Api {
 
   Instance& instance() { return instance_; }
 
+  /// What AWS last said against the credentials themselves, if anything.
+  [[nodiscard]] const std::optional<Failure>& refusal() const { return refusal_; }
+
   /// Gives what is inside <ActionResult>, or for EC2 inside <ActionResponse>.
   Task<Result<json::Value>> query(Service service, std::string action, Parameters parameters);
 
   Task<Result<json::Value>> invoke(Service service, std::string action, json::Value input);
 
  private:
-  Task<Result<std::string>> post(Service service, std::string action, std::vector<std::string> headers,
-                                 std::string body);
+  using Headers = std::map<std::string, std::string>;
+  Task<Result<std::string>> post(Service service, std::string action, Headers headers, std::string body);
+  Task<Result<std::string>> post_once(Service service, std::string action, Headers headers, std::string body);
 
   io::HttpClient& http_;
   Instance& instance_;
   std::shared_ptr<const io::Tls> tls_;
+  std::optional<Failure> refusal_;
 };
 
 /// What an error reply, in any of AWS's three forms, means.
 Failure classify(const io::Response& response);
-
-std::string form_encode(const Parameters& parameters);
 
 }  // namespace lastcall::aws

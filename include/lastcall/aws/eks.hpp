@@ -16,7 +16,7 @@ struct TokenRequest {
 /// that only the real program would honour.
 std::optional<TokenRequest> recognise(const io::Command& plugin);
 
-/// A presigned sts:GetCallerIdentity URL, in EKS's wrapping. libcurl signs only headers, so this signs by hand.
+/// A presigned sts:GetCallerIdentity URL, in EKS's wrapping.
 std::string token(const TokenRequest& request, const std::string& sts_endpoint, const Credentials& credentials,
                   WallTime now);
 

@@ -27,6 +27,7 @@ class Instance {
 
   /// The time by AWS's clock, as far as its replies have told it.
   [[nodiscard]] WallTime time() const;
+  [[nodiscard]] bool clock_is_off() const { return std::chrono::abs(skew_) > clock_tolerance; }
   /// True where that corrects the time.
   bool heard_time(WallTime date);
 

@@ -18,6 +18,9 @@ workload::Workloads make_workloads(workload::Host& host);
 /// The real host, by this process's environment.
 std::unique_ptr<workload::Host> make_host(io::Loop& loop, config::Config config);
 
+/// A write that fails is then an error to handle, not the end of the process.
+void ignore_write_signals();
+
 /// Sets a flag at SIGTERM, SIGINT or SIGHUP.
 class StopSignals {
  public:

@@ -13,6 +13,7 @@ Result<> read(const json::Value& value, Duration& out);
 Result<> read(const json::Value& value, std::optional<Duration>& out);
 Result<> read(const json::Value& value, std::vector<std::string>& out);
 Result<> read(const json::Value& value, std::optional<io::Address>& out);
+/// A failure's `code` is the key at fault.
 Result<> read(const json::Value& value, Webhook& out);
 
 /// The position of the value among `choices`, in any letter case.

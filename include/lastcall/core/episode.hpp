@@ -26,6 +26,9 @@ Demand demand_of(const State& state, const Notice& notice, Instant now);
 /// How long before a maintenance event the host drains; none where it only notifies.
 std::optional<Duration> maintenance_lead(const Settings& settings, const Notice& notice);
 
+/// Whether the drain had finished before the notice came.
+bool came_after(const Notice& notice, const Drain& drain);
+
 const Notice* find_notice(const Facts& facts, Kind kind);
 Notice* find_notice(Facts& facts, Kind kind);
 
@@ -35,6 +38,7 @@ struct Window {
   Instant end;
   Duration reserve{};
   bool hard = false;
+  Instant patient_until = half();  ///< nothing is forced before this
 
   static Window of(const Deadline& deadline, const Settings& settings);
 
@@ -44,7 +48,7 @@ struct Window {
   [[nodiscard]] Instant half() const { return start + (end - start) / 2; }
   /// When the last hooks are stopped, so that the final report still gets out.
   [[nodiscard]] Instant last_call() const { return end - std::min<Duration>(3s, reserve * 3 / 10); }
-  [[nodiscard]] Instant force_time(Duration grace) const { return std::max(half(), cutoff() - grace); }
+  [[nodiscard]] Instant force_time(Duration grace) const { return std::max(patient_until, cutoff() - grace); }
   /// As much of `grace` as fits at `now`, in whole seconds and never none.
   [[nodiscard]] Duration fit(Duration grace, Instant now) const;
 };

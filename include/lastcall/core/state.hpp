@@ -70,7 +70,10 @@ struct Hold {
   Transition transition = Transition::terminating;
   Attempt call;
   std::optional<Verdict> sent;  ///< by the latest call; none for a heartbeat
-  bool confirmed = false;       ///< a heartbeat has been accepted
+  Instant last_beat;            ///< the latest time from which its timeout can have run
+  Instant next_beat;
+  bool crowded = false;    ///< other hosts want the same quota
+  bool confirmed = false;  ///< a heartbeat has been accepted
 };
 
 /// What is known of the Auto Scaling group.
@@ -103,7 +106,7 @@ struct State {
   std::minstd_rand random;
   Instant started;
   Duration skew{};  ///< what to add to the host's clock
-  std::optional<Moment> pending_since;
+  std::optional<WallTime> pending_time;
   std::set<Kind> heard;  ///< sources that have answered
   std::map<Serial, Runner> runners;
   std::vector<WorkloadState> workloads;

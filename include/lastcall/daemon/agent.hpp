@@ -66,6 +66,7 @@ class Agent final : public Port {
   std::vector<core::Event> held_;  ///< what came before it was known whose journal this is
   io::Flag asked_to_run_;
   io::Flag identified_;
+  io::Flag polled_;
   io::Flag running_;
   io::Flag foreign_journal_;
   bool stopping_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lastcall/config/config.hpp"
+#include "lastcall/io/json.hpp"
 
 namespace lastcall::daemon {
 
@@ -20,5 +21,8 @@ class Folders {
   io::Fd state_lock_;
   io::Fd run_lock_;
 };
+
+/// What the agent last published.
+Result<json::Value> read_status_file(const config::Config& config);
 
 }  // namespace lastcall::daemon

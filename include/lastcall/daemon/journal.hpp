@@ -16,7 +16,7 @@ class Journal {
   ~Journal();
 
   /// Empty where there is none. One that cannot be used is set aside, and the failure says so.
-  [[nodiscard]] Result<JournalEntry> load(const std::string& boot_id) const;
+  [[nodiscard]] Result<JournalEntry> load(Moment now) const;
 
   /// Writes and renames it, which is enough to outlive this process. Another thread then brings it to the disk.
   Result<> save(const JournalEntry& entry);

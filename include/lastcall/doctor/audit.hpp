@@ -12,7 +12,4 @@ workload::Findings audit(const Capacity& capacity, const core::Settings& setting
 /// The same ids, each skipped for this reason.
 workload::Findings skip_audit(const std::string& why, const std::string& fix);
 
-/// One word of a command that someone will paste.
-std::string shell_quote(const std::string& text);
-
 }  // namespace lastcall::doctor

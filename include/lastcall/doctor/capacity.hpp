@@ -14,6 +14,7 @@ struct Capacity {
   std::string name;
 
   bool spot = false;
+  bool market_unknown = false;  ///< its launch template may ask for Spot
   bool rebalances = false;
   std::string replacement;  ///< a fleet's strategy for that
   bool maintained = true;   ///< false for a fleet that launches once
@@ -41,8 +42,8 @@ struct Capacity {
   std::optional<Failure> types_unknown;
 };
 
-/// `spot_instance` says that a member is known to be Spot, which a launch template can ask for unseen.
-Capacity read_group(const json::Value& group, bool spot_instance);
+/// `spot_instance` says whether a member is Spot, where one is known: a launch template can ask for that unseen.
+Capacity read_group(const json::Value& group, std::optional<bool> spot_instance);
 Capacity read_fleet(const json::Value& fleet, std::string id);
 Capacity read_spot_fleet(const json::Value& config, std::string id);
 

@@ -44,6 +44,9 @@ Result<std::string> read_file(const Path& path, std::size_t limit);
 /// Replaces a file whole or not at all. It does not wait for the disk.
 Result<> write_file(const Path& path, std::string_view content, mode_t mode);
 
+/// Writes over a file in the blocks that it already has, with spaces after the content. It works on a full disk.
+Result<> overwrite_file(const Path& path, std::string content);
+
 /// Makes the folder and its parents, and gives it `mode`.
 Result<> make_folder(const Path& path, mode_t mode);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/value.hpp>
+#include <memory>
 
 #include "lastcall/core/names.hpp"
 #include "lastcall/core/result.hpp"
@@ -15,6 +16,23 @@ using Value = boost::json::value;
 inline constexpr std::size_t deepest = 64;
 
 Result<Value> parse(std::string_view text);
+
+/// Parses a text that comes in pieces, so that a large one is never held beside its value.
+class Assembler {
+ public:
+  Assembler();
+  Assembler(const Assembler&) = delete;
+  Assembler& operator=(const Assembler&) = delete;
+  ~Assembler();
+
+  /// False once it is known not to be JSON.
+  bool feed(std::string_view piece);
+  Result<Value> finish();
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
 
 /// Valid UTF-8, whatever the strings hold.
 std::string write(const Value& value);

@@ -58,7 +58,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// `out` and `errors` may be the same. Where the program cannot be run, the child says why and exits with 127.
+  /// `out` and `errors` may be the same. Where the program cannot be run, `wait` says why.
   Result<> start(const Command& command, Pipe& out, Pipe& errors);
 
   /// Success is exit status 0.
@@ -70,6 +70,7 @@ class Process {
  private:
   boost::asio::signal_set children_;
   pid_t pid_ = 0;
+  Fd report_;
 };
 
 /// What a command prints. On failure, the start of what it wrote to standard error is in the message.

@@ -27,6 +27,9 @@ std::string printable(std::string_view text, std::size_t limit = 4096);
 /// Whether it is 1 to `limit` letters, digits and characters of `others`.
 bool made_of(std::string_view text, std::string_view others, std::size_t limit = 255);
 
+/// One word of a command that someone will paste.
+std::string shell_quote(const std::string& text);
+
 std::string url_encode(std::string_view text);
 std::string base64_encode(std::string_view bytes);
 std::optional<std::string> base64_decode(std::string_view text);
