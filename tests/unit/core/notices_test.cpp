@@ -1,0 +1,224 @@
+#include "host.hpp"
+
+namespace lastcall::sim {
+namespace {
+
+using std::chrono::days;
+
+class Notices : public Host {
+ protected:
+  Notices() { world.hooks = {{Stage::notice, {{"tell"}}}, {Stage::resume, {{"back"}}}}; }
+
+  [[nodiscard]] Duration time_left() const { return view(world.state(), world.host_time().mono).time_left.value(); }
+
+  void schedule(std::string code, Duration in) {
+    world.maintenance = {
+        {"event-1", std::move(code), std::chrono::floor<std::chrono::seconds>(world.true_time() + in), std::nullopt}};
+    skip(0s);
+  }
+};
+
+TEST_F(Notices, ASpotTimeThatWandersIsOneNoticeWhoseDeadlineOnlyComesCloser) {
+  world.start();
+  world.interrupt(2min);
+  world.interrupt(3min);
+  EXPECT_EQ(time_left(), 2min);
+  world.interrupt(1min);
+  EXPECT_EQ(time_left(), 1min);
+  pass(5s);
+  EXPECT_THAT(world.runs, SizeIs(1));
+}
+
+TEST_F(Notices, AWrongHostClockChangesNeitherTheTimeLeftNorTheTimeTold) {
+  world.clock_error = -3h;
+  world.start();
+  world.interrupt(2min);
+  world.clock_error = 5h;
+  pass(20s);
+  EXPECT_NEAR(time_left() / 1ms, 100'000, 1000);
+  EXPECT_EQ(world.runs.at(0).order.occasion.deadline, World::epoch + 2min);
+}
+
+TEST_F(Notices, ASpotNoticeThatComesToNothingEndsAndStaysEnded) {
+  world.start();
+  world.interrupt(2min);
+  skip(11min);
+  EXPECT_EQ(world.phase(), Phase::drained);
+  skip(2min);
+  world.restart();
+  skip(1min);
+  EXPECT_EQ(world.phase(), Phase::watching);
+  EXPECT_FALSE(scheduler().marked);
+}
+
+TEST_F(Notices, AHibernationWithNoWarningStillRunsHooksAndIsUndoneOnWaking) {
+  world.hooks[Stage::drain] = {{"quick"}};
+  world.start();
+  world.interrupt(0s, "hibernate");
+  pass(5s);
+  EXPECT_EQ(world.outcome(), Outcome::clean);
+  world.spot.reset();
+  world.feed(event::Woke{});
+  pass(5s);
+  EXPECT_THAT(world.runs_of(Stage::resume), SizeIs(1));
+  EXPECT_FALSE(scheduler().marked);
+}
+
+TEST_F(Notices, ComingBackFromAStopResumesAndEvictsNothing) {
+  world.start();
+  world.interrupt(2min, "stop");
+  pass(2min);
+  world.power_off();
+  world.spot.reset();
+  clock.run_for(1min);
+  scheduler().things = {pod("new")};
+  world.start();
+  pass(5s);
+  EXPECT_EQ(world.phase(), Phase::watching);
+  EXPECT_FALSE(thing().asked_at);
+}
+
+TEST_F(Notices, R1ByDefaultARecommendationOnlyNotifies) {
+  world.rebalance = World::epoch;
+  world.start();
+  pass(5s);
+  EXPECT_EQ(world.phase(), Phase::warned);
+  skip(5h);
+  EXPECT_EQ(world.phase(), Phase::watching);
+  EXPECT_FALSE(scheduler().marked_at);
+  EXPECT_THAT(world.runs, SizeIs(1));
+}
+
+TEST_F(Notices, R1R2ACordonWaitsForTheMinimumAgeExpiresAndDoesNotReturn) {
+  world.settings.rebalance_action = Reach::cordon;
+  world.pending_time = World::epoch - 3min;
+  world.rebalance = World::epoch;
+  scheduler().things = {pod("web")};
+  world.start();
+  skip(36min);
+  EXPECT_THAT(scheduler().marked_at, At(7min));
+  EXPECT_TRUE(scheduler().marked);
+  skip(2min);
+  world.restart();
+  skip(5h);
+  EXPECT_FALSE(scheduler().marked);
+  EXPECT_FALSE(thing().asked_at);
+}
+
+TEST_F(Notices, R2E2TheMinimumAgeNeverHoldsBackASpotNotice) {
+  world.settings.rebalance_action = Reach::drain;
+  world.pending_time = World::epoch;
+  world.rebalance = World::epoch;
+  world.start();
+  pass(1min);
+  world.interrupt(2min);
+  pass(1s);
+  EXPECT_THAT(scheduler().marked_at, At(1min));
+}
+
+TEST_F(Notices, M1MaintenanceDrainsItsLeadAheadAndFollowsRescheduling) {
+  world.settings.maintenance_lead_by_code["instance-stop"] = 2h;
+  world.start();
+  schedule("instance-stop", days{14});
+  skip(days{14} - 2h - 1min);
+  EXPECT_EQ(world.phase(), Phase::warned);
+  skip(1min);
+  EXPECT_EQ(world.phase(), Phase::drained);
+  schedule("instance-stop", days{3});
+  pass(5s);
+  EXPECT_FALSE(scheduler().marked);
+  EXPECT_THAT(world.runs_of(Stage::notice), SizeIs(2));
+  world.maintenance.clear();
+  skip(0s);
+  EXPECT_EQ(world.phase(), Phase::watching);
+}
+
+TEST_F(Notices, APlainHostAndSystemMaintenanceOnlyNotify) {
+  world.start();
+  schedule("system-maintenance", 1min);
+  EXPECT_EQ(world.phase(), Phase::warned);
+  world.kill();
+  world.works.clear();
+  world.start();
+  schedule("system-reboot", 2min);
+  EXPECT_EQ(world.phase(), Phase::warned);
+}
+
+TEST_F(Notices, ASoftDeadlineForcesNothing) {
+  scheduler().things = {pod("db", 1h, true)};
+  world.start();
+  schedule("system-reboot", 5min);
+  skip(10min);
+  EXPECT_FALSE(thing().forced_at);
+  EXPECT_EQ(world.outcome(), Outcome::incomplete);
+}
+
+TEST_F(Notices, M3ARebootWithinTheLeadEndsTheEventThoughItStaysActive) {
+  world.start();
+  schedule("system-reboot", 2h);
+  world.power_off();  // too early to count
+  world.start();
+  skip(100min);
+  world.restart();  // no reboot at all
+  pass(5s);
+  EXPECT_TRUE(scheduler().marked);
+  world.power_off();
+  world.start();
+  pass(5s);
+  EXPECT_FALSE(scheduler().marked);
+  EXPECT_EQ(world.phase(), Phase::watching);
+}
+
+TEST_F(Notices, AnUnreadableEntryDoesNotCancelItsEvent) {
+  world.start();
+  schedule("system-reboot", days{1});
+  world.feed(event::MaintenancePolled{{{}, {"event-1"}}, true});
+  EXPECT_EQ(world.phase(), Phase::warned);
+  world.feed(event::MaintenancePolled{{{}, {"event-2"}}, true});
+  EXPECT_EQ(world.phase(), Phase::watching);
+}
+
+TEST_F(Notices, H4AShutdownRunsOnlyHooksAndResumesAtTheNextBoot) {
+  world.hooks[Stage::drain] = {{"save", 10s}};
+  world.start();
+  world.feed(event::ShutdownBegan{"poweroff", 90s});
+  pass(5s);
+  EXPECT_TRUE(delays_shutdown(world.state(), world.host_time().mono));
+  pass(6s);
+  EXPECT_FALSE(delays_shutdown(world.state(), world.host_time().mono));
+  EXPECT_FALSE(scheduler().marked_at);
+  world.power_off();
+  world.start();
+  pass(5s);
+  EXPECT_THAT(world.runs_of(Stage::resume), SizeIs(1));
+}
+
+TEST_F(Notices, AfterAFinishedDrainAShutdownIsNotDelayed) {
+  world.start();
+  world.interrupt(2min);
+  pass(1min);
+  world.feed(event::ShutdownBegan{"poweroff", 90s});
+  EXPECT_FALSE(delays_shutdown(world.state(), world.host_time().mono));
+}
+
+TEST_F(Notices, AShutdownInMidDrainBringsTheLastHooksForward) {
+  world.hooks = {{Stage::drain, {{"long", never}}}, {Stage::post_drain, {{"flush"}}}};
+  world.start();
+  world.feed(event::DrainRequested{1h});
+  world.feed(event::ShutdownBegan{"poweroff", 60s});
+  pass(1min);
+  EXPECT_THAT(world.runs_of(Stage::post_drain).at(0).began, At(50s));
+}
+
+TEST_F(Notices, SignedMarksAreUndoneWithNoJournal) {
+  scheduler().traits.signed_marks = true;
+  scheduler().marked = true;
+  world.start();
+  pass(1s);
+  EXPECT_FALSE(scheduler().marked);
+  EXPECT_THAT(world.runs, IsEmpty());
+  EXPECT_FALSE(world.busy());
+}
+
+}  // namespace
+}  // namespace lastcall::sim

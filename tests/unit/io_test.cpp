@@ -1,0 +1,128 @@
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include "lastcall/io/clock.hpp"
+#include "lastcall/io/http.hpp"
+#include "lastcall/io/http_server.hpp"
+#include "lastcall/io/process.hpp"
+#include "lastcall/io/text.hpp"
+#include "lastcall/io/trust.hpp"
+#include "scratch.hpp"
+
+namespace lastcall::io {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Dates, EachOfAwsFormsReads) {
+  const WallTime want = std::chrono::sys_days{std::chrono::year{2019} / 1 / 2} + 9h + 43s;
+  EXPECT_EQ(parse_iso_time("2019-01-02T09:00:43Z"), want);
+  EXPECT_EQ(parse_iso_time("2019-01-02T10:00:43.25+01:00"), want + 250ms);
+  EXPECT_EQ(parse_http_time("2 Jan 2019 09:00:43 GMT"), want);
+  EXPECT_EQ(parse_http_time("Wed, 02 Jan 2019 09:00:43 GMT"), want);
+  for (const char* bad : {"", "soon", "2019-02-30T09:00:43Z", "2019-01-02T09:00:43", "2019-01-02T09:00:43Zx"})
+    EXPECT_FALSE(parse_iso_time(bad)) << bad;
+}
+
+TEST(Text, OutsideTextCannotForgeALineOrBreakJson) {
+  EXPECT_EQ(printable("a\nb\033[2J\xff"), "a b [2J\xef\xbf\xbd");
+  EXPECT_EQ(printable("abcdef", 3), "abc...");
+  EXPECT_EQ(url_encode("a b/../?&"), "a%20b%2F..%2F%3F%26");
+  EXPECT_EQ(base64_decode("aGVs\nbG8="), "hello");
+  EXPECT_FALSE(base64_decode("a$b="));
+}
+
+TEST(Trust, EveryFolderAndLinkOnTheWayCounts) {
+  const Scratch folder;
+  const Path file = folder.write("real/file", "");
+  std::filesystem::create_symlink("real/../real/file", folder.path / "link");
+  std::filesystem::create_symlink("loop", folder.path / "loop");
+  EXPECT_TRUE(check_trust(folder.path / "link"));
+  EXPECT_FALSE(check_trust(folder.path / "loop"));
+
+  chmod(file.parent_path().c_str(), 0775);
+  EXPECT_THAT(check_trust(folder.path / "link").error().message,
+              HasSubstr("chmod go-w " + file.parent_path().native()));
+  chmod(file.parent_path().c_str(), 01777);
+  EXPECT_TRUE(check_trust(file));
+  EXPECT_FALSE(check_trust(file.parent_path()));
+}
+
+TEST(Files, OnlyARegularFileWithinItsLimitIsRead) {
+  const Scratch folder;
+  mkfifo((folder.path / "fifo").c_str(), 0600);
+  EXPECT_THAT(read_file(folder.path / "fifo", 10).error().message, HasSubstr("not a regular file"));
+  EXPECT_THAT(read_file(folder.write("big", std::string(2049, 'x')), 2048).error().message, HasSubstr("2 KiB"));
+  EXPECT_TRUE(failed_as(read_file(folder.path / "none", 10), Cause::absent));
+}
+
+Task<> pass_through(Turnstile& turnstile, bool urgent, Flag& go, std::string& order, char name) {
+  const auto pass = co_await turnstile.enter(urgent);
+  order += name;
+  co_await go.wait();
+}
+
+Task<std::string> queue_up(Loop& loop) {
+  Scope scope{loop};
+  Turnstile turnstile{loop, 1};
+  Flag go{loop};
+  std::string order;
+  scope.spawn(pass_through(turnstile, false, go, order, 'a'));
+  scope.spawn(pass_through(turnstile, false, go, order, 'x')).cancel();
+  const Job last = scope.spawn(pass_through(turnstile, false, go, order, 'c'));
+  scope.spawn(pass_through(turnstile, true, go, order, 'b'));
+  go.set();
+  while (last.running()) co_await sleep(1ms);
+  co_await scope.close();
+  co_return order;
+}
+
+TEST(Tasks, ATurnstileSkipsTheCancelledAndLetsTheUrgentAhead) {
+  Loop loop;
+  EXPECT_EQ(block_on(loop, queue_up(loop)), "abc");
+}
+
+Result<std::string> shell(const std::string& script, Duration limit = 1min) {
+  Loop loop;
+  return block_on(loop, within(limit, capture(loop, {"/bin/sh", {"-c", script}, basic_environment()}, 1024)));
+}
+
+TEST(Processes, OutputStatusAndLimits) {
+  EXPECT_EQ(*shell("echo hello; ls /proc/self/fd"), "hello\n0\n1\n2\n3\n");  // the last is that of ls itself
+  EXPECT_EQ(shell("echo oops >&2; exit 3").error().message, "ended with exit status 3: oops");
+  EXPECT_THAT(shell("head -c 100000 /dev/zero").error().message, HasSubstr("more than 1 KiB"));
+  EXPECT_EQ(shell("sleep 600", 50ms).error().code, "timeout");
+}
+
+Task<Reply> echo(Incoming request) { co_return Reply{200, request.body}; }
+
+Task<std::vector<std::string>> talk(Loop& loop, Path socket) {
+  Scope scope{loop};
+  HttpClient http{loop};
+  serve(scope, socket, echo);
+  const SocketName name{socket};
+  const Request usual{
+      .method = "POST", .url = "http://x/", .body = "hello", .direct = true, .unix_socket = name.text()};
+  std::vector requests{usual, usual, usual};
+  requests[1].limit = 2;
+  requests[2].headers.emplace_back("X: a\r\nY: b");
+  std::vector<std::string> answers;
+  for (const Request& request : requests) {
+    const auto response = co_await http.send(request);
+    answers.push_back(response ? response->body : response.error().message);
+  }
+  co_await scope.close();
+  co_return answers;
+}
+
+TEST(Http, ASocketInADeepFolderServesWithinItsLimits) {
+  const Scratch folder;
+  Loop loop;
+  const Path socket = folder.write(std::string(150, 'd') + "/sock", "");
+  EXPECT_THAT(block_on(loop, talk(loop, socket)),
+              ElementsAre("hello", HasSubstr("larger than"), HasSubstr("control character")));
+}
+
+}  // namespace
+}  // namespace lastcall::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdlib>
+#include <fstream>
+
+#include "lastcall/io/files.hpp"
+
+namespace lastcall {
+
+/// A folder that passes the trust rules, and is removed afterwards.
+class Scratch {
+ public:
+  Scratch() {
+    std::string pattern = std::filesystem::temp_directory_path() / "lastcall-test-XXXXXX";
+    path = mkdtemp(pattern.data());
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { std::filesystem::remove_all(path); }
+
+  [[nodiscard]] io::Path write(const io::Path& name, std::string_view content, mode_t mode = 0644) const {
+    io::make_folder((path / name).parent_path(), 0755);
+    io::write_file(path / name, content, mode);
+    return path / name;
+  }
+
+  io::Path path;
+};
+
+}  // namespace lastcall
