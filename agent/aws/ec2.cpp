@@ -6,7 +6,7 @@ namespace {
 constexpr int most_pages = 5;
 
 /// A request spells as CpuManufacturer.1 what a group describes as CpuManufacturers, and a fleet as cpuManufacturerSet.
-void flatten(const json::Value& value, const std::string& prefix, Parameters& out) {  // NOLINT(misc-no-recursion)
+void flatten(const json::Value& value, const std::string& prefix, Parameters& out) {
   if (value.is_object()) {
     for (const auto& entry : value.get_object()) {
       std::string name = entry.key();

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int deepest = 32;
 
-bool convert(pugi::xml_node node, json::Value& out, int depth) {  // NOLINT(misc-no-recursion)
+bool convert(pugi::xml_node node, json::Value& out, int depth) {
   if (depth > deepest) return false;
   out = node.text().get();
   for (const pugi::xml_node child : node.children()) {
@@ -29,7 +29,7 @@ Result<json::Value> parse_xml(std::string_view text) {
                                            pugi::encoding_utf8);
   if (!parsed) return fail(Cause::invalid, "not XML: {}", parsed.description());
   Result<json::Value> tree{success};
-  if (!convert(document, *tree, 0)) return fail(Cause::invalid, "XML nested deeper than {} levels", deepest);
+  if (!convert(document.root(), *tree, 0)) return fail(Cause::invalid, "XML nested deeper than {} levels", deepest);
   return tree;
 }
 

@@ -17,7 +17,7 @@ constexpr std::size_t line_limit = 4096;
 constexpr int depth_limit = 8;
 constexpr std::size_t error_limit = 50;
 
-json::Value to_json(const toml::node& node, int depth = 0) {  // NOLINT(misc-no-recursion)
+json::Value to_json(const toml::node& node, int depth = 0) {
   if (const auto* table = node.as_table()) {
     json::object object;
     for (const auto& [key, value] : *table)
@@ -63,7 +63,7 @@ class Reader {
       config_.errors.push_back(io::printable(fmt::format("{}: {}", place(line), message), 600));
   }
 
-  void read(const std::string& name, const toml::node& node) {  // NOLINT(misc-no-recursion)
+  void read(const std::string& name, const toml::node& node) {
     const std::size_t line = node.source().begin.line;
     const Key* key = find_key(name);
     const auto* table = node.as_table();

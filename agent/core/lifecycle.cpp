@@ -34,12 +34,7 @@ bool moved_on(const State& state, Transition transition) {
 void settle_look_up(Turn& turn, Attempt& attempt, const Result<>& result) {
   // Past its first minutes, a host that is not leaving can afford to ask seldom.
   const bool urgent = terminating(turn.facts) || attempt.failures < 40;
-  Backoff backoff{500ms, urgent ? longest_retry : 5min};
-  // Hooks that are already known are held meanwhile, and their heartbeats need the quota more.
-  if (failed_as(result, Cause::throttled) && !unreleased(turn.state, Transition::terminating).empty() &&
-      &attempt == &turn.state.group.describe_hooks)
-    backoff = {10min, 1h};
-  if (turn.settle(attempt, result, backoff)) {
+  if (turn.settle(attempt, result, {500ms, urgent ? longest_retry : 5min})) {
     turn.warn("cannot look up lifecycle hooks: {}", result.error().message);
   }
   if (attempt.failed_as(Cause::denied)) attempt.not_before = Instant::max();
@@ -47,6 +42,9 @@ void settle_look_up(Turn& turn, Attempt& attempt, const Result<>& result) {
 
 void look_up(Turn& turn) {
   GroupState& group = turn.state.group;
+  // Where the quota is short, heartbeats need it more than a second look at hooks that are already known.
+  if (std::ranges::any_of(group.holds, [](const auto& entry) { return entry.second.crowded; }))
+    group.hooks_stale = false;
   if (group.instance_stale && turn.begin(group.describe_instance)) {
     group.instance_stale = false;
     turn.act(action::DescribeInstance{});
@@ -223,7 +221,7 @@ void on(Turn& turn, const event::HookAnswered& answered) {
   const Duration timeout = hook == group.hooks->end() ? 3 * longest_retry : hook->heartbeat_timeout;
   const Duration pace = timeout / 3;
   const bool throttled = failed_as(answered.result, Cause::throttled);
-  held.crowded |= throttled && held.call.failed_as(Cause::throttled) && timeout >= 2min;
+  held.crowded |= throttled && !held.sent && held.call.failed_as(Cause::throttled) && timeout >= 2min;
 
   if (turn.settle(held.call, answered.result, hold_backoff(held, timeout, answered.result, turn.now.mono))) {
     if (not_yet) {

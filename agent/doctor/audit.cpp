@@ -291,7 +291,7 @@ class Auditor {
   const core::Settings& settings_;
 };
 
-constexpr std::array<std::pair<const char*, Finding (Auditor::*)() const>, 8> checks{{
+constexpr std::array<std::pair<const char*, Finding (Auditor::*)() const>, 8> group_checks{{
     {"capacity-rebalance", &Auditor::rebalancing},
     {"allocation-strategy", &Auditor::strategy},
     {"instance-diversity", &Auditor::diversity},
@@ -307,13 +307,13 @@ constexpr std::array<std::pair<const char*, Finding (Auditor::*)() const>, 8> ch
 workload::Findings audit(const Capacity& capacity, const core::Settings& settings) {
   const Auditor auditor{capacity, settings};
   workload::Findings findings;
-  for (const auto& [id, check] : checks) findings.emplace_back((auditor.*check)()).id = id;
+  for (const auto& [id, check] : group_checks) findings.emplace_back((auditor.*check)()).id = id;
   return findings;
 }
 
 workload::Findings skip_audit(const std::string& why, const std::string& fix) {
   workload::Findings findings;
-  for (const auto& [id, check] : checks) findings.push_back({id, Grade::skip, why, fix});
+  for (const auto& [id, check] : group_checks) findings.push_back({id, Grade::skip, why, fix});
   return findings;
 }
 

@@ -32,7 +32,10 @@ class HttpClient::Multi : public std::enable_shared_from_this<Multi> {
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
-    ~Visit() { curl_multi_remove_handle(multi_.multi_, easy_); }
+    ~Visit() {
+      curl_multi_remove_handle(multi_.multi_, easy_);
+      multi_.set_timer();
+    }
 
    private:
     Multi& multi_;
@@ -68,16 +71,20 @@ class HttpClient::Multi : public std::enable_shared_from_this<Multi> {
   }
 
   static int on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
-    Multi& multi = *static_cast<Multi*>(self);
-    if (milliseconds < 0) {
-      multi.timer_.cancel();
-      return 0;
-    }
-    multi.timer_.expires_after(Duration{milliseconds});
-    multi.timer_.async_wait([weak = multi.weak_from_this()](boost::system::error_code error) {
+    static_cast<Multi*>(self)->timeout_ = Duration{milliseconds};
+    return 0;
+  }
+
+  /// Only once libcurl has returned: it changes its mind within a call, and each change would cost a system call.
+  void set_timer() {
+    const auto timeout = std::exchange(timeout_, std::nullopt);
+    if (!timeout) return;
+    timer_.cancel();
+    if (*timeout < Duration{}) return;
+    timer_.expires_after(*timeout);
+    timer_.async_wait([weak = weak_from_this()](boost::system::error_code error) {
       if (const auto alive = weak.lock(); alive && !error) alive->drive(CURL_SOCKET_TIMEOUT, 0);
     });
-    return 0;
   }
 
   void arm(const std::shared_ptr<Socket>& socket) {
@@ -107,10 +114,12 @@ class HttpClient::Multi : public std::enable_shared_from_this<Multi> {
     while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
       if (message->msg == CURLMSG_DONE) Transfer::of(message->easy_handle).finish(message->data.result);
     }
+    set_timer();
   }
 
   Loop& loop_;
   asio::steady_timer timer_;
+  std::optional<Duration> timeout_;  ///< newly asked for; negative for none
   std::map<curl_socket_t, std::shared_ptr<Socket>> sockets_;
   CURLM* multi_ = curl_multi_init();
 };

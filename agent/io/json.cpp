@@ -8,7 +8,7 @@
 namespace lastcall::json {
 namespace {
 
-void indent(const Value& value, std::string& out, const std::string& margin) {  // NOLINT(misc-no-recursion)
+void indent(const Value& value, std::string& out, const std::string& margin) {
   const std::string inner = margin + "  ";
   if (value.is_object() && !value.get_object().empty()) {
     const char* lead = "{\n";

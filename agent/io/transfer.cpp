@@ -35,6 +35,7 @@ Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news
   set(CURLOPT_TIMEOUT_MS, long{request.timeout.count()});
   set(CURLOPT_CONNECTTIMEOUT_MS, long{connect_timeout.count()});
   set(CURLOPT_FORBID_REUSE, long{!request.keep_connection});
+  set(CURLOPT_TCP_NODELAY, long{!request.direct || request.keep_connection});  // a lone local request is one write
   set(CURLOPT_WRITEFUNCTION, &Transfer::take);
   set(CURLOPT_WRITEDATA, this);
   if (request.keep_connection) {

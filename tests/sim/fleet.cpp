@@ -40,7 +40,7 @@ struct Fleet {
     for (int index = 0; World & host : hosts) {
       host.api_calls = 0;
       host.quota = [&, api](Api called) { return called != api || bucket.take(clock.now()); };
-      clock.after(Duration{index++ * 1000 / std::ssize(hosts)}, [&host, notice] { notice(host); });
+      clock.after(Duration{index++ * 1000L / std::ssize(hosts)}, [&host, notice] { notice(host); });
     }
   }
 

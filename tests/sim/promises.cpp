@@ -12,13 +12,13 @@ void require(bool holds, int promise, const char* how) {
   if (!holds) throw Broken{promise, how};
 }
 
+bool ours(const GroupHook& hook) { return hook.hook.name.starts_with("lastcall"); }
+
 bool calls_out(const Action& action) {
   return !std::holds_alternative<action::Say>(action) && !std::holds_alternative<action::Count>(action);
 }
 
 }  // namespace
-
-bool Promises::ours(const GroupHook& hook) const { return hook.hook.name.starts_with("lastcall"); }
 
 void Promises::learn(const Event& event) {
   const Facts& facts = world_.state().facts;

@@ -34,7 +34,6 @@ class Promises {
   void check_spot() const;
   void check_hooks() const;
   void check_silence(const Event& event, const Decision& decision);
-  [[nodiscard]] bool ours(const GroupHook& hook) const;
 
   /// A hard deadline that the agent has been told of, in the world's time.
   struct Told {

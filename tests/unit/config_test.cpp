@@ -69,7 +69,7 @@ TEST(Configuration, LaterWinsAndTablesMerge) {
       folder.write("config.toml", "agent.reserve = 1\nhooks.timeout = 1\nspot.interval = 1\nhooks.env.A = 'a'");
   const auto drop_in = folder.write("config.d/10.toml", "hooks.timeout = 2\nspot.interval = 2\nhooks.env.B = 'b'");
   static_cast<void>(folder.write("config.d/10.toml.rpmsave", "broken"));
-  const Config config = load(main, {"spot.interval=3", "systemd.units=[\"a\", \"b\"]", "hooks.env.C=007"});
+  const Config config = load(main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"});
   EXPECT_THAT(config.errors, IsEmpty());
   EXPECT_EQ(std::tuple(config.core.reserve, config.core.hook_timeout, config.spot_interval), std::tuple(1s, 2s, 3s));
   EXPECT_EQ(config.origins.at("hooks.timeout"), drop_in.native() + ":1");

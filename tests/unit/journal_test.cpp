@@ -12,11 +12,11 @@ constexpr Moment next_boot{Instant{20s}, WallTime{std::chrono::sys_days{std::chr
 json::Value stored() { return *json::parse(*io::read_file(FIXTURES "/journal-1.json", SIZE_MAX)); }
 
 /// Whether all that `then` held is still in `now`, which may have more.
-bool keeps(const json::Value& now, const json::Value& then) {  // NOLINT(misc-no-recursion)
+bool keeps(const json::Value& now, const json::Value& then) {
   if (const json::object* fields = then.if_object()) {
-    return std::ranges::all_of(*fields, [&](const auto& field) {
-      return keeps(json::at(now, "/" + std::string{field.key()}), field.value());
-    });
+    bool all = true;
+    for (const auto& field : *fields) all &= keeps(json::at(now, "/" + std::string{field.key()}), field.value());
+    return all;
   }
   return then.is_array() ? std::ranges::equal(json::list(now), then.get_array(), keeps) : now == then;
 }

@@ -21,7 +21,7 @@ class Cloud {
   [[nodiscard]] const std::string& state() const { return state_; }
 
  private:
-  io::Reply metadata(const io::Incoming& request) const;
+  [[nodiscard]] io::Reply metadata(const io::Incoming& request) const;
   io::Reply autoscaling(std::string_view form);
 
   Duration hook_limit_;
