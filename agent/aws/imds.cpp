@@ -1,6 +1,7 @@
 #include "lastcall/aws/imds.hpp"
 
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/plain_get.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
@@ -13,6 +14,7 @@ constexpr std::chrono::seconds token_life = 6h;
 Imds::Imds(io::HttpClient& http, const Environment& environment)
     : http_(http),
       endpoint_(environment.metadata_endpoint()),
+      address_(io::plain_address(endpoint_)),
       disabled_(environment.is_on("AWS_EC2_METADATA_DISABLED")),
       renewing_(http.loop(), 1) {}
 
@@ -59,7 +61,9 @@ Task<Result<Imds::Reply>> Imds::get(std::string path) {
     }
     const std::string token = token_;
     io::Request query = request(path, "X-aws-ec2-metadata-token: " + token);
-    auto response = co_await http_.send(std::move(query));
+    Task<Result<io::Response>> asking =
+        address_ ? io::plain_get(http_.loop(), *address_, std::move(query)) : http_.send(std::move(query));
+    auto response = co_await std::move(asking);
     if (!response) co_return response.error();
     if (response->status == 200) co_return Reply{std::move(response->body), response->date};
     if (response->status == 404) co_return Reply{std::nullopt, response->date};

@@ -25,6 +25,12 @@ std::string header(CURL* easy, const char* name) {
 
 }  // namespace
 
+Failure no_answer() { return {Cause::transient, "no answer in time", "timeout"}; }
+
+Failure too_large(std::size_t limit) {
+  return fail(Cause::invalid, "the reply is larger than the limit of {} KiB", limit / 1024);
+}
+
 Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news_(loop) {
   set(CURLOPT_PRIVATE, this);
   set(CURLOPT_URL, request.url.c_str());
@@ -35,7 +41,6 @@ Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news
   set(CURLOPT_TIMEOUT_MS, long{request.timeout.count()});
   set(CURLOPT_CONNECTTIMEOUT_MS, long{connect_timeout.count()});
   set(CURLOPT_FORBID_REUSE, long{!request.keep_connection});
-  set(CURLOPT_TCP_NODELAY, long{!request.direct || request.keep_connection});  // a lone local request is one write
   set(CURLOPT_WRITEFUNCTION, &Transfer::take);
   set(CURLOPT_WRITEDATA, this);
   if (request.keep_connection) {
@@ -129,9 +134,8 @@ void Transfer::finish(CURLcode code) {
 }
 
 Failure Transfer::failure(CURLcode code) const {
-  if (code == CURLE_WRITE_ERROR)
-    return fail(Cause::invalid, "the reply is larger than the limit of {} KiB", request_.limit / 1024);
-  if (code == CURLE_OPERATION_TIMEDOUT) return {Cause::transient, "no answer in time", "timeout"};
+  if (code == CURLE_WRITE_ERROR) return too_large(request_.limit);
+  if (code == CURLE_OPERATION_TIMEDOUT) return no_answer();
   long error = 0;
   curl_easy_getinfo(easy_.get(), CURLINFO_OS_ERRNO, &error);
   if (code == CURLE_COULDNT_CONNECT && (error == ECONNREFUSED || error == ENOENT)) {

@@ -4,6 +4,7 @@
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
+#include "lastcall/io/plain_get.hpp"
 #include "lastcall/io/process.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
@@ -93,6 +94,13 @@ TEST(Processes, OutputStatusAndLimits) {
   EXPECT_EQ(shell("echo oops >&2; exit 3").error().message, "ended with exit status 3: oops");
   EXPECT_THAT(shell("head -c 100000 /dev/zero").error().message, HasSubstr("more than 1 KiB"));
   EXPECT_EQ(shell("sleep 600", 50ms).error().code, "timeout");
+}
+
+TEST(Http, OnlyABareAddressIsPolledWithoutLibcurl) {
+  EXPECT_EQ(plain_address("http://192.0.2.1"), (Address{"192.0.2.1", 80}));
+  EXPECT_EQ(plain_address("http://[2001:db8::1]:81"), (Address{"2001:db8::1", 81}));
+  for (const char* other : {"https://192.0.2.1", "http://example.com", "http://localhost", "http://192.0.2.1/path"})
+    EXPECT_FALSE(plain_address(other)) << other;
 }
 
 Task<Reply> echo(Incoming request) { co_return Reply{200, request.body}; }

@@ -2,6 +2,7 @@
 
 #include "lastcall/aws/environment.hpp"
 #include "lastcall/io/http.hpp"
+#include "lastcall/io/http_server.hpp"
 
 namespace lastcall::aws {
 
@@ -30,6 +31,7 @@ class Imds {
 
   io::HttpClient& http_;
   std::string endpoint_;
+  std::optional<io::Address> address_;  ///< where the endpoint is a bare one, as the real service is
   bool disabled_;
   std::string token_;
   Instant renew_at_;

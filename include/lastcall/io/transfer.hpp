@@ -6,6 +6,9 @@
 
 namespace lastcall::io {
 
+Failure no_answer();
+Failure too_large(std::size_t limit);
+
 /// One request, as a libcurl easy handle.
 class Transfer {
  public:
