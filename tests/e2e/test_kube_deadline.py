@@ -110,7 +110,8 @@ def test_k10_a_pod_that_opted_in_is_left_to_finish(cloud, agent, node, annotatio
     cloud.group.scale_in()
 
     agent.wait_for(lambda: opted_out.gone and len(cloud.instance.action().heartbeats) >= 2)
-    assert node.cordoned and job.untouched and agent.waiting() == [job.label]
+    agent.wait_for(lambda: agent.waiting() == [job.label])
+    assert node.cordoned and job.untouched
     job.set_phase("Succeeded")
     assert cloud.instance.wait_result() == "CONTINUE"
     assert agent.status()["outcome"] == "clean" and not job.evictions()

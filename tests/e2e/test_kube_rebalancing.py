@@ -31,7 +31,7 @@ def test_l5_the_gate_holds_until_the_node_is_ready(cloud, agent, make_node):
         step()
     agent.wait_for(lambda: "ready" in str(agent.status()["waiting"]).lower())
     wait_heartbeat(agent)
-    assert "kubernetes" in agent.waiting() and "ready" in agent.log().lower()
+    agent.wait_for(lambda: "kubernetes" in agent.waiting() and "ready" in agent.log().lower())
 
     node.set_ready()
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"

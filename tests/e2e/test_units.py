@@ -39,7 +39,8 @@ def test_the_stop_jobs_result_is_awaited(cloud, host):
 
     wait_for(lambda: host.state("slow.service") == "deactivating")
     wait_for(lambda: cloud.instance.action().heartbeats)
-    assert host.waiting() == ["unit slow.service"] and not cloud.instance.action().result
+    wait_for(lambda: host.waiting() == ["unit slow.service"])
+    assert not cloud.instance.action().result
     host.container.run("touch /run/go")
     assert cloud.instance.wait_result() == "CONTINUE"
     assert host.state("slow.service") == "inactive" and host.status()["outcome"] == "clean"
