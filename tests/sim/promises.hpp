@@ -18,7 +18,7 @@ class Promises {
   /// Something has happened that the agent may answer with calls.
   void disturb() { at_rest_ = false; }
   /// A fault or a restart, which excuses what needs an unbroken run.
-  void trouble() { troubled_at_ = world_.clock.now(); }
+  void trouble() { troubled_at_ = world_.clock.now() + 1ms; }
 
   /// Once all faults have long been mended, and all notices that can end have.
   void in_the_end() const;
@@ -46,7 +46,7 @@ class Promises {
   std::optional<Told> spot_;
   std::optional<Told> manual_;
   std::optional<Duration> scale_in_;
-  Duration troubled_at_{};
+  Duration troubled_at_{};  ///< just after the latest trouble; 0 for none
   bool at_rest_ = false;
 };
 
