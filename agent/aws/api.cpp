@@ -7,6 +7,9 @@
 namespace lastcall::aws {
 namespace {
 
+/// AWS accepts a signature whose time is off by five minutes or less.
+constexpr Duration signature_tolerance = 4min;
+
 bool among(std::string_view code, std::initializer_list<std::string_view> codes) {
   return std::ranges::count(codes, code) > 0;
 }
@@ -66,61 +69,79 @@ Api::Api(io::HttpClient& http, Instance& instance)
       instance_(instance),
       tls_(std::make_shared<io::Tls>(io::Tls{.ca_file = instance.environment().get("AWS_CA_BUNDLE")})) {}
 
-Task<Result<std::string>> Api::post_once(Service service, std::string action, Headers headers, std::string body) {
+Task<Result<io::Response>> Api::send(Call call) {
   const auto region = co_await instance_.region();
   if (!region) co_return region.error();
   const auto credentials = co_await instance_.credentials();
   if (!credentials) co_return credentials.error();
-  const std::string endpoint = co_await instance_.endpoint(service, *region);
+  const std::string endpoint = co_await instance_.endpoint(call.service, *region);
+  Pace& pace = paces_.try_emplace(call.service.name, http_.loop()).first->second;
+  co_await pace.wait_for_turn(call.priority);
 
   io::Request request{.method = "POST",
                       .url = endpoint + "/",
-                      .body = std::move(body),
+                      .body = std::move(call.body),
+                      .timeout = pace.timeout(),
                       .limit = std::size_t{8} * 1024 * 1024,
                       .tls = tls_};
+  auto& headers = call.headers;
   if (!credentials->token.empty()) headers["x-amz-security-token"] = credentials->token;
-  if (instance_.clock_is_off()) {
-    const Signer signer{*credentials, *region, service.name, instance_.time()};
+  if (instance_.clock_is_corrected()) {
+    const Signer signer{*credentials, *region, call.service.name, instance_.now().wall};
     headers["x-amz-date"] = signer.stamp();
     headers["host"] = io::parse_url(endpoint).value_or(io::Url{}).authority();
     headers.emplace("authorization", signer.authorization(headers, request.body));
   } else {
-    request.sign = {*region, std::string{service.name}, credentials->key_id, credentials->secret};
+    request.sign = {*region, std::string{call.service.name}, credentials->key_id, credentials->secret};
   }
   for (const auto& [header, value] : headers) request.headers.push_back(fmt::format("{}: {}", header, value));
 
+  const Instant began = io::now().mono;
   auto response = co_await http_.send(std::move(request));
-  const std::string name = fmt::format("{}:{}", service.name, action);
-  if (!response) co_return response.error().about(name);
-  const bool skewed = response->date && instance_.heard_time(*response->date);
-  if (response->ok()) {
-    refusal_.reset();
-    co_return std::move(response->body);
-  }
+  pace.record(began, response && !response->ok() && classify(*response).cause == Cause::throttled);
+  if (!response) co_return response.error().about(fmt::format("{}:{}", call.service.name, call.action));
+  co_return response;
+}
 
-  Failure failure = classify(*response);
-  if (!skewed && (about_credentials(failure.code) || about_signature(failure.code))) refusal_ = failure;
+Result<std::string> Api::read_reply(io::Response response, bool clock_differs) {
+  if (response.ok()) {
+    refusal_.reset();
+    return std::move(response.body);
+  }
+  Failure failure = classify(response);
+  if (!clock_differs && (about_credentials(failure.code) || about_signature(failure.code))) refusal_ = failure;
   if (about_credentials(failure.code)) {
     instance_.distrust_credentials();
-    if (skewed || instance_.uses_role()) failure.cause = Cause::transient;
+    if (clock_differs || instance_.uses_role()) failure.cause = Cause::transient;
   }
-  co_return failure.about(name);
+  return failure;
 }
 
-/// A request that was signed by a clock since found wrong was never really tried.
-Task<Result<std::string>> Api::post(Service service, std::string action, Headers headers, std::string body) {
-  const WallTime signed_at = instance_.time();
-  const Instant began = io::now().mono;
-  auto reply = co_await post_once(service, action, headers, body);
-  const Duration correction = instance_.time() - signed_at - (io::now().mono - began);
-  if (reply || std::chrono::abs(correction) < clock_tolerance) co_return reply;
-  co_return co_await post_once(service, action, headers, body);
+/// A request that was refused for its time was never really tried. Each refusal is a reading towards a correction.
+Task<Result<std::string>> Api::post(Call call) {
+  constexpr int most_tries = 4;
+  for (int tries = 1;; ++tries) {
+    const Moment before = instance_.now();
+    auto response = co_await send(call);
+    if (!response) co_return response.error();
+    instance_.read_clock(*response);
+    const WallTime expected = before.wall + (io::now().mono - before.mono);
+    const bool clock_differs = response->date && std::chrono::abs(*response->date - expected) > signature_tolerance;
+    auto reply = read_reply(std::move(*response), clock_differs);
+    if (reply) co_return reply;
+    if (!clock_differs || reply.error().cause != Cause::transient || tries == most_tries)
+      co_return reply.error().about(fmt::format("{}:{}", call.service.name, call.action));
+  }
 }
 
-Task<Result<json::Value>> Api::query(Service service, std::string action, Parameters parameters) {
+Task<Result<json::Value>> Api::query(Service service, std::string action, Parameters parameters, Priority priority) {
   parameters.insert(parameters.begin(), {{"Action", action}, {"Version", std::string{service.version}}});
-  Headers headers{{"content-type", "application/x-www-form-urlencoded; charset=utf-8"}};
-  const auto body = co_await post(service, action, std::move(headers), form_encode(parameters));
+  const Call call{service,
+                  action,
+                  priority,
+                  {{"content-type", "application/x-www-form-urlencoded; charset=utf-8"}},
+                  form_encode(parameters)};
+  const auto body = co_await post(call);
   if (!body) co_return body.error();
   const auto tree = parse_xml(*body);
   const std::string name = fmt::format("{}:{}", service.name, action);
@@ -131,10 +152,14 @@ Task<Result<json::Value>> Api::query(Service service, std::string action, Parame
   co_return Result<json::Value>{success, result.is_null() ? response : result};
 }
 
-Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input) {
-  Headers headers{{"content-type", "application/x-amz-json-1.1"},
-                  {"x-amz-target", fmt::format("{}.{}", service.version, action)}};
-  const auto body = co_await post(service, action, std::move(headers), json::write(input));
+Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input, Priority priority) {
+  const Call call{
+      service,
+      action,
+      priority,
+      {{"content-type", "application/x-amz-json-1.1"}, {"x-amz-target", fmt::format("{}.{}", service.version, action)}},
+      json::write(input)};
+  const auto body = co_await post(call);
   if (!body) co_return body.error();
   auto output = json::parse(*body);
   if (!output) co_return output.error().about(fmt::format("{}:{}", service.name, action));

@@ -18,8 +18,10 @@ Result<std::optional<core::Membership>> read_membership(const json::Value& resul
     return fail(Cause::invalid, "the reply lists no AutoScalingInstances");
   for (const json::Value& entry : json::list(result, "/AutoScalingInstances")) {
     if (json::text(entry, "/InstanceId") != instance_id) continue;
-    core::Membership member{json::text(entry, "/AutoScalingGroupName"), json::text(entry, "/LifecycleState")};
-    if (member.group.empty() || member.state.empty()) return fail(Cause::invalid, "the reply names no group or state");
+    const std::string state = json::text(entry, "/LifecycleState");
+    core::Membership member{json::text(entry, "/AutoScalingGroupName"),
+                            from_name<core::LifecycleState>(state).value_or(core::LifecycleState::other)};
+    if (member.group.empty() || state.empty()) return fail(Cause::invalid, "the reply names no group or state");
     return std::optional{std::move(member)};
   }
   return std::optional<core::Membership>{};
@@ -40,7 +42,7 @@ Result<std::vector<core::LifecycleHook>> read_hooks(const json::Value& result) {
   return hooks;
 }
 
-Task<Result<std::optional<core::Membership>>> AutoScaling::describe_instance() {
+Task<Result<std::optional<core::Membership>>> AutoScaling::fetch_membership() {
   const auto self = co_await api_.instance().identity();
   if (!self) co_return self.error();
   const Parameters parameters{{"InstanceIds.member.1", self->instance_id}};
@@ -55,8 +57,8 @@ Task<Result<std::optional<core::Membership>>> AutoScaling::describe_instance() {
   co_return member;
 }
 
-Task<Result<std::optional<std::string>>> AutoScaling::group_name() {
-  if (!asked_.is_set()) {
+Task<Result<std::optional<std::string>>> AutoScaling::group_name(bool expected) {
+  if (!asked_.is_set() || (expected && !group_)) {
     if (const auto member = co_await describe_instance(); !member) co_return member.error();
   }
   co_return group_;
@@ -94,7 +96,7 @@ Task<Result<>> AutoScaling::signal_hook(std::string group, std::string hook, std
   if (verdict)
     parameters.emplace_back("LifecycleActionResult", *verdict == core::Verdict::proceed ? "CONTINUE" : "ABANDON");
   const std::string action = verdict ? "CompleteLifecycleAction" : "RecordLifecycleActionHeartbeat";
-  co_return without_value(co_await api_.query(service::autoscaling, action, parameters));
+  co_return without_value(co_await api_.query(service::autoscaling, action, parameters, Priority::timed));
 }
 
 }  // namespace lastcall::aws

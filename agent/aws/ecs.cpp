@@ -5,11 +5,15 @@
 namespace lastcall::aws::ecs {
 namespace {
 
+/// It shares the host with the tasks, and is slow when they are busy stopping.
+constexpr Duration local_agent_timeout = 15s;
+
 template <class T>
 Task<Result<T>> ask_agent(io::HttpClient& http, std::string endpoint, std::string path,
                           Result<T> (*parse)(std::string_view)) {
   while (endpoint.ends_with('/')) endpoint.pop_back();
-  io::Request request{.url = endpoint + path, .timeout = 2s, .limit = std::size_t{8} * 1024 * 1024, .direct = true};
+  io::Request request{
+      .url = endpoint + path, .timeout = local_agent_timeout, .limit = std::size_t{8} * 1024 * 1024, .direct = true};
   const auto response = co_await http.send(std::move(request));
   Result<T> result = !response        ? Result<T>{response.error()}
                      : response->ok() ? parse(response->body)
@@ -18,11 +22,12 @@ Task<Result<T>> ask_agent(io::HttpClient& http, std::string endpoint, std::strin
   co_return result;
 }
 
-Task<Result<json::Value>> about_instance(Api& api, std::string action, Registration of, json::object input) {
+Task<Result<json::Value>> about_instance(Api& api, std::string action, Registration of, json::object input,
+                                         Priority priority) {
   input["cluster"] = of.cluster;
   input["containerInstances"] = json::from(std::vector{of.container_instance});
   const json::Value whole(std::move(input));
-  auto output = co_await api.invoke(service::ecs, action, whole);
+  auto output = co_await api.invoke(service::ecs, action, whole, priority);
   if (!output) co_return output;
   if (const json::Value& failure = json::at(*output, "/failures/0"); !failure.is_null()) {
     const std::string reason = io::printable(json::text(failure, "/reason"), 100);
@@ -69,19 +74,24 @@ Task<Result<std::vector<LocalTask>>> local_tasks(io::HttpClient& http, std::stri
 
 Task<Result<std::string>> status(Api& api, Registration of) {
   const json::object nothing_more;
-  const auto output = co_await about_instance(api, "DescribeContainerInstances", of, nothing_more);
+  const auto output = co_await about_instance(api, "DescribeContainerInstances", of, nothing_more, Priority::read);
   if (!output) co_return output.error();
   co_return json::text(*output, "/containerInstances/0/status");
 }
 
 Task<Result<>> set_status(Api& api, Registration of, std::string status) {
   const json::object input{{"status", status}};
-  co_return without_value(co_await about_instance(api, "UpdateContainerInstancesState", of, input));
+  const auto output = co_await about_instance(api, "UpdateContainerInstancesState", of, input, Priority::write);
+  if (!output) co_return output.error();
+  const std::string now = json::text(*output, "/containerInstances/0/status");
+  if (now == status) co_return success;
+  co_return fail(Cause::transient, "ecs:UpdateContainerInstancesState: accepted, but the status is still {}",
+                 io::printable(now, 100));
 }
 
 Task<Result<>> stop_task(Api& api, std::string cluster, std::string task, std::string reason) {
   const json::Value input{{"cluster", cluster}, {"task", task}, {"reason", reason}};
-  co_return without_value(co_await api.invoke(service::ecs, "StopTask", input));
+  co_return without_value(co_await api.invoke(service::ecs, "StopTask", input, Priority::write));
 }
 
 }  // namespace lastcall::aws::ecs

@@ -6,14 +6,14 @@ namespace lastcall::aws::elb {
 namespace {
 
 Task<Result<json::Value>> call(Api& api, std::string action, const std::string& group,
-                               const std::vector<Target>& targets) {
+                               const std::vector<Target>& targets, Priority priority) {
   Parameters parameters{{"TargetGroupArn", group}};
   for (int number = 0; const Target& target : targets) {
     parameters.emplace_back(fmt::format("Targets.member.{}.Id", ++number), target.id);
     if (target.port > 0)
       parameters.emplace_back(fmt::format("Targets.member.{}.Port", number), std::to_string(target.port));
   }
-  return api.query(service::elb, std::move(action), std::move(parameters));
+  return api.query(service::elb, std::move(action), std::move(parameters), priority);
 }
 
 }  // namespace
@@ -32,17 +32,17 @@ Result<std::vector<TargetHealth>> read_health(const json::Value& result, const s
 }
 
 Task<Result<std::vector<TargetHealth>>> describe(Api& api, std::string group, std::vector<Target> only) {
-  const auto result = co_await call(api, "DescribeTargetHealth", group, only);
+  const auto result = co_await call(api, "DescribeTargetHealth", group, only, Priority::read);
   if (!result) co_return result.error();
   co_return read_health(*result, group);
 }
 
 Task<Result<>> deregister(Api& api, std::vector<Target> targets) {
-  co_return without_value(co_await call(api, "DeregisterTargets", targets.at(0).group, targets));
+  co_return without_value(co_await call(api, "DeregisterTargets", targets.at(0).group, targets, Priority::write));
 }
 
 Task<Result<>> register_again(Api& api, std::vector<Target> targets) {
-  co_return without_value(co_await call(api, "RegisterTargets", targets.at(0).group, targets));
+  co_return without_value(co_await call(api, "RegisterTargets", targets.at(0).group, targets, Priority::write));
 }
 
 std::string group_name(std::string_view arn) {

@@ -9,27 +9,42 @@ namespace {
 
 constexpr std::chrono::seconds token_life = 6h;
 
+/// The service answers in a millisecond and drops packets under load, so a lost call is soon given up. The limit
+/// grows where replies turn out to be slow.
+constexpr Duration shortest_metadata_timeout = 2s;
+constexpr Duration longest_metadata_timeout = 20s;
+
 }  // namespace
 
-Imds::Imds(io::HttpClient& http, const Environment& environment)
+Imds::Imds(io::HttpClient& http, const Environment& environment, std::function<void(const io::Response&)> on_reply)
     : http_(http),
+      on_reply_(std::move(on_reply)),
       endpoint_(environment.metadata_endpoint()),
       address_(io::plain_address(endpoint_)),
       disabled_(environment.is_on("AWS_EC2_METADATA_DISABLED")),
-      renewing_(http.loop(), 1) {}
+      renewal_(http.loop(), [this] { return fetch_token(); }) {}
 
-io::Request Imds::request(std::string_view path, std::string header) const {
-  return {.url = fmt::format("{}/latest/{}", endpoint_, path),
-          .headers = {std::move(header)},
-          .timeout = 2s,
-          .limit = std::size_t{64} * 1024,
-          .direct = true};
+Task<Result<io::Response>> Imds::send(std::string method, std::string path, std::string header) {
+  Latency& latency = latencies_[path];
+  io::Request request{.method = method,
+                      .url = fmt::format("{}/latest/{}", endpoint_, path),
+                      .headers = {std::move(header)},
+                      .timeout = latency.timeout(shortest_metadata_timeout, longest_metadata_timeout),
+                      .limit = std::size_t{64} * 1024,
+                      .direct = true};
+  const Instant began = io::now().mono;
+  Task<Result<io::Response>> sending = address_ && method == "GET"
+                                           ? io::plain_get(http_.loop(), *address_, std::move(request))
+                                           : http_.send(std::move(request));
+  auto response = co_await std::move(sending);
+  latency.add(io::now().mono - began);
+  if (response) on_reply_(*response);
+  co_return response;
 }
 
-Task<Result<>> Imds::fetch_token() {
-  io::Request put = request("api/token", fmt::format("X-aws-ec2-metadata-token-ttl-seconds: {}", token_life.count()));
-  put.method = "PUT";
-  const auto response = co_await http_.send(std::move(put));
+Task<Result<std::string>> Imds::fetch_token() {
+  const std::string header = fmt::format("X-aws-ec2-metadata-token-ttl-seconds: {}", token_life.count());
+  const auto response = co_await send("PUT", "api/token", header);
   if (!response) co_return response.error();
   if (!response->ok())
     co_return response->failure().as(response->failure().cause == Cause::throttled ? Cause::throttled
@@ -38,45 +53,37 @@ Task<Result<>> Imds::fetch_token() {
   if (!io::made_of(token, "+/=_-.~:", 1024)) co_return fail(Cause::invalid, "the reply is not a token");
   token_ = token;
   renew_at_ = io::now().mono + token_life * 5 / 6;
-  co_return success;
+  co_return token_;
 }
 
-/// Callers that come during a renewal share its result, rather than each waiting out a failure of its own.
-Task<Result<>> Imds::renew_token() {
-  const unsigned before = renewals_;
-  const auto pass = co_await renewing_.enter();
-  if (renewals_ == before) {
-    last_renewal_ = co_await fetch_token();
-    ++renewals_;
-  }
-  co_return last_renewal_;
+/// A copy, as another call's 401 can clear `token_` at any wait.
+Task<Result<std::string>> Imds::token() {
+  if (!token_.empty() && io::now().mono < renew_at_) co_return token_;
+  const auto renewed = co_await renewal_.run();
+  if (renewed) co_return *renewed;
+  if (!token_.empty()) co_return token_;
+  co_return renewed.error().about("no IMDSv2 token");
 }
 
-Task<Result<Imds::Reply>> Imds::get(std::string path) {
+Task<Result<Imds::Body>> Imds::get(std::string path) {
   if (disabled_) co_return fail(Cause::denied, "AWS_EC2_METADATA_DISABLED is set; unset it");
   for (bool retried = false;; retried = true) {
-    if (token_.empty() || io::now().mono >= renew_at_) {
-      const auto renewed = co_await renew_token();
-      if (!renewed && token_.empty()) co_return renewed.error().about("no IMDSv2 token");
-    }
-    const std::string token = token_;
-    io::Request query = request(path, "X-aws-ec2-metadata-token: " + token);
-    Task<Result<io::Response>> asking =
-        address_ ? io::plain_get(http_.loop(), *address_, std::move(query)) : http_.send(std::move(query));
-    auto response = co_await std::move(asking);
+    const auto used = co_await token();
+    if (!used) co_return used.error();
+    auto response = co_await send("GET", path, "X-aws-ec2-metadata-token: " + *used);
     if (!response) co_return response.error();
-    if (response->status == 200) co_return Reply{std::move(response->body), response->date};
-    if (response->status == 404) co_return Reply{std::nullopt, response->date};
-    if (response->status == 401 && token_ == token) token_.clear();
+    if (response->status == 200) co_return Body{std::move(response->body)};
+    if (response->status == 404) co_return Body{};
+    if (response->status == 401 && token_ == *used) token_.clear();
     if (response->status != 401 || retried) co_return response->failure();
   }
 }
 
 Task<Result<std::string>> Imds::text(std::string path) {
-  const auto reply = co_await get(path);
-  if (!reply) co_return reply.error().as(Cause::transient).about("instance metadata " + path);
-  if (!reply->body) co_return fail(Cause::absent, "instance metadata has no {}", path);
-  co_return std::string{io::trim(*reply->body)};
+  const auto body = co_await get(path);
+  if (!body) co_return body.error().as(Cause::transient).about("instance metadata " + path);
+  if (!*body) co_return fail(Cause::absent, "instance metadata has no {}", path);
+  co_return std::string{io::trim(**body)};
 }
 
 }  // namespace lastcall::aws

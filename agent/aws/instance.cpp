@@ -1,25 +1,32 @@
 #include "lastcall/aws/instance.hpp"
 
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
 
 Instance::Instance(io::HttpClient& http, Environment environment)
-    : environment_(std::move(environment)), imds_(http, environment_), identifying_(http.loop(), 1) {}
+    : environment_(std::move(environment)),
+      imds_(http, environment_, [this](const io::Response& response) { read_clock(response); }),
+      identifying_(http.loop(), [this] { return fetch_identity(); }),
+      renewing_(http.loop(), [this] { return fetch_credentials(); }) {}
 
-Task<Result<Identity>> Instance::identity() {
-  if (identity_ && !identity_stale_) co_return *identity_;
-  const auto pass = co_await identifying_.enter();
-  if (identity_ && !identity_stale_) co_return *identity_;
+Task<Result<Identity>> Instance::fetch_identity() {
   const auto body = co_await imds_.text("dynamic/instance-identity/document");
-  const auto identity = body ? parse_identity(*body) : Result<Identity>{body.error()};
+  auto identity = body ? parse_identity(*body) : Result<Identity>{body.error()};
   if (identity) {
     identity_ = *identity;
     identity_stale_ = false;
   }
+  co_return identity;
+}
+
+Task<Result<Identity>> Instance::identity() {
+  if (identity_ && !identity_stale_) co_return *identity_;
+  const auto fetched = co_await identifying_.run();
   if (identity_) co_return *identity_;
-  co_return identity.error().as(Cause::transient).about("this instance's identity is unknown");
+  co_return fetched.error().as(Cause::transient).about("this instance's identity is unknown");
 }
 
 Task<Result<std::string>> Instance::region() {
@@ -63,11 +70,11 @@ Task<Result<Credentials>> Instance::credentials() {
   }
   if (credentials_ && !distrusted_) {
     // New ones appear between 15 and 5 minutes before the old expire.
-    const Duration left = credentials_->expires.value_or(WallTime{}) - time();
+    const Duration left = credentials_->expires.value_or(WallTime{}) - now().wall;
     if (left > 15min || io::now().mono - last_fetch_ < (left > 5min ? 1min : 1s)) co_return *credentials_;
   }
   last_fetch_ = io::now().mono;
-  const auto fresh = co_await fetch_credentials();
+  const auto fresh = co_await renewing_.run();
   if (fresh) {
     credentials_ = *fresh;
     distrusted_ = false;
@@ -76,18 +83,29 @@ Task<Result<Credentials>> Instance::credentials() {
   co_return fresh.error().about("no AWS credentials");
 }
 
-WallTime Instance::time() const { return io::now().wall + skew_; }
+Moment Instance::now() const { return correction_.apply(io::now()); }
 
-bool Instance::heard_time(WallTime date) {
-  if (std::chrono::abs(date - time()) <= clock_tolerance) return false;
-  skew_ = date - io::now().wall;
-  return true;
+bool Instance::clock_is_corrected() const {
+  const Moment host = io::now();
+  return correction_.apply(host) != host;
+}
+
+void Instance::read_clock(const io::Response& response) {
+  if (!response.date) return;
+  const Moment host = io::now();
+  correction_.add_reading(*response.date, host.mono, response.took);
+  const Duration skew = correction_.apply(host).wall - host.wall;
+  if (std::chrono::abs(skew - logged_skew_) <= clock_tolerance) return;
+  logged_skew_ = skew;
+  if (skew == Duration{}) return;
+  log::warn("this host's clock is {} {} AWS's, which is used instead; check time synchronisation",
+            roughly(std::chrono::abs(skew)), skew > Duration{} ? "behind" : "ahead of");
 }
 
 void Instance::forget() {
   imds_.forget_token();
   identity_stale_ = distrusted_ = true;
-  skew_ = {};
+  correction_ = {};
 }
 
 }  // namespace lastcall::aws

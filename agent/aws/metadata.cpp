@@ -43,12 +43,10 @@ Result<WallTime> parse_rebalance(std::string_view body) {
   return lacks("noticeTime");
 }
 
-Result<std::string> parse_target_state(std::string_view body) {
-  static constexpr std::array known{"InService",      "Terminated",     "Detached",          "Standby",
-                                    "Warmed:Stopped", "Warmed:Running", "Warmed:Hibernated", "Warmed:Terminated"};
-  const std::string_view state = io::trim(body);
-  if (std::ranges::count(known, state) == 0) return lacks("target state");
-  return std::string{state};
+Result<core::TargetState> parse_target_state(std::string_view body) {
+  const core::TargetState state = from_name<core::TargetState>(io::trim(body)).value_or(core::TargetState::none);
+  if (state == core::TargetState::none) return lacks("target state");
+  return state;
 }
 
 Result<core::Schedule> parse_schedule(std::string_view body) {

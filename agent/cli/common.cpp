@@ -72,11 +72,14 @@ std::unique_ptr<workload::Host> make_host(io::Loop& loop, config::Config config)
                                           io::Bus::system_address());
 }
 
-void ignore_write_signals() {
-  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(signal(number, SIG_IGN));
+void ignore_stray_signals() {
+  for (const int number : {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGIO, SIGPWR, SIGSTKFLT})
+    static_cast<void>(signal(number, SIG_IGN));
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) static_cast<void>(signal(number, SIG_IGN));
 }
 
 StopSignals::StopSignals(io::Loop& loop) : flag(loop), signals_(loop, SIGTERM, SIGINT, SIGHUP) {
+  signals_.add(SIGQUIT);
   signals_.async_wait([this](boost::system::error_code error, int /*signal*/) {
     if (!error) flag.set();
   });
@@ -84,7 +87,7 @@ StopSignals::StopSignals(io::Loop& loop) : flag(loop), signals_(loop, SIGTERM, S
 
 Result<json::Value> Remote::send(daemon::Order order) {
   auto answer = io::block_on(loop, daemon::send_order(http_, config.control_socket(), std::move(order)));
-  if (failed_as(answer, Cause::absent) && daemon::Folders::claimed(config)) {
+  if (failed_as(answer, Cause::absent) && daemon::agent_is_running(config)) {
     return fail(Cause::absent, "the agent is running, but has no control socket; `lastcall status` says why");
   }
   if (failed_as(answer, Cause::absent))

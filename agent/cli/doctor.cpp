@@ -71,7 +71,7 @@ Exit doctor(const Options& options) {
     if (options.json) print_json(to_json({doctor::check_configuration(host->config)}));
     return Exit::usage;
   }
-  ignore_write_signals();
+  ignore_stray_signals();
   const workload::Workloads workloads = make_workloads(*host);
   const Findings findings = io::block_on(loop, doctor::examine(*host, workloads, options.group));
   options.json ? print_json(to_json(findings)) : print_findings(findings);

@@ -55,7 +55,7 @@ Exit drill(const Options& options) {
     complain(warning);
   }
 
-  ignore_write_signals();
+  ignore_stray_signals();
   io::Loop loop{1};
   StopSignals stop{loop};
   const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop.flag));

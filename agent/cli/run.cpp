@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "lastcall/cli/common.hpp"
@@ -6,7 +7,8 @@
 namespace lastcall::cli {
 
 Exit run(const Options& options) {
-  ignore_write_signals();
+  ignore_stray_signals();
+  mallopt(M_ARENA_MAX, 1);   // NOLINT(concurrency-mt-unsafe): no thread has started. They do too little to need arenas
   umask(S_IWGRP | S_IWOTH);  // or the agent would distrust the folders that it makes
   const config::Config config = load_config(options);
   const log::Session logging{config.log_level, config.log_format};
@@ -14,14 +16,9 @@ Exit run(const Options& options) {
   StopSignals stop{loop};
   const auto host = make_host(loop, config);
 
-  for (;;) {
-    auto folders = daemon::Folders::claim(config);
-    if (!folders) return complain(folders.error().message);
-    daemon::Agent agent{*host, make_workloads(*host), std::move(*folders), false};
-    const Result<> ended = io::block_on(loop, agent.run(stop.flag));
-    if (ended) return Exit::good;
-    log::warn("{}", ended.error().message);
-  }
+  daemon::Agent agent{*host, make_workloads(*host), false};
+  const Result<> ended = io::block_on(loop, agent.run(stop.flag));
+  return ended ? Exit::good : complain(ended.error().message);
 }
 
 }  // namespace lastcall::cli

@@ -15,7 +15,7 @@ constexpr std::size_t most_rows_on_screen = 12;
 Result<json::Value> read_status(Remote& remote) {
   auto answer = remote.send(daemon::order::Status{});
   if (answer || failed_as(answer, Cause::transient)) return answer;
-  if (!daemon::Folders::claimed(remote.config)) {
+  if (!daemon::agent_is_running(remote.config)) {
     return failed_as(answer, Cause::absent)
                ? answer
                : fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");

@@ -95,6 +95,7 @@ class Reader {
     if (const Key* table = find_key(name.substr(0, dot)); table && table->set_entry) {
       return set_entry(*table, name.substr(dot + 1), line, value);
     }
+    if (config_.errors.size() >= error_limit) return;  // finding the nearest key is slow
     std::vector<std::string_view> valid;
     for (const Key& key : keys()) valid.push_back(key.name);
     complain(line, fmt::format("unknown key {}; did you mean {}?", io::printable(name, 100), nearest(name, valid)));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/reports.hpp"
@@ -13,25 +14,20 @@
 namespace lastcall::core {
 namespace {
 
-constexpr Duration traffic_patience = 30s;
-constexpr Duration report_patience = 5s;
+/// How long load balancers hold up the `drain` stage where there is no hard deadline.
+constexpr Duration traffic_timeout = 30s;
 
-/// Has a finished drain end once more.
-void reopen(Turn& turn, Drain& drain) {
-  drain.post_hooks.reset();
-  drain.concluded.reset();
+/// How long the outcome's report holds up the lifecycle hook.
+constexpr Duration report_timeout = 5s;
+
+/// A process that has just started needs this long to see what is there, however late it is.
+constexpr Duration first_look = 2s;
+
+void begin_drain(Turn& turn, bool scripts) {
+  turn.facts.drain = {.began = turn.now, .scripts = scripts};
   Episode& episode = *turn.facts.episode;
   episode.outcome.reset();
-  std::erase_if(episode.problems, [](const Problem& problem) {
-    return problem.effect == Effect::remained || problem.name.starts_with(script_name(Stage::post_drain, ""));
-  });
-}
-
-/// Whether a notice that ends the instance has come since the drain finished.
-bool overtaken(const Facts& facts, const Drain& drain) {
-  return std::ranges::any_of(facts.notices, [&](const Notice& notice) {
-    return (notice.kind == Kind::spot || notice.kind == Kind::scale_in) && came_after(notice, drain);
-  });
+  std::erase_if(episode.problems, [](const Problem& problem) { return problem.effect != Effect::noted; });
 }
 
 /// Begins, widens or ends the drain, so that it is what the notices ask for.
@@ -43,38 +39,27 @@ void follow_demand(Turn& turn, const Outlook& ahead) {
   if (!want.any() || (facts.resume && !want.scripts)) return;
 
   facts.resume.reset();
-  if (!facts.drain || want.scripts != facts.drain->scripts) {
-    facts.drain = {.began = turn.now, .scripts = want.scripts};
-    facts.episode->outcome.reset();
-    std::erase_if(facts.episode->problems, [](const Problem& problem) { return problem.effect != Effect::noted; });
-  }
+  if (!facts.drain || want.scripts != facts.drain->scripts) begin_drain(turn, want.scripts);
   Drain& drain = *facts.drain;
   if (want.reach > drain.reach || overtaken(facts, drain)) {
-    if (drain.post_hooks) reopen(turn, drain);
+    if (stage_of(drain) >= DrainStage::post_drain) reopen_drain(turn);
     if (want.reach > drain.reach) turn.info("{} this host", want.reach == Reach::drain ? "draining" : "cordoning");
     drain.reach = want.reach;
   }
   drain.occasion = ahead.occasion;
 }
 
-Instant pre_drain_end(const Turn& turn, std::optional<Window> window, Instant began) {
-  if (window) window->start = std::max(window->start, began);
-  return stage_end(turn.settings, window, began, &Window::quarter);
-}
-
-bool traffic_has_had_its_time(Turn& turn, const Drain& drain, const std::optional<Window>& pace) {
-  const Instant began = drain.began.mono;
-  Instant limit = began + traffic_patience;
-  if (pace) limit = pace->hard ? pace->half() : std::min(limit, began + (pace->end - began) / 2);
-  return traffic_let_go(turn) || turn.reached(limit);
-}
-
-/// Whether what has not settled is to be counted as left over.
-bool waited_enough(Turn& turn, const std::optional<Window>& pace) {
-  constexpr Duration first_look = 2s;  // a process that has just started has yet to see what is there
-  if (!pace || !turn.reached(pace->cutoff()) || !turn.reached(turn.state.started + first_look)) return false;
-  // What was given a grace up to the cutoff needs a moment more to be seen gone.
-  return !items_leaving(turn.state) || turn.reached(pace->cutoff() + pace->reserve / 4);
+PrepareRequest prepare_request(const State& state) {
+  const Facts& facts = state.facts;
+  const bool spot = find_notice(facts, Kind::spot) != nullptr;
+  const bool scale_in = find_notice(facts, Kind::scale_in) != nullptr;
+  return {.reach = facts.drain->reach,
+          .occasion = facts.drain->occasion,
+          .urgent = spot,
+          .enforce = spot || scale_in,
+          .group_deregisters = scale_in && !spot,
+          .in_group = in_group(state),
+          .may_have_work = facts.service != Service::never};
 }
 
 void conclude(Turn& turn, Drain& drain) {
@@ -98,59 +83,141 @@ void conclude(Turn& turn, Drain& drain) {
   queue_reports(turn, Topic::outcome, drain.occasion);
 }
 
-void run_stages(Turn& turn, Drain& drain, const Outlook& ahead) {
-  const std::optional<Window>& pace = ahead.pace;
-  const bool cut_off = drain.post_hooks || (pace && turn.reached(pace->cutoff()));
-  const Duration linger = std::min(StagePlan{}.linger, pace ? pace->reserve / 4 : Duration::max());
-  const auto run = [&](Stage stage, std::optional<StageRun>& hooks, const auto& end_of) {
-    if (!hooks) hooks = turn.new_run();
-    const StagePlan plan{stage, end_of(hooks->began.mono), ahead.occasion, Effect::failed, linger};
-    return run_stage(turn, *hooks, plan, turn.facts.episode->problems);
-  };
+/// One step's work on a drain that runs hook scripts.
+class Stages {
+ public:
+  Stages(Turn& turn, const Outlook& ahead) : turn_(turn), drain_(*turn.facts.drain), ahead_(ahead), pace_(ahead.pace) {}
 
-  const bool pre_done = run(Stage::pre_drain, drain.pre_hooks,
-                            [&](Instant began) { return cut_off ? turn.now.mono : pre_drain_end(turn, pace, began); });
-  const bool quiet = pre_done && (drain.main_hooks || cut_off || traffic_has_had_its_time(turn, drain, pace));
-  const bool main_done = quiet && run(Stage::drain, drain.main_hooks, [&](Instant began) {
-                           return stage_end(turn.settings, pace, began, &Window::cutoff);
-                         });
-
-  // Items are tended even after the outcome: work can still land here, or a blocked pod come free.
-  for (WorkloadState& workload : turn.state.workloads) {
-    const bool may_ask = workload.traits.role == Role::local ? quiet : pre_done;
-    remove_items(turn, workload, ahead.force, may_ask);
+  void advance() {
+    if (pace_) turn_.wake_at(pace_->cutoff());
+    if (stage_of(drain_) == DrainStage::pre_drain) run_pre_drain();
+    if (stage_of(drain_) == DrainStage::deregistering) wait_for_deregistration();
+    if (stage_of(drain_) == DrainStage::draining) run_drain_scripts();
+    remove_all_items();
+    if (stage_of(drain_) == DrainStage::draining) wait_for_items();
+    if (stage_of(drain_) == DrainStage::post_drain) run_post_drain();
   }
 
-  if (drain.concluded || !main_done || !(cut_off || workloads_settled(turn))) return;
-  const bool post_done = run(Stage::post_drain, drain.post_hooks,
-                             [&](Instant began) { return closing_stage_end(turn.settings, pace, began); });
-  if (post_done && (workloads_settled(turn) || waited_enough(turn, pace))) conclude(turn, drain);
-}
+ private:
+  [[nodiscard]] bool past_cutoff() const { return pace_ && turn_.reached(pace_->cutoff()); }
+
+  bool run_scripts(Stage stage, StageRun& run, Instant end) {
+    const Duration linger = std::min(StagePlan{}.linger, pace_ ? pace_->reserve / 4 : Duration::max());
+    return run_stage(turn_, run, {stage, end, ahead_.occasion, Effect::failed, linger}, turn_.facts.episode->problems);
+  }
+
+  void run_pre_drain() {
+    if (!drain_.pre_hooks) drain_.pre_hooks = turn_.new_run();
+    const Instant began = drain_.pre_hooks->began.mono;
+    std::optional<Window> window = pace_;
+    if (window) window->start = std::max(window->start, began);
+    const Instant end = past_cutoff() ? turn_.now.mono : stage_end(turn_.settings, window, began, &Window::quarter);
+    run_scripts(Stage::pre_drain, *drain_.pre_hooks, end);
+  }
+
+  void wait_for_deregistration() {
+    const Instant began = drain_.began.mono;
+    Instant limit = began + traffic_timeout;
+    if (pace_) limit = pace_->hard ? pace_->half() : std::min(limit, began + (pace_->end - began) / 2);
+    if (past_cutoff() || turn_.reached(limit) || wait_for_traffic(turn_)) {
+      drain_.main_hooks = turn_.new_run();
+    } else {
+      turn_.wake_at(limit);
+    }
+  }
+
+  void run_drain_scripts() {
+    StageRun& run = *drain_.main_hooks;
+    run_scripts(Stage::drain, run, stage_end(turn_.settings, pace_, run.began.mono, &Window::cutoff));
+  }
+
+  void remove_all_items() {
+    for (WorkloadState& workload : turn_.state.workloads) {
+      const DrainStage from = workload.traits.role == Role::local ? DrainStage::draining : DrainStage::deregistering;
+      remove_items(turn_, workload, ahead_.force, stage_of(drain_) >= from);
+    }
+  }
+
+  void wait_for_items() {
+    if (!drain_.main_hooks->finished) return;
+    if (past_cutoff() || wait_for_workloads(turn_)) drain_.post_hooks = turn_.new_run();
+  }
+
+  void run_post_drain() {
+    StageRun& run = *drain_.post_hooks;
+    if (!run_scripts(Stage::post_drain, run, closing_stage_end(turn_.settings, pace_, run.began.mono))) return;
+    // Work can have landed while the scripts ran, and a process that has just started has yet to look.
+    const Instant limit = outcome_limit();
+    turn_.wake_at(limit);
+    if (turn_.reached(limit) || wait_for_workloads(turn_)) conclude(turn_, drain_);
+  }
+
+  /// When whatever has not gone is counted as left over.
+  [[nodiscard]] Instant outcome_limit() const {
+    if (!pace_) return Instant::max();
+    // What was given a grace up to the cutoff needs a moment more to be seen gone.
+    const Duration margin = items_leaving(turn_.state) ? pace_->reserve / 4 : Duration{};
+    return std::max(pace_->cutoff() + margin, turn_.state.started + first_look);
+  }
+
+  Turn& turn_;
+  Drain& drain_;
+  const Outlook& ahead_;
+  const std::optional<Window>& pace_;
+};
 
 }  // namespace
+
+DrainStage stage_of(const Drain& drain) {
+  if (drain.concluded) return DrainStage::finished;
+  if (drain.post_hooks) return DrainStage::post_drain;
+  if (drain.main_hooks) return DrainStage::draining;
+  return drain.pre_hooks && drain.pre_hooks->finished ? DrainStage::deregistering : DrainStage::pre_drain;
+}
+
+void reopen_drain(Turn& turn) {
+  turn.facts.drain->post_hooks.reset();
+  turn.facts.drain->concluded.reset();
+  Episode& episode = *turn.facts.episode;
+  episode.outcome.reset();
+  std::erase_if(episode.problems, [](const Problem& problem) {
+    return problem.effect == Effect::remained || problem.name.starts_with(script_name(Stage::post_drain, ""));
+  });
+}
+
+void restart_drain(Turn& turn) {
+  const Drain before = *turn.facts.drain;
+  begin_drain(turn, before.scripts);
+  turn.facts.drain->reach = before.reach;
+  turn.facts.drain->occasion = before.occasion;
+}
 
 void advance_drain(Turn& turn) {
   const Outlook ahead = outlook(turn.state, turn.now.mono);
   if (ahead.driver) turn.facts.episode->kind = ahead.driver->kind;
-  if (ahead.deadline) turn.reached(ahead.deadline->at.mono);  // a soft one then stops driving
+  if (ahead.deadline) turn.wake_at(ahead.deadline->at.mono);  // a soft one then stops driving
   follow_demand(turn, ahead);
   close_episode(turn);
   if (!turn.facts.drain) return;
 
-  Drain& drain = *turn.facts.drain;
-  // A host that is back from a stop has a finished drain to undo, not to take up again.
-  if (drain.concluded && !sources_heard(turn)) return;
-  engage_workloads(turn, {drain.reach, drain.occasion});
-  if (drain.scripts) run_stages(turn, drain, ahead);
+  // A host that is back from a stop may have this drain to undo, not to take up again.
+  const Drain& drain = *turn.facts.drain;
+  const bool from_earlier_boot = turn.state.journal.from_earlier_boot && drain.began.mono < turn.state.started;
+  if ((drain.concluded || from_earlier_boot) && !wait_for_sources(turn)) return;
+  engage_workloads(turn, prepare_request(turn.state), ahead.force);
+  if (drain.scripts) Stages{turn, ahead}.advance();
 }
 
-bool drain_finished(Turn& turn) {
+bool wait_for_drain(Turn& turn) {
   const auto& drain = turn.facts.drain;
   if (!drain || !drain->concluded) return false;
+  const std::optional<Window> pace = outlook(turn.state, turn.now.mono).pace;
+  if (pace && !turn.reached(pace->cutoff()) && has_items(turn.state) && !wait_for_workloads(turn)) return false;
+
   if (std::ranges::count(turn.facts.reports, Topic::outcome, &Report::topic) == 0) return true;
-  Instant limit = drain->concluded->mono + report_patience;
-  if (const auto pace = outlook(turn.state, turn.now.mono).pace)
-    limit = std::min(limit, pace->end - pace->reserve / 10);
+  Instant limit = drain->concluded->mono + report_timeout;
+  if (pace) limit = std::min(limit, pace->end - pace->reserve / 10);
+  turn.wake_at(limit);
   return turn.reached(limit);
 }
 

@@ -15,17 +15,18 @@ Course rebalance_course(const State& state, const Notice& notice) {
   const Instant seen = notice.seen.mono;
   if (settings.rebalance_action == Reach::notify) return {.until = seen + settings.rebalance_expire};
   // An instance of unknown age is taken to be new.
-  const Instant born = std::min(seen, notice.seen.at(state.pending_time.value_or(notice.seen.wall)).mono);
+  const Instant born = std::min(seen, notice.seen.at(state.facts.pending_time.value_or(notice.seen.wall)).mono);
   const Instant from = std::max(seen, born + settings.rebalance_min_age);
   return {
       {settings.rebalance_action, settings.rebalance_action == Reach::drain}, from, from + settings.rebalance_expire};
 }
 
-/// Lower drives: hard deadlines, then soft ones among those that drain, then whatever asks the most.
+/// Lower drives: hard deadlines, then soft ones among those that drain, then whatever asks the most, then Spot.
 auto rank(const Notice& notice, Demand demand, Instant now) {
   const bool hard = notice.deadline && notice.deadline->hard;
   const bool timed = hard || (notice.deadline && notice.deadline->at.mono > now);
-  return std::tuple{!hard, !demand.scripts, timed ? notice.deadline->at.mono : Instant::max(), !demand.any()};
+  return std::tuple{!hard, !demand.scripts, timed ? notice.deadline->at.mono : Instant::max(), !demand.any(),
+                    notice.kind};
 }
 
 }  // namespace
@@ -38,12 +39,17 @@ std::optional<Duration> maintenance_lead(const Settings& settings, const Notice&
   return notice.clustered ? std::optional{default_maintenance_lead} : std::nullopt;
 }
 
+bool stops_instance(const Notice& notice) {
+  return notice.detail == "instance-stop" || notice.detail == "instance-retirement";
+}
+
 Course course_of(const State& state, const Notice& notice) {
   Course course{.demand = full_drain, .until = notice.expires ? notice.expires->mono : Instant::max()};
   switch (notice.kind) {
     case Kind::rebalance:
       return rebalance_course(state, notice);
     case Kind::maintenance:
+      if (stops_instance(notice)) course.until = Instant::max();
       if (const auto lead = maintenance_lead(state.settings, notice); lead && notice.deadline) {
         course.from = notice.deadline->at.mono - *lead;
       } else {
@@ -73,6 +79,12 @@ bool came_after(const Notice& notice, const Drain& drain) {
   return drain.concluded && notice.seen.mono >= drain.concluded->mono && notice.hooks.serial > drain.post_hooks->serial;
 }
 
+bool overtaken(const Facts& facts, const Drain& drain) {
+  return std::ranges::any_of(facts.notices, [&](const Notice& notice) {
+    return (notice.kind == Kind::spot || notice.kind == Kind::scale_in) && came_after(notice, drain);
+  });
+}
+
 const Notice* find_notice(const Facts& facts, Kind kind) {
   const auto found = std::ranges::find(facts.notices, kind, &Notice::kind);
   return found == facts.notices.end() ? nullptr : &*found;
@@ -87,10 +99,6 @@ Window Window::of(const Deadline& deadline, const Settings& settings) {
   const Instant start = deadline.learned.mono;
   const Instant end = deadline.at.mono > start ? deadline.at.mono : start + borrowed_time;
   return {start, end, std::min(settings.reserve, (end - start) / 4), deadline.hard};
-}
-
-Duration Window::fit(Duration grace, Instant now) const {
-  return std::max<Duration>(1s, std::chrono::ceil<std::chrono::seconds>(std::min(grace, cutoff() - now)));
 }
 
 Outlook outlook(const State& state, Instant now) {
@@ -116,6 +124,8 @@ Outlook outlook(const State& state, Instant now) {
 
   const Notice* forcer = state.settings.cautious ? find_notice(state.facts, Kind::spot) : seen.driver;
   if (forcer && forcer->deadline && forcer->deadline->hard) seen.force = Window::of(*forcer->deadline, state.settings);
+  // Only a Spot deadline ends the host by itself. Past any other, the host has stayed, and force comes too late.
+  if (seen.force && forcer->kind != Kind::spot && now >= seen.force->end) seen.force.reset();
 
   // A budget that has had half of one window does not get half of the next as well.
   for (const Notice& notice : state.facts.notices) {

@@ -1,230 +1,142 @@
 #include "lastcall/core/notices.hpp"
 
+#include "lastcall/core/drain.hpp"
 #include "lastcall/core/episode.hpp"
+#include "lastcall/core/group.hpp"
+#include "lastcall/core/journal.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/standing.hpp"
+#include "lastcall/core/workloads.hpp"
 
+// Scale-in, rebalance and manual notices, and what all notices share.
 namespace lastcall::core {
 namespace {
 
-constexpr Duration spot_afterlife = 10min;
-constexpr Duration maintenance_length = 1h;
+/// Longer than one failed poll of the target state and its retry.
+constexpr Duration sources_timeout = 3s;
 
-/// Follows the source's own time where the clock that placed it has since proved wrong.
-void realign(Turn& turn, Notice& notice) {
-  const Duration drift = turn.now.at(notice.deadline->at.wall).mono - notice.deadline->at.mono;
-  if (std::chrono::abs(drift) <= clock_tolerance) return;
-  notice.deadline->at.mono += drift;
-  if (notice.expires) notice.expires->mono += drift;
+void begin_scale_in(Turn& turn, TargetState target) {
+  if (Notice* active = find_notice(turn.facts, Kind::scale_in)) {
+    if (target == TargetState::terminated) active->deadline_lapsed = false;
+    active->detail = name(target);
+    return;
+  }
+  Notice notice{.kind = Kind::scale_in,
+                .id = new_notice_id(turn, Kind::scale_in),
+                .detail = std::string{name(target)},
+                .seen = turn.now};
+  follow_hook_limit(turn, notice);
+  admit(turn, std::move(notice));
 }
 
-bool rebooted(const Turn& turn, const Notice& notice) { return notice.boot_id != turn.facts.boot_id; }
-
-/// The instance now runs somewhere else, so what was said of the old place is over.
-void come_back(Turn& turn) {
+/// Nothing ends the host at a manual or scale-in deadline. Once it has done its job, it must not hurry later work.
+void drop_lapsed_deadlines(Turn& turn) {
+  const auto& drain = turn.facts.drain;
+  const bool finished = drain && drain->concluded;
   const Notice* spot = find_notice(turn.facts, Kind::spot);
-  if (!spot || spot->detail == "terminate") return;
-  end_notices(turn, "the instance is running again",
-              [](const Notice& notice) { return notice.kind == Kind::spot || notice.kind == Kind::rebalance; });
-}
-
-void end_kind(Turn& turn, Kind kind, std::string_view why) {
-  end_notices(turn, why, [&](const Notice& notice) { return notice.kind == kind; });
-}
-
-bool rebooted_for(const Turn& turn, const Notice& notice) {
-  if (notice.kind != Kind::maintenance || !notice.detail.ends_with("-reboot") || !notice.deadline) return false;
-  const Duration lead = maintenance_lead(turn.settings, notice).value_or(default_maintenance_lead);
-  return turn.state.started >= notice.deadline->at.mono - lead;
-}
-
-void look_back_over_reboot(Turn& turn) {
-  const auto stale = [&](const Notice& notice) { return rebooted(turn, notice); };
-  if (std::ranges::none_of(turn.facts.notices, stale)) return;
-  if (const Notice* spot = find_notice(turn.facts, Kind::spot);
-      spot && stale(*spot) && spot->deadline && spot->deadline->at.mono <= turn.state.started) {
-    come_back(turn);
-  }
-  end_notices(turn, "the host has booted again", [&](const Notice& notice) {
-    return stale(notice) && (notice.kind == Kind::shutdown || rebooted_for(turn, notice));
-  });
-  // A reboot counts once. Only a Spot notice still needs to know of it, when its path turns empty.
   for (Notice& notice : turn.facts.notices) {
-    if (notice.kind != Kind::spot) notice.boot_id = turn.facts.boot_id;
+    if ((notice.kind != Kind::manual && notice.kind != Kind::scale_in) || !notice.deadline) continue;
+    const Instant end = Window::of(*notice.deadline, turn.settings).end;
+    turn.wake_at(end);
+    const bool passed = turn.reached(end) && (finished || (spot && spot->deadline));
+    const bool met = notice.kind == Kind::manual && finished && overtaken(turn.facts, *drain);
+    if (!passed && !met) continue;
+    notice.deadline.reset();
+    notice.deadline_lapsed = true;
   }
-}
-
-std::string own_id(Turn& turn, Kind kind) {
-  return fmt::format("{}/{}", kind, static_cast<std::uint64_t>(turn.next_serial()));
-}
-
-std::string_view event_id(const Notice& notice) {
-  const std::string_view id = notice.id;
-  const std::size_t from = id.find('/') + 1;
-  return id.substr(from, id.rfind('/') - from);
 }
 
 }  // namespace
 
-void on(Turn& turn, const event::Identified& identified) { turn.state.pending_time = identified.pending_time; }
-
-void on(Turn& turn, const event::Woke& /*woke*/) {
-  come_back(turn);
-  look_up_afresh(turn);
-}
-
-void on(Turn& turn, const event::SpotPolled& polled) {
-  turn.state.heard.insert(Kind::spot);
-  Notice* standing = find_notice(turn.facts, Kind::spot);
-  if (!polled.notice) {
-    if (standing && (rebooted(turn, *standing) || standing->deadline->at.mono <= turn.now.mono)) come_back(turn);
-    return;
-  }
-  const Moment at = turn.now.at(polled.notice->time);
-  Notice notice{.kind = Kind::spot,
-                .id = "spot/" + to_text(at.wall),
-                .detail = polled.notice->action,
-                .deadline = Deadline{at, turn.now, true},
-                .expires = at + spot_afterlife};
-  if (!standing) return admit(turn, std::move(notice));
-
-  // The time is approximate and may wander. It is still one notice, whose deadline only comes closer.
-  standing->detail = notice.detail;
-  if (at.wall < standing->deadline->at.wall) {
-    standing->id = notice.id;
-    standing->deadline->at = at;
-    standing->expires = notice.expires;
-  }
-  realign(turn, *standing);
-}
-
 void on(Turn& turn, const event::TargetPolled& polled) {
   const bool first_answer = turn.state.heard.insert(Kind::scale_in).second;
+  const bool repeated = std::exchange(turn.state.last_target, polled.state) == polled.state;
   Facts& facts = turn.facts;
   if (!polled.state || *polled.state == facts.target) return;
-  const std::string& target = *polled.state;
-  facts.target = target;
+  // A termination is all but never called off, so one reply that says so does not undo its drain.
+  if (facts.target == TargetState::terminated && !repeated && !first_answer) return;
+
+  const TargetState target = facts.target = *polled.state;
   facts.target_since = turn.now;
   facts.released.clear();
   drop_holds(turn, Transition::terminating);
   if (!first_answer) look_up_afresh(turn);  // the look-up at start-up serves the first
 
-  if (target == "InService") {
-    facts.served = true;
-    end_kind(turn, Kind::scale_in, "the instance is returning to service");
-  } else if (target == "Terminated" || (facts.served && target.starts_with("Warmed:"))) {
-    if (Notice* standing = find_notice(facts, Kind::scale_in)) {
-      standing->detail = target;
-    } else {
-      Notice notice{.kind = Kind::scale_in, .id = own_id(turn, Kind::scale_in), .detail = target, .seen = turn.now};
-      follow_hook_limit(turn, notice);
-      admit(turn, std::move(notice));
-    }
+  facts.served |= target == TargetState::in_service;
+  if (target == TargetState::terminated || (facts.served && in_warm_pool(target))) {
+    begin_scale_in(turn, target);
+  } else if (!in_warm_pool(target)) {
+    end_kind(turn, Kind::scale_in, fmt::format("the target state is now {}", target));
   }
 }
 
 void on(Turn& turn, const event::RebalancePolled& polled) {
   turn.state.heard.insert(Kind::rebalance);
-  if (!polled.notice_time) return;
-  std::string id = "rebalance/" + to_text(*polled.notice_time);
-  if (Notice* standing = find_notice(turn.facts, Kind::rebalance)) {
-    standing->id = std::move(id);  // so that the signal as it reads at the end is the one that stays ended
-  } else {
-    admit(turn, {.kind = Kind::rebalance, .id = std::move(id)});
-  }
-}
-
-void on(Turn& turn, const event::MaintenancePolled& polled) {
-  turn.state.heard.insert(Kind::maintenance);
-  std::set<std::string> listed;
-  for (const ScheduledEvent& event : polled.schedule.active) {
-    const Moment at = turn.now.at(event.not_before);
-    Notice notice{.kind = Kind::maintenance,
-                  .id = fmt::format("maintenance/{}/{}", event.id, to_text(at.wall)),
-                  .detail = event.code,
-                  .deadline = Deadline{at, turn.now, false},
-                  .expires = event.not_after ? turn.now.at(*event.not_after) : at + maintenance_length,
-                  .clustered = polled.clustered};
-    listed.insert(notice.id);
-    const auto standing = std::ranges::find(turn.facts.notices, notice.id, &Notice::id);
-    if (standing == turn.facts.notices.end()) {
-      admit(turn, std::move(notice));
-      continue;
-    }
-    standing->clustered |= polled.clustered;
-    realign(turn, *standing);
-    if (standing->expires->wall != notice.expires->wall) standing->expires = notice.expires;
-  }
-
-  const auto unlisted = [&](const Notice& notice) {
-    return notice.kind == Kind::maintenance && !listed.contains(notice.id);
-  };
-  // Moved is not ended: it may be moved back.
-  std::erase_if(turn.facts.notices, [&](const Notice& notice) {
-    return unlisted(notice) && std::ranges::count(polled.schedule.active, event_id(notice), &ScheduledEvent::id) > 0;
-  });
-  end_notices(turn, "it was cancelled or completed", [&](const Notice& notice) {
-    return unlisted(notice) && std::ranges::none_of(polled.schedule.unreadable, [&](const std::string& id) {
-             return id.empty() || id == event_id(notice);
-           });
-  });
-}
-
-void on(Turn& turn, const event::ShutdownBegan& began) {
-  look_back_over_reboot(turn);
-  const Moment at = turn.now + began.delay;
-  if (Notice* standing = find_notice(turn.facts, Kind::shutdown)) {
-    // The shutdown unit speaks after logind, and knows better.
-    if (began.detail != "unknown") standing->detail = began.detail;
-    standing->deadline->at = at;
+  if (!polled.notice_time) {
+    turn.facts.rebalance_ended = false;
     return;
   }
-  admit(turn, {.kind = Kind::shutdown,
-               .id = own_id(turn, Kind::shutdown),
-               .detail = began.detail,
-               .deadline = Deadline{at, turn.now, false}});
-}
-
-void on(Turn& turn, const event::ShutdownCancelled& /*cancelled*/) {
-  end_kind(turn, Kind::shutdown, "the shutdown was called off");
+  std::string id = "rebalance/" + to_text(*polled.notice_time);
+  if (Notice* active = find_notice(turn.facts, Kind::rebalance)) {
+    active->id = std::move(id);  // so that the signal as it reads at the end is the one that stays ended
+  } else if (!turn.facts.rebalance_ended) {
+    admit(turn, {.kind = Kind::rebalance, .id = std::move(id)});
+  }
 }
 
 void on(Turn& turn, const event::DrainRequested& requested) {
   std::optional<Deadline> deadline;
   if (requested.within) deadline = {turn.now + *requested.within, turn.now, true};
-  Notice* standing = find_notice(turn.facts, Kind::manual);
-  if (!standing) return admit(turn, {.kind = Kind::manual, .id = own_id(turn, Kind::manual), .deadline = deadline});
-  if (deadline && (!standing->deadline || deadline->at.mono < standing->deadline->at.mono))
-    standing->deadline = deadline;
+  // On a host that is staying, an outcome with work still there does not answer this request.
+  const bool finished = turn.facts.drain && turn.facts.drain->concluded;
+  if (finished && !resume_refusal(turn.state) && has_items(turn.state)) reopen_drain(turn);
+
+  Notice* active = find_notice(turn.facts, Kind::manual);
+  if (!active)
+    return admit(turn, {.kind = Kind::manual, .id = new_notice_id(turn, Kind::manual), .deadline = deadline});
+  const auto& before = active->deadline;
+  if (deadline && (!before || turn.reached(before->at.mono) || deadline->at.mono < before->at.mono)) {
+    active->deadline = deadline;
+    active->deadline_lapsed = false;
+  }
 }
 
 void on(Turn& turn, const event::ResumeRequested& /*requested*/) {
-  if (resume_refusal(turn.facts)) return;
-  end_notices(turn, "resumed by hand", [&](const Notice& notice) {
+  if (resume_refusal(turn.state)) return;
+  end_notices(turn, "resumed by hand", Ending::final, [&](const Notice& notice) {
     return demand_of(turn.state, notice, turn.now.mono).reach != Reach::notify;
   });
 }
 
-bool sources_heard(Turn& turn) {
+bool wait_for_sources(Turn& turn) {
   constexpr std::size_t polled_sources = 4;
-  return turn.state.heard.size() == polled_sources || turn.reached(turn.state.started + 3s);
+  if (turn.state.heard.size() == polled_sources) return true;
+  const Instant limit = turn.state.journal.since + sources_timeout;
+  turn.wake_at(limit);
+  return turn.reached(limit);
 }
 
-std::optional<std::string> resume_refusal(const Facts& facts) {
+std::optional<std::string> resume_refusal(const State& state) {
   for (const Kind kind : {Kind::spot, Kind::scale_in}) {
-    if (find_notice(facts, kind)) {
-      return fmt::format("a {} notice stands: this instance is going away, and stays drained", kind);
+    if (find_notice(state.facts, kind)) {
+      return fmt::format("a {} notice is active: this instance is going away, and stays drained", kind);
     }
   }
+  if (const auto warning = journal_warning(state); warning && state.facts.notices.empty())
+    return *warning + "; try again";
   return std::nullopt;
 }
 
 void advance_notices(Turn& turn) {
-  look_back_over_reboot(turn);
+  advance_spot(turn);
+  advance_maintenance(turn);
+  advance_shutdown(turn);
   if (Notice* scale_in = find_notice(turn.facts, Kind::scale_in)) follow_hook_limit(turn, *scale_in);
-  end_notices(turn, "its time has passed", [&](const Notice& notice) {
+  drop_lapsed_deadlines(turn);
+  end_notices(turn, "its time has passed", Ending::final, [&](const Notice& notice) {
     const Course course = course_of(turn.state, notice);
-    turn.reached(course.from);
+    turn.wake_at(course.from);
+    turn.wake_at(course.until);
     return turn.reached(course.until);
   });
   run_notice_hooks(turn);

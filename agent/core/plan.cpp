@@ -14,14 +14,15 @@ Plan plan_drain(State state, const std::vector<std::vector<Item>>& items, std::o
   for (const WorkloadState& workload : state.workloads) {
     const auto first = std::ssize(plan.items);
     for (const Item& item : items.at(static_cast<std::size_t>(workload.id))) {
-      PlannedItem& planned = plan.items.emplace_back(PlannedItem{.item = item});
+      PlannedItem& planned =
+          plan.items.emplace_back(PlannedItem{.item = item, .let_finish = item.let_finish(now.wall)});
       if (item.leaving) continue;
-      const Instant asked = ask_time(item, workload.traits, state.facts.drain->began.mono, ahead.force);
+      const Instant asked = ask_time(item, workload.traits, now, ahead.force);
       if (item.askable && asked != Instant::max()) planned.asked = from_now(asked);
       if (item.forceable && ahead.force) {
-        const Instant forced = std::max(now.mono, ahead.force->force_time(item.grace));
+        const Instant forced = std::max(now.mono, ahead.force->force_time(item.grace, {}));
         planned.forced = from_now(forced);
-        planned.forced_grace = ahead.force->fit(item.grace, forced);
+        planned.forced_grace = RemoveRequest{.grace = item.grace, .stop_by = ahead.force->cutoff()}.grace_at(forced);
       }
     }
     std::ranges::sort(plan.items.begin() + first, plan.items.end(), {},

@@ -1,6 +1,15 @@
 #include "lastcall/core/reports.hpp"
 
 namespace lastcall::core {
+namespace {
+
+/// Maintenance events can come by the hundred, so their reports take turns. Any other report goes at once.
+constexpr int most_maintenance_reports = 4;
+
+/// A receiver's Retry-After is obeyed until this long before the report expires.
+constexpr Duration last_try_margin = 5s;
+
+}  // namespace
 
 void queue_reports(Turn& turn, Topic topic, const Occasion& occasion) {
   constexpr Duration least = 30s;
@@ -29,13 +38,18 @@ void on(Turn& turn, const event::Delivered& delivered) {
 
 void advance_reports(Turn& turn) {
   std::erase_if(turn.facts.reports, [&](const Report& report) {
+    turn.wake_at(report.expires.mono);
     if (report.sending || !turn.reached(report.expires.mono)) return false;
     turn.warn("webhook {}: giving up on the {} report", report.webhook + 1, report.topic);
     turn.state.deliveries.erase(report.serial);
     return true;
   });
+  auto in_flight = std::ranges::count(turn.facts.reports, true, &Report::sending);
   for (Report& report : turn.facts.reports) {
-    if (!turn.begin(turn.state.deliveries[report.serial])) continue;
+    const bool can_wait = report.topic == Topic::notice && report.occasion.kind == Kind::maintenance;
+    if (can_wait && in_flight >= most_maintenance_reports * static_cast<int>(turn.settings.webhooks)) continue;
+    if (!turn.begin(turn.state.deliveries[report.serial], report.expires.mono - last_try_margin)) continue;
+    ++in_flight;
     report.sending = true;
     turn.act(action::Deliver{report});
   }

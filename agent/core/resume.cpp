@@ -1,6 +1,6 @@
 #include "lastcall/core/resume.hpp"
 
-#include "lastcall/core/lifecycle.hpp"
+#include "lastcall/core/group.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/scripts.hpp"
@@ -27,10 +27,12 @@ void undo(Turn& turn, WorkloadState& workload) {
 
 /// Once in each process, takes back marks that a lost journal would have left for good.
 void sweep(Turn& turn) {
+  // The marks may still be called for, by the journal or by a source that has not answered.
   const auto& heard = turn.state.heard;
-  if (!heard.contains(Kind::spot) || !heard.contains(Kind::scale_in)) return;  // the marks may still be called for
+  if (turn.state.journal.status != JournalStatus::in_use) return;
+  if (!heard.contains(Kind::spot) || !heard.contains(Kind::scale_in)) return;
   for (WorkloadState& workload : turn.state.workloads) {
-    if (workload.sweep_owed && sources_heard(turn)) undo(turn, workload);
+    if (workload.sweep_owed && wait_for_sources(turn)) undo(turn, workload);
   }
 }
 
@@ -38,15 +40,12 @@ void sweep(Turn& turn) {
 
 void on(Turn& turn, const event::Undone& undone) {
   WorkloadState& workload = turn.state[undone.workload];
-  const bool done = undone.result || failed_as(undone.result, Cause::absent);
-  const bool blocked = failed_as(undone.result, Cause::blocked);
-  if (turn.settle(workload.undo, done ? Result<>{} : undone.result, undo_backoff)) {
-    turn.say(blocked ? Level::info : Level::warn, "{}: {}", workload.traits.name, undone.result.error().message);
-  }
-  if (done) turn.facts.marks.erase(workload.traits.name);
-  if (done || workload.undo.failed_as(Cause::denied) || (!blocked && workload.undo.failures >= sweep_tries)) {
-    workload.sweep_owed = false;
-  }
+  const Answer answer = undone.answer.is(Status::nothing_to_do) ? Answer::done() : undone.answer;
+  const bool blocked = answer.is(Status::not_yet);
+  if (turn.settle(workload.undo, answer, undo_backoff))
+    turn.say(blocked ? Level::info : Level::warn, "{}: {}", workload.traits.name, answer.reason);
+  if (answer.is(Status::done)) turn.facts.marks.erase(workload.traits.name);
+  if (answer.is(Status::done) || (!blocked && workload.undo.failures >= sweep_tries)) workload.sweep_owed = false;
 }
 
 void begin_resume(Turn& turn) {
@@ -65,7 +64,7 @@ void advance_resume(Turn& turn) {
   if (!turn.facts.resume) return sweep(turn);
   Resume& resume = *turn.facts.resume;
   // After a stop or a reboot, the group may want this host drained again: hear it first.
-  if (!sources_heard(turn)) return;
+  if (!wait_for_sources(turn)) return;
 
   // The drain in reverse: work may come back, then the hooks run, and traffic comes last.
   bool tried = true;
@@ -91,7 +90,7 @@ void advance_resume(Turn& turn) {
     return;
   turn.facts.resume.reset();
   turn.info("resumed");
-  turn.reached(turn.now.mono + 1ms);  // a cordon may have been waiting for this
+  turn.wake_at(turn.now.mono + 1ms);  // a cordon may have been waiting for this
 }
 
 bool resume_holds_launch(const State& state) {

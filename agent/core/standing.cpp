@@ -7,7 +7,11 @@
 namespace lastcall::core {
 namespace {
 
-constexpr std::size_t most_ended = 256;
+/// More than the metadata service's reply has room to list.
+constexpr std::size_t most_ended = 1024;
+
+/// Maintenance events can come by the hundred. Their hook scripts take turns, so that a Spot notice's find a free host.
+constexpr int most_maintenance_runs = 4;
 
 /// Whether the source could serve this notice again.
 bool recurs(Kind kind) { return kind == Kind::spot || kind == Kind::rebalance || kind == Kind::maintenance; }
@@ -45,7 +49,7 @@ void open_episode(Turn& turn) {
 }  // namespace
 
 void admit(Turn& turn, Notice notice) {
-  if (std::ranges::count(turn.facts.ended, notice.id) > 0) return;
+  if (has_ended(turn.facts, notice.id)) return;
   if (notice.expires && notice.expires->mono <= turn.now.mono) return;
   notice.boot_id = turn.facts.boot_id;
   notice.seen = turn.now;
@@ -63,25 +67,44 @@ void admit(Turn& turn, Notice notice) {
   queue_reports(turn, Topic::notice, occasion);
 }
 
-void end_notices(Turn& turn, std::string_view why, const std::function<bool(const Notice&)>& which) {
+void end_notices(Turn& turn, std::string_view why, Ending ending, const std::function<bool(const Notice&)>& which) {
   auto& ended = turn.facts.ended;
   std::erase_if(turn.facts.notices, [&](const Notice& notice) {
     if (!which(notice)) return false;
     turn.info("the {} notice has ended: {}", notice.kind, why);
-    if (recurs(notice.kind)) ended.push_back(notice.id);
-    if (ended.size() > most_ended) ended.erase(ended.begin());
+    if (ending == Ending::final && recurs(notice.kind)) ended.push_back(notice.id);
+    turn.facts.rebalance_ended |= notice.kind == Kind::rebalance;
     return true;
   });
+  if (ended.size() > most_ended) ended.erase(ended.begin(), ended.end() - most_ended);
+}
+
+void end_kind(Turn& turn, Kind kind, std::string_view why) {
+  end_notices(turn, why, Ending::may_return, [&](const Notice& notice) { return notice.kind == kind; });
+}
+
+bool has_ended(const Facts& facts, const std::string& id) { return std::ranges::count(facts.ended, id) > 0; }
+
+bool seen_in_earlier_boot(const Turn& turn, const Notice& notice) { return notice.boot_id != turn.facts.boot_id; }
+
+std::string new_notice_id(Turn& turn, Kind kind) {
+  return fmt::format("{}/{}", kind, static_cast<std::uint64_t>(turn.next_serial()));
 }
 
 void run_notice_hooks(Turn& turn) {
+  const std::optional<Window> pace = outlook(turn.state, turn.now.mono).pace;
+  int maintenance_runs = 0;
   for (Notice& notice : turn.facts.notices) {
     if (notice.hooks.finished) continue;
-    const Outlook ahead = outlook(turn.state, turn.now.mono);
-    const Instant end = closing_stage_end(turn.settings, ahead.pace, notice.hooks.began.mono);
+    if (notice.kind == Kind::maintenance) {
+      if (maintenance_runs == most_maintenance_runs) continue;
+      if (!turn.state.runners.contains(notice.hooks.serial)) notice.hooks.began = turn.now;
+    }
+    const Instant end = closing_stage_end(turn.settings, pace, notice.hooks.began.mono);
     // Nothing waits for these hooks, so their faults cannot decide the outcome.
-    run_stage(turn, notice.hooks, {Stage::notice, end, occasion_of(turn, notice), Effect::noted},
-              turn.facts.episode->problems);
+    const StagePlan plan{Stage::notice, end, occasion_of(turn, notice), Effect::noted};
+    const bool finished = run_stage(turn, notice.hooks, plan, turn.facts.episode->problems);
+    if (!finished && notice.kind == Kind::maintenance) ++maintenance_runs;
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include "lastcall/core/drain.hpp"
 #include "lastcall/core/gate.hpp"
+#include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
+#include "lastcall/core/journal.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/reports.hpp"
@@ -15,42 +17,39 @@ namespace {
 
 void on(Turn& /*turn*/, event::Tick /*tick*/) {}
 
-void on(Turn& turn, event::ClockRead read) {
-  const WallTime host = turn.now.wall - turn.state.skew;
-  const Duration skew = skew_by(read.time, host);
-  if (std::chrono::abs(skew - turn.state.skew) <= 1s) return;
-  if (skew != Duration{}) {
-    turn.warn("this host's clock is {} {} the metadata service's, which is used instead; check time synchronisation",
-              roughly(std::chrono::abs(skew)), skew > Duration{} ? "behind" : "ahead of");
-  }
-  turn.state.skew = skew;
-  turn.now.wall = host + skew;
+void record(Turn& turn, const Event& event) {
+  std::visit([&](const auto& happened) { on(turn, happened); }, event);
 }
 
 }  // namespace
 
-State start(Settings settings, const std::vector<Traits>& workloads, Facts facts, std::uint32_t seed, Instant now) {
-  State state{
-      .settings = std::move(settings), .facts = std::move(facts), .random = std::minstd_rand{seed}, .started = now};
+State start(Settings settings, const std::vector<Traits>& workloads, std::string boot_id, std::uint32_t seed,
+            Moment now) {
+  State state{.settings = std::move(settings),
+              .facts = {.boot_id = std::move(boot_id), .first_start = now},
+              .random = std::minstd_rand{seed},
+              .started = now.mono,
+              .journal = {.since = now.mono}};
   for (const Traits& traits : workloads) {
     const auto id = static_cast<WorkloadId>(state.workloads.size());
     state.workloads.push_back({.id = id, .traits = traits, .sweep_owed = traits.signed_marks});
   }
-  std::erase_if(state.facts.reports,
-                [&](const Report& report) { return report.sending || report.webhook >= state.settings.webhooks; });
   return state;
 }
 
 Decision step(State& state, const Event& event, Moment now) {
-  Turn turn{state, {now.mono, now.wall + state.skew}};
-  std::visit([&](const auto& happened) { on(turn, happened); }, event);
+  Turn turn{state, now};
+  if (!waits_for_journal(turn, event)) record(turn, event);
+  for (const Event& poll : advance_journal(turn)) record(turn, poll);
 
   // An event only records; each machine then does what the state calls for. Later ones build on earlier ones.
   advance_notices(turn);
+  note_lifecycle_refusal(turn);
   advance_drain(turn);
   advance_resume(turn);
   advance_gate(turn);
   advance_lifecycle(turn);
+  advance_group(turn);
   advance_reports(turn);
   stop_untended_scripts(turn);
   return std::move(turn.decision);

@@ -9,11 +9,6 @@
 
 namespace lastcall {
 
-Duration skew_by(WallTime date, WallTime host) {
-  const Duration ahead = date + 500ms - host;  // a Date is cut down to the second
-  return std::chrono::abs(ahead) > clock_tolerance ? ahead : Duration{};
-}
-
 std::string to_text(WallTime time) {
   const auto day = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day date{day};

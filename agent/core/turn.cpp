@@ -2,33 +2,35 @@
 
 namespace lastcall::core {
 
-bool Turn::reached(Instant time) {
-  if (time <= now.mono) return true;
-  if (time != Instant::max()) decision.wake = std::min(decision.wake.value_or(time), time);
-  return false;
+void Turn::wake_at(Instant time) {
+  if (!reached(time) && time != Instant::max()) decision.wake = std::min(decision.wake.value_or(time), time);
 }
 
-bool Turn::begin(Attempt& attempt) {
-  if (attempt.busy || !reached(attempt.not_before)) return false;
+bool Turn::begin(Attempt& attempt, Instant latest) {
+  if (attempt.busy) return false;
+  const Instant due = std::max(attempt.not_before, std::min(attempt.retry_after, latest));
+  wake_at(due);
+  if (!reached(due)) return false;
   attempt.busy = true;
+  attempt.last_start = now.mono;
   if (!attempt.first_start) attempt.first_start = now.mono;
   return true;
 }
 
-bool Turn::settle(Attempt& attempt, const Result<>& result, Backoff backoff) {
-  if (result) {
-    attempt = {.first_start = attempt.first_start};
+bool Turn::settle(Attempt& attempt, const Answer& answer, Backoff backoff) {
+  if (answer.is(Status::done)) {
+    attempt = {.first_start = attempt.first_start, .last_start = attempt.last_start};
     return false;
   }
-  Failure failure = result.error();
-  const bool news = !attempt.failed_as(failure.cause) || attempt.failure->code != failure.code;
-  const Duration pause = std::min(backoff.most, backoff.first * (1 << std::min(attempt.failures, 16)));
+  const bool repeated = attempt.is(answer.status);
+  const bool news = !repeated || attempt.throttled() != answer.throttled;
+  const Duration pause = backoff.pause(attempt.failures++);
   attempt.busy = false;
-  attempt.not_before =
-      now.mono + std::max(between(pause / 2, pause), std::min(failure.retry_after.value_or(0s), backoff.most));
-  if (!attempt.failing_since) attempt.failing_since = now.mono;
-  attempt.failure = std::move(failure);
-  ++attempt.failures;
+  attempt.not_before = now.mono + between(pause / 2, pause);
+  attempt.retry_after = answer.retry_after ? now.mono + *answer.retry_after : Instant::min();
+  if (!attempt.failing_since || attempt.is(Status::nothing_to_do)) attempt.failing_since = now.mono;
+  attempt.repeats = repeated ? attempt.repeats + 1 : 1;
+  attempt.failure = answer;
   return news;
 }
 

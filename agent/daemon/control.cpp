@@ -4,6 +4,7 @@
 
 #include "lastcall/core/notices.hpp"
 #include "lastcall/daemon/plan.hpp"
+#include "lastcall/io/background.hpp"
 #include "lastcall/io/clock.hpp"
 
 namespace lastcall::daemon {
@@ -60,27 +61,31 @@ Result<Order> parse_order(const io::Incoming& request) {
   return Order{event::ShutdownBegan{detail, *within}};
 }
 
-Task<io::Reply> answer_order(Port& port, Crew& crew, const config::Config& config, io::Incoming request) {
+Task<io::Reply> answer_order(EventSink& sink, WorkloadRunner& workloads, workload::Host& host, io::Incoming request) {
   const auto order = parse_order(request);
   if (!order) co_return refuse(failed_as(order, Cause::absent) ? 404 : 400, order.error().message);
 
   if (const auto* plan = std::get_if<order::Plan>(&*order)) {
-    const auto surveys = co_await crew.survey();
-    co_return reply(200, describe_plan(port.state(), surveys, config.hooks_dir, plan->within));
+    const auto surveys = co_await workloads.survey();
+    const std::function list = [hooks_dir = host.config.hooks_dir] { return describe_scripts(hooks_dir); };
+    json::array scripts = co_await io::in_background(host.loop, list);
+    co_return reply(200, describe_plan(sink.state(), surveys, std::move(scripts), plan->within, sink.now()));
   }
   if (std::holds_alternative<order::Delaying>(*order)) {
-    co_return reply(200, json::object{{"delaying", core::delays_shutdown(port.state(), io::now().mono)}});
+    co_return reply(200, json::object{{"delaying", core::delays_shutdown(sink.state(), io::now().mono)}});
   }
   if (std::holds_alternative<event::ResumeRequested>(*order)) {
-    if (const auto why = core::resume_refusal(port.state().facts)) co_return refuse(409, *why);
+    if (const auto why = core::resume_refusal(sink.state())) co_return refuse(409, *why);
   }
-  if (!std::holds_alternative<order::Status>(*order)) co_await port.until_running();
   std::visit(
       [&]<class T>(const T& given) {
-        if constexpr (std::is_constructible_v<core::Event, T>) port.feed(given);
+        if constexpr (std::is_constructible_v<core::Event, T>) sink.feed(given);
       },
       *order);
-  co_return reply(200, report::to_json(port.snapshot()));
+  // What the caller is told survives a crash.
+  const json::Value status = report::to_json(sink.snapshot());
+  co_await sink.until_saved();
+  co_return reply(200, status);
 }
 
 Task<Result<json::Value>> send_order(io::HttpClient& http, io::Path socket, Order order) {
@@ -92,7 +97,7 @@ Task<Result<json::Value>> send_order(io::HttpClient& http, io::Path socket, Orde
   request.unix_socket = name.text();
   request.direct = true;
   request.limit = std::size_t{64} * 1024 * 1024;
-  request.timeout = std::holds_alternative<order::Plan>(order) ? 40s : 5s;
+  request.timeout = std::holds_alternative<order::Plan>(order) ? 150s : 10s;
 
   const auto response = co_await http.send(std::move(request));
   if (response.error().code == io::connection_refused || (!response && !io::exists(socket))) {

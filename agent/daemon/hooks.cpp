@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lastcall/core/scripts.hpp"
+#include "lastcall/io/background.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
 
@@ -18,14 +19,18 @@ constexpr int most_pauses = 250;
 /// How long the last of a script's output is waited for, where a child that it left holds the pipe open.
 constexpr Duration output_patience = 50ms;
 
+/// How long it is still logged after that.
+constexpr Duration leftover_output_timeout = 1s;
+
 struct Output {
-  explicit Output(io::Loop& loop) : pipe(loop), ended(loop) {}
+  explicit Output(io::Loop& loop) : pipe(loop), ended(loop), script_ended(loop) {}
   io::Pipe pipe;
   io::Flag ended;
+  io::Flag script_ended;
 };
 
-/// Reads to the end whatever is logged, so that neither the script nor a child that it left blocks or gets SIGPIPE.
-Task<> relay(std::shared_ptr<Output> output, std::string name) {
+/// Reads on past what is logged, so that the script neither blocks nor gets SIGPIPE.
+Task<> log_output(std::shared_ptr<Output> output, std::string name) {
   std::string pending;
   int lines = 0;
   int pauses = 0;
@@ -46,6 +51,16 @@ Task<> relay(std::shared_ptr<Output> output, std::string name) {
   output->ended.set();
 }
 
+Task<> until_abandoned(std::shared_ptr<Output> output) {
+  co_await output->script_ended.wait();
+  co_await io::sleep(leftover_output_timeout);
+}
+
+Task<> relay(std::shared_ptr<Output> output, std::string name) {
+  const bool ended = co_await io::race(log_output(output, name), until_abandoned(output));
+  if (!ended) output->pipe.discard_rest();
+}
+
 std::optional<core::Problem> refusal_of(const io::Path& path) {
   std::error_code ignored;
   if (io::exists(path) && (!is_regular_file(path, ignored) || access(path.c_str(), X_OK) != 0)) {
@@ -58,16 +73,13 @@ std::optional<core::Problem> refusal_of(const io::Path& path) {
   return std::nullopt;
 }
 
-}  // namespace
-
-io::Path stage_folder(const io::Path& hooks_dir, core::Stage stage) { return hooks_dir / fmt::format("{}.d", stage); }
-
-std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage stage) {
-  const io::Path folder = stage_folder(hooks_dir, stage);
+/// Fails only for a shortage that may pass.
+Result<std::vector<core::Script>> try_list_scripts(const io::Path& folder) {
   const auto names = io::list_folder(folder);
-  if (failed_as(names, Cause::absent)) return {};
-  if (!names) return {{"*", core::Problem{.cause = names.error().message}}};
   std::vector<core::Script> scripts;
+  if (failed_as(names, Cause::absent)) return scripts;
+  if (failed_as(names, Cause::throttled)) return names.error();
+  if (!names) return std::vector<core::Script>{{"*", core::Problem{.cause = names.error().message}}};
   for (const std::string& name : *names) {
     std::error_code ignored;
     if (!is_directory(folder / name, ignored)) scripts.push_back({name, refusal_of(folder / name)});
@@ -75,8 +87,23 @@ std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage st
   return scripts;
 }
 
-void Hooks::perform(const core::action::ListScripts& list) {
-  port_.feed(core::event::ScriptsListed{list.run, list_scripts(host_.config.hooks_dir, list.stage)});
+}  // namespace
+
+io::Path stage_folder(const io::Path& hooks_dir, core::Stage stage) { return hooks_dir / fmt::format("{}.d", stage); }
+
+std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage stage) {
+  const auto scripts = try_list_scripts(stage_folder(hooks_dir, stage));
+  return scripts ? *scripts : std::vector<core::Script>{{"*", core::Problem{.cause = scripts.error().message}}};
+}
+
+void Hooks::perform(const core::action::ListScripts& request) { scope_.spawn(list(request)); }
+
+Task<> Hooks::list(core::action::ListScripts request) {
+  const std::function read = [folder = stage_folder(host_.config.hooks_dir, request.stage)] {
+    return try_list_scripts(folder);
+  };
+  auto scripts = co_await io::in_background(host_.loop, read);
+  sink_.feed(core::event::ScriptsListed{request.run, std::move(scripts)});
 }
 
 void Hooks::perform(const core::action::RunScript& run) {
@@ -113,13 +140,28 @@ io::Environment Hooks::environment_for(const core::action::RunScript& run) const
   return variables;
 }
 
+Task<> Hooks::check_before_start(core::action::RunScript run, Result<>& trusted) {
+  // Running a `notice` script again after a crash does less harm than running it late.
+  Task<> waiting = run.stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
+  co_await std::move(waiting);
+  // Earlier scripts may have taken an hour since the folder was listed.
+  const std::function check = [path = stage_folder(host_.config.hooks_dir, run.stage) / run.name] {
+    return io::check_trust(path);
+  };
+  trusted = co_await io::in_background(host_.loop, check);
+}
+
 Task<> Hooks::supervise(core::action::RunScript run, std::shared_ptr<io::Flag> stop) {
+  const Instant ordered = io::now().mono;
+  Result<> result = success;
+  co_await io::race(check_before_start(run, result), stop->wait());
+  if (stop->is_set()) result = fail(Cause::transient, "stopped");
+  run.time_left =
+      std::max(Duration{}, run.time_left - std::chrono::round<std::chrono::seconds>(io::now().mono - ordered));
+
   const io::Command command{stage_folder(host_.config.hooks_dir, run.stage) / run.name, {}, environment_for(run)};
   const auto output = std::make_shared<Output>(host_.loop);
   io::Process process{host_.loop};
-
-  // Earlier hooks may have taken an hour since the folder was listed.
-  Result<> result = io::check_trust(command.program);
   if (result) result = process.start(command, output->pipe, output->pipe);
   if (result) {
     scope_.spawn(relay(output, core::script_name(run.stage, run.name)));
@@ -131,10 +173,15 @@ Task<> Hooks::supervise(core::action::RunScript run, std::shared_ptr<io::Flag> s
       process.signal_group(SIGKILL);
       result = fail(Cause::transient, "stopped");
     }
+    output->script_ended.set();
     co_await io::race(output->ended.wait(), io::sleep(output_patience));
   }
   std::erase_if(running_, [&](const auto& entry) { return entry.second == stop; });
-  port_.feed(core::event::ScriptExited{run.run, run.name, result});
+  if (failed_as(result, Cause::throttled)) {
+    sink_.feed(core::event::ScriptNotStarted{run.run, run.name, result.error()});
+  } else {
+    sink_.feed(core::event::ScriptExited{run.run, run.name, result});
+  }
 }
 
 }  // namespace lastcall::daemon

@@ -1,76 +1,70 @@
 #include "lastcall/daemon/journal.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include <condition_variable>
-#include <thread>
-
-#include "lastcall/io/clock.hpp"
-#include "lastcall/io/process.hpp"
+#include "lastcall/daemon/journal_format.hpp"
 #include "lastcall/io/trust.hpp"
 
 namespace lastcall::daemon {
 namespace {
 
-constexpr std::size_t size_limit = std::size_t{16} * 1024 * 1024;
+/// Several times what a host writes with the most maintenance events and pods that it can have.
+constexpr std::size_t journal_size_limit = std::size_t{4} * 1024 * 1024;
 
-/// Writes come in bursts, and a flush in the middle of one would hold up the next rename.
-constexpr Duration flush_delay = 200ms;
+/// A read error or a shortage of descriptors says nothing against the journal, so it is read again.
+constexpr int read_tries = 5;
+constexpr Duration journal_retry_pause = 1s;
+
+Failure set_aside(const io::Path& path, const Failure& why) {
+  const io::Path aside = path.native() + ".unreadable";
+  const bool moved = rename(path.c_str(), aside.c_str()) == 0;
+  return fail(Cause::invalid, "the journal could not be used ({}), and {}; hooks that had run may run again",
+              why.message, moved ? "is set aside as " + aside.native() : "is ignored");
+}
+
+Result<std::optional<core::Facts>> read_journal(const io::Path& path, bool last_try) {
+  const auto text = io::read_trusted(path, journal_size_limit);
+  if (failed_as(text, Cause::absent)) return success;
+  if (!last_try && (failed_as(text, Cause::transient) || failed_as(text, Cause::throttled))) return text.error();
+  auto facts = text ? decode_journal(*text) : Result<core::Facts>{text.error()};
+  if (!facts) return set_aside(path, facts.error());
+  return std::optional{std::move(*facts)};
+}
+
+Result<> write_journal(const io::Path& path, const core::Facts& facts) {
+  const std::string text = encode_journal(facts);
+  auto written = io::write_file(path, text, S_IRUSR | S_IWUSR, io::Sync::yes);
+  // On a full disk, a stale journal would bring back a drain that has been resumed. Only then is it worth the risk of
+  // writing over the one good copy.
+  if (written.error().code == io::disk_full && io::overwrite_file(path, text)) return success;
+  return written;
+}
 
 }  // namespace
 
-/// Shared with its thread, which is never joined: a disk that hangs must not keep the agent from stopping.
-struct Journal::Flusher {
-  std::mutex mutex;
-  std::condition_variable changed;
-  bool dirty = false;
-  bool closed = false;
+Journal::Journal(io::Scope& scope, const io::Path& state_dir, std::function<void(const Result<>&)> on_write)
+    : loop_(scope.loop()),
+      path_(state_dir / "journal.json"),
+      writer_(scope, [this, on_write = std::move(on_write)](const Result<>& written) {
+        retry_at_ = written ? Instant::max() : io::now().mono + journal_retry_pause;
+        on_write(written);
+      }) {}
 
-  void raise(bool Flusher::* flag) {
-    const std::scoped_lock lock{mutex};
-    this->*flag = true;
-    changed.notify_one();
+Task<Result<std::optional<core::Facts>>> Journal::load() {
+  for (int tries = 1;; ++tries) {
+    const std::function read = [path = path_, last_try = tries == read_tries] { return read_journal(path, last_try); };
+    auto loaded = co_await io::in_background(loop_, read);
+    if (loaded || failed_as(loaded, Cause::invalid)) co_return loaded;
+    co_await io::sleep(journal_retry_pause);
   }
-
-  bool next() {
-    std::unique_lock lock{mutex};
-    changed.wait(lock, [&] { return dirty || closed; });
-    changed.wait_for(lock, flush_delay, [&] { return closed; });
-    return std::exchange(dirty, false);
-  }
-};
-
-Journal::Journal(const io::Path& state_dir) : path_(state_dir / "journal.json"), flusher_(std::make_shared<Flusher>()) {
-  const io::SignalsBlocked blocked;
-  std::thread{[flusher = flusher_, path = path_] {
-    while (flusher->next()) {
-      fsync(io::open_file(path, O_RDONLY).get());
-      fsync(io::open_file(path.parent_path(), O_RDONLY).get());
-    }
-  }}.detach();
 }
 
-Journal::~Journal() { flusher_->raise(&Flusher::closed); }
-
-Result<JournalEntry> Journal::load(Moment now) const {
-  const auto text = io::read_trusted(path_, size_limit);
-  if (failed_as(text, Cause::absent)) return JournalEntry{};
-  auto entry = text ? decode_journal(*text, io::boot_id(), now) : Result<JournalEntry>{text.error()};
-  if (entry) return entry;
-  const io::Path aside = path_.native() + ".unreadable";
-  const bool moved = rename(path_.c_str(), aside.c_str()) == 0;
-  return fail(Cause::invalid, "the journal could not be used ({}), and {}; hooks that had run may run again",
-              entry.error().message, moved ? "is set aside as " + aside.native() : "is ignored");
-}
-
-Result<> Journal::save(const JournalEntry& entry) {
-  const std::string text = encode_journal(entry);
-  auto written = io::write_file(path_, text, S_IRUSR | S_IWUSR);
-  // On a full disk, a stale journal would bring back a drain that has been resumed.
-  if (!written && io::overwrite_file(path_, text)) written = success;
-  if (written) flusher_->raise(&Flusher::dirty);
-  return written;
+bool Journal::save(const core::Facts& facts) {
+  if (saved_ && *saved_ == facts && (retry_at_ == Instant::max() || io::now().mono < retry_at_)) return false;
+  retry_at_ = Instant::max();
+  saved_ = std::make_shared<const core::Facts>(facts);
+  writer_.submit([path = path_, saved = saved_] { return write_journal(path, *saved); });
+  return true;
 }
 
 }  // namespace lastcall::daemon

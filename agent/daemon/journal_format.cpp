@@ -20,6 +20,7 @@ void fields(auto&& field, Deadline& deadline) {
 void fields(auto&& field, Notice& notice) {
   field("kind", notice.kind)("id", notice.id)("detail", notice.detail)("boot_id", notice.boot_id)("seen", notice.seen);
   field("deadline", notice.deadline)("expires", notice.expires)("clustered", notice.clustered)("hooks", notice.hooks);
+  field("deadline_lapsed", notice.deadline_lapsed);
 }
 void fields(auto&& field, Problem& problem) {
   field("name", problem.name)("cause", problem.cause)("effect", problem.effect);
@@ -43,15 +44,16 @@ void fields(auto&& field, Resume& resume) {
 void fields(auto&& field, Gate& gate) {
   field("began", gate.began)("warm", gate.warm)("hooks", gate.hooks)("verdict", gate.verdict)("released",
                                                                                               gate.released);
+  field("registered", gate.registered);
 }
 void fields(auto&& field, Report& report) {
   field("serial", report.serial)("webhook", report.webhook)("event", report.topic)("occasion", report.occasion);
   field("expires", report.expires)("sending", report.sending);
 }
-void fields(auto&& field, JournalEntry& entry) {
-  Facts& facts = entry.facts;
-  field("instance_id", entry.instance_id)("boot_id", facts.boot_id)("last_serial", facts.last_serial);
-  field("notices", facts.notices)("ended", facts.ended);
+void fields(auto&& field, Facts& facts) {
+  field("instance_id", facts.instance_id)("boot_id", facts.boot_id)("last_serial", facts.last_serial);
+  field("notices", facts.notices)("ended", facts.ended)("rebalance_ended", facts.rebalance_ended);
+  field("first_start", facts.first_start)("service", facts.service)("pending_ms", facts.pending_time);
   field("target", facts.target)("target_since", facts.target_since)("served", facts.served)("released", facts.released);
   field("episode", facts.episode)("last_episode", facts.last_episode)("drain", facts.drain)("resume", facts.resume);
   field("gate", facts.gate)("undo", facts.marks)("reports", facts.reports);
@@ -101,9 +103,11 @@ struct Writer {
   }
 };
 
+/// An empty record is three bytes of text and hundreds in memory, so the size of the file is no bound on that.
+constexpr std::size_t longest_list = 20'000;
+
 struct Reader {
   const json::Value* object;
-  const std::optional<Moment>& new_boot;
   std::string& fault;  ///< the first key that made no sense
 
   Reader& operator()(const char* key, auto& value) {
@@ -140,10 +144,8 @@ struct Reader {
     out = value.value_or(out);
     return value.has_value();
   }
-  bool read(const json::Value& in, Moment& out) const {
-    if (!read(json::at(in, "/wall_ms"), out.wall) || !read(json::at(in, "/uptime_ms"), out.mono)) return false;
-    if (new_boot) out = new_boot->at(out.wall);
-    return true;
+  static bool read(const json::Value& in, Moment& out) {
+    return read(json::at(in, "/wall_ms"), out.wall) && read(json::at(in, "/uptime_ms"), out.mono);
   }
   static bool read(const json::Value& in, std::map<std::string, std::string>& out) {
     return in.is_object() && std::ranges::all_of(in.get_object(), [&](const auto& entry) {
@@ -162,14 +164,14 @@ struct Reader {
   }
   template <class T>
   bool read(const json::Value& in, std::vector<T>& out) {
-    return in.is_array() && std::ranges::all_of(in.get_array(), [&](const json::Value& element) {
-             return read(element, out.emplace_back());
-           });
+    return in.is_array() && in.get_array().size() <= longest_list &&
+           std::ranges::all_of(in.get_array(),
+                               [&](const json::Value& element) { return read(element, out.emplace_back()); });
   }
   template <class T>
     requires requires(Writer& writer, T& record) { fields(writer, record); }
   bool read(const json::Value& in, T& record) {
-    if (in.is_object()) fields(Reader{&in, new_boot, fault}, record);
+    if (in.is_object()) fields(Reader{&in, fault}, record);
     return in.is_object();
   }
 };
@@ -177,40 +179,36 @@ struct Reader {
 /// What the core takes for granted of its facts.
 bool coherent(const Facts& facts) {
   const auto whole = [](const Notice& notice) {
-    const bool timed = notice.kind == Kind::spot || notice.kind == Kind::maintenance;
-    return (!timed || (notice.deadline && notice.expires)) && (notice.kind != Kind::shutdown || notice.deadline);
+    if (notice.kind == Kind::spot) return notice.deadline.has_value() == notice.expires.has_value();
+    return notice.deadline || (notice.kind != Kind::maintenance && notice.kind != Kind::shutdown);
   };
   if (!std::ranges::all_of(facts.notices, whole)) return false;
   if (!facts.episode && (facts.drain || !facts.notices.empty())) return false;
-  return !facts.drain || !facts.drain->concluded || facts.drain->post_hooks;
+  const auto& drain = facts.drain;
+  return !drain || ((!drain->concluded || drain->post_hooks) && (!drain->post_hooks || drain->main_hooks));
 }
 
 }  // namespace
 
-std::string encode_journal(const JournalEntry& entry) {
-  JournalEntry copy = entry;
+std::string encode_journal(const Facts& facts) {
+  Facts copy = facts;
   Writer writer{{{"version", journal_version}}};
   fields(writer, copy);
   return boost::json::serialize(writer.object) + "\n";
 }
 
-Result<JournalEntry> decode_journal(std::string_view text, const std::string& boot_id, Moment now) {
+Result<Facts> decode_journal(std::string_view text) {
   const auto value = json::parse(text);
   if (!value) return value.error();
   if (json::integer(*value, "/version") != journal_version)
     return fail(Cause::invalid, "not a journal of version {}", journal_version);
 
-  const auto new_boot = json::text(*value, "/boot_id") == boot_id ? std::nullopt : std::optional{now};
   std::string fault;
-  JournalEntry entry;
-  fields(Reader{&*value, new_boot, fault}, entry);
+  Facts facts;
+  fields(Reader{&*value, fault}, facts);
   if (!fault.empty()) return fail(Cause::invalid, "its field \"{}\" makes no sense", fault);
-  if (!coherent(entry.facts)) return fail(Cause::invalid, "its parts contradict each other");
-  // The top-level id has the last word on whether there was a reboot.
-  for (Notice& notice : entry.facts.notices) {
-    if (new_boot) notice.boot_id = entry.facts.boot_id;
-  }
-  return entry;
+  if (!coherent(facts)) return fail(Cause::invalid, "its parts contradict each other");
+  return facts;
 }
 
 }  // namespace lastcall::daemon

@@ -3,7 +3,6 @@
 #include "lastcall/core/plan.hpp"
 #include "lastcall/core/scripts.hpp"
 #include "lastcall/daemon/hooks.hpp"
-#include "lastcall/io/clock.hpp"
 
 namespace lastcall::daemon {
 namespace {
@@ -14,17 +13,29 @@ json::Value seconds(std::optional<Duration> duration) {
 
 }  // namespace
 
+json::array describe_scripts(const io::Path& hooks_dir) {
+  json::array scripts;
+  for (const core::Stage stage :
+       {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain}) {
+    for (const core::Script& script : list_scripts(hooks_dir, stage)) {
+      scripts.push_back({{"name", core::script_name(stage, script.name)},
+                         {"blocker", json::from(script.refusal ? script.refusal->cause : "")}});
+    }
+  }
+  return scripts;
+}
+
 json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& surveys,
-                          const io::Path& hooks_dir, std::optional<Duration> within) {
+                          json::array scripts, std::optional<Duration> within, Moment now) {
   std::vector<std::vector<core::Item>> found;
   json::array errors;
   for (const auto& survey : surveys) {
-    if (!survey && !failed_as(survey, Cause::absent)) {
+    if (!survey) {
       errors.push_back({{"name", state.workloads.at(found.size()).traits.name}, {"cause", survey.error().message}});
     }
     found.push_back(survey ? *survey : std::vector<core::Item>{});
   }
-  const core::Plan plan = core::plan_drain(state, found, within, io::now());
+  const core::Plan plan = core::plan_drain(state, found, within, now);
 
   json::array items;
   for (const core::PlannedItem& planned : plan.items) {
@@ -32,24 +43,16 @@ json::Value describe_plan(const core::State& state, const std::vector<Result<std
     items.push_back({{"name", item.name},
                      {"wave", item.wave},
                      {"grace", seconds(item.grace)},
-                     {"let_finish", item.let_finish},
+                     {"let_finish", planned.let_finish},
                      {"leaving", item.leaving},
                      {"ask_at", seconds(planned.asked)},
                      {"force_at", seconds(planned.forced)},
                      {"force_grace", planned.forced ? seconds(planned.forced_grace) : nullptr},
                      {"blocker", json::from(item.blocker)}});
   }
-  json::array hooks;
-  for (const core::Stage stage :
-       {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain}) {
-    for (const core::Script& script : list_scripts(hooks_dir, stage)) {
-      hooks.push_back({{"name", core::script_name(stage, script.name)},
-                       {"blocker", json::from(script.refusal ? script.refusal->cause : "")}});
-    }
-  }
   return {{"version", 1},
           {"post_drain_at", seconds(plan.cutoff)},
-          {"hooks", std::move(hooks)},
+          {"hooks", std::move(scripts)},
           {"items", std::move(items)},
           {"errors", std::move(errors)}};
 }

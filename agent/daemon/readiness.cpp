@@ -15,18 +15,6 @@ std::optional<core::Wait> cloud_init() {
   return std::nullopt;
 }
 
-Task<std::optional<core::Wait>> unit_active(io::Bus& bus, std::string pattern) {
-  const std::string name = "unit " + io::systemd::full_name(pattern);
-  const std::vector<std::string> just{pattern};
-  const auto units = co_await io::systemd::find_units(bus, just);
-  if (!units) co_return core::Wait{name, units.error().message};
-  if (units->empty()) co_return core::Wait{name, "not started"};
-  for (const io::systemd::Unit& unit : *units) {
-    if (unit.state != "active" && unit.state != "reloading") co_return core::Wait{"unit " + unit.name, unit.state};
-  }
-  co_return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<core::Wait> judge_cloud_init(std::string_view result) {
@@ -37,26 +25,40 @@ std::optional<core::Wait> judge_cloud_init(std::string_view result) {
   return core::Wait{"cloud-init", "it failed: " + io::printable(json::text(errors.front()), 200)};
 }
 
-Task<core::event::ReadinessChecked> check_readiness(workload::Host& host, Crew& crew,
-                                                    core::action::CheckReadiness check, bool drill) {
+ReadinessChecker::ReadinessChecker(workload::Host& host, WorkloadRunner& workloads, bool drill)
+    : host_(host), workloads_(workloads), drill_(drill), cloud_init_(host.loop, Duration{}, cloud_init) {}
+
+Task<> ReadinessChecker::check_cloud_init(core::event::ReadinessChecked& checked) {
+  const auto found = co_await cloud_init_.get();
+  checked.conclusive &= found.has_value();
+  if (!found) checked.awaited.push_back({"cloud-init", "its files cannot be read, as their disk does not answer"});
+  if (found && *found) checked.awaited.push_back(**found);
+}
+
+Task<> ReadinessChecker::check_unit(std::string pattern, core::event::ReadinessChecked& checked) {
+  const std::string name = "unit " + io::systemd::full_name(pattern);
+  const std::vector<std::string> just{pattern};
+  const auto units = co_await io::systemd::find_units(host_.bus, just);
+  checked.conclusive &= units.has_value();
+  if (!units || units->empty())
+    co_return checked.awaited.push_back({name, units ? "not started" : units.error().message});
+  for (const io::systemd::Unit& unit : *units) {
+    if (unit.state != "active" && unit.state != "reloading")
+      checked.awaited.push_back({"unit " + unit.name, unit.state});
+  }
+}
+
+Task<core::event::ReadinessChecked> ReadinessChecker::check(core::action::CheckReadiness check) {
   core::event::ReadinessChecked checked;
-  if (auto wait = drill ? std::nullopt : cloud_init()) checked.awaited.push_back(std::move(*wait));
-  if (check.warm && !check.look_for_work) co_return checked;
-
-  std::vector<Task<std::optional<core::Wait>>> unit_checks;
-  for (const std::string& unit : host.config.launch_units) unit_checks.push_back(unit_active(host.bus, unit));
-  std::vector<std::optional<core::Wait>> waits;
-  std::vector<workload::Readiness> workloads;
-  co_await io::all(io::store(io::gather(std::move(unit_checks)), waits),
-                   io::store(crew.ready(check.look_for_work), workloads));
-
-  for (const workload::Readiness& readiness : workloads) {
-    waits.push_back(readiness.awaited);
-    checked.has_work |= readiness.has_work;
+  std::vector<Task<>> checks;
+  if (!drill_) checks.push_back(check_cloud_init(checked));
+  if (!check.warm) {
+    for (const std::string& unit : host_.config.launch_units) checks.push_back(check_unit(unit, checked));
   }
-  for (const auto& wait : waits) {
-    if (wait && !check.warm) checked.awaited.push_back(*wait);
-  }
+  if (!check.warm || check.look_for_work)
+    checks.push_back(io::store(workloads_.ready(check.look_for_work), checked.workloads));
+  co_await io::all(std::move(checks));
+  std::ranges::sort(checked.awaited, {}, &core::Wait::name);
   co_return checked;
 }
 

@@ -1,5 +1,6 @@
 #include "lastcall/daemon/shutdown.hpp"
 
+#include "lastcall/core/backoff.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
@@ -12,6 +13,7 @@ namespace systemd = io::systemd;
 
 constexpr Duration default_logind_delay = 5s;
 constexpr Duration longest_delay = 1h;
+constexpr Backoff logind_backoff{1s, 5min};
 
 /// Kept back from the unit's TimeoutStopSec, so that its stop ends by itself.
 constexpr Duration unit_margin = 1s;
@@ -57,7 +59,7 @@ Task<core::event::ShutdownBegan> announced_shutdown(io::Bus& bus) {
 }
 
 /// Gives why it can no longer guard.
-Task<Failure> guard(io::Bus& bus, Port& port, Duration& pause) {
+Task<Failure> guard(io::Bus& bus, EventSink& sink, int& failures) {
   const auto signals = bus.subscribe(logind("PrepareForShutdown"));
   if (!signals) co_return signals.error();
   const io::Member inhibit = logind("Inhibit");
@@ -66,7 +68,7 @@ Task<Failure> guard(io::Bus& bus, Port& port, Duration& pause) {
   if (!granted) co_return granted.error();
   io::Fd lock = granted->descriptor();
   granted = io::Message{};  // it holds the lock too
-  pause = 1s;
+  failures = 0;
 
   for (bool going_down = false; !(*signals)->lost();) {
     if (going_down && lock) {
@@ -74,29 +76,40 @@ Task<Failure> guard(io::Bus& bus, Port& port, Duration& pause) {
     } else {
       co_await (*signals)->wait();
     }
-    if (auto signal = (*signals)->take()) {
+    if (auto signal = co_await (*signals)->take()) {
       going_down = signal->boolean();
       if (!going_down) {
-        port.feed(core::event::ShutdownCancelled{});
+        sink.feed(core::event::ShutdownCancelled{});
         co_return fail(Cause::transient, "the shutdown was called off");
       }
       const auto began = co_await announced_shutdown(bus);
-      port.feed(began);
+      sink.feed(began);
     }
-    if (going_down && !core::delays_shutdown(port.state(), io::now().mono)) lock = {};
+    if (going_down && !core::delays_shutdown(sink.state(), io::now().mono)) lock = {};
   }
   co_return fail(Cause::transient, "the system bus was lost");
 }
 
 }  // namespace
 
-Task<> watch_logind(io::Bus& bus, Port& port) {
-  for (Duration pause = 1s;; pause = std::min<Duration>(pause * 2, 5min)) {
-    const Failure failure = co_await guard(bus, port, pause);
+Task<> watch_logind(io::Bus& bus, EventSink& sink) {
+  for (int failures = 0;; ++failures) {
+    const Failure failure = co_await guard(bus, sink, failures);
     log::debug("no delay lock from logind, so a shutdown is heard only through lastcall-shutdown.service: {}",
                failure.message);
-    co_await io::sleep(pause);
+    co_await io::sleep(logind_backoff.pause(failures));
   }
+}
+
+Task<core::YesNo> system_is_stopping(io::Bus& bus) {
+  // While logind waits for delay locks, systemd has not been told yet.
+  const io::Member preparing = logind("PreparingForShutdown");
+  auto reply = co_await bus.property(preparing);
+  if (reply && reply->boolean()) co_return core::YesNo::yes;
+  const io::Member state = systemd::manager("SystemState");
+  reply = co_await bus.property(state);
+  if (!reply) co_return core::YesNo::unknown;
+  co_return reply->text() == "stopping" ? core::YesNo::yes : core::YesNo::no;
 }
 
 Task<Result<std::optional<core::event::ShutdownBegan>>> shutdown_under_way(io::Bus& bus) {

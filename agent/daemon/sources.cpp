@@ -1,5 +1,6 @@
 #include "lastcall/daemon/sources.hpp"
 
+#include "lastcall/core/backoff.hpp"
 #include "lastcall/io/clock.hpp"
 
 namespace lastcall::daemon {
@@ -23,8 +24,8 @@ Result<core::Event> polled(const std::optional<std::string>& body, Result<T> (*p
 
 }  // namespace
 
-Sources::Sources(workload::Host& host, Port& port, std::function<bool()> clustered)
-    : host_(host), port_(port), clustered_(std::move(clustered)), asleep_(io::time_asleep()) {}
+Sources::Sources(workload::Host& host, EventSink& sink, WorkloadRunner& workloads)
+    : host_(host), sink_(sink), workloads_(workloads), asleep_(io::time_asleep()) {}
 
 void Sources::start(io::Scope& scope) {
   const auto watch = [&](Kind kind, const char* path, Read read) {
@@ -37,11 +38,8 @@ void Sources::start(io::Scope& scope) {
         [](const Body& body) { return polled<event::TargetPolled>(body, aws::parse_target_state); });
   watch(Kind::rebalance, "events/recommendations/rebalance",
         [](const Body& body) { return polled<event::RebalancePolled>(body, aws::parse_rebalance); });
-  watch(Kind::maintenance, "events/maintenance/scheduled", [this](const Body& body) {
-    auto read = polled<event::MaintenancePolled>(body, aws::parse_schedule);
-    if (read) std::get<event::MaintenancePolled>(*read).clustered = clustered_();
-    return read;
-  });
+  watch(Kind::maintenance, "events/maintenance/scheduled",
+        [](const Body& body) { return polled<event::MaintenancePolled>(body, aws::parse_schedule); });
   scope.spawn(learn_life_cycle());
   scope.spawn(keep_credentials_fresh());
 }
@@ -54,28 +52,26 @@ Duration Sources::interval(Kind kind) const {
 }
 
 Task<> Sources::poll(Kind kind, std::string path, Read read) {
-  for (;;) {
+  for (bool answered = false;;) {
     const auto reply = co_await host_.instance.imds().get(path);
     notice_waking();
-    Result<core::Event> happened = reply ? read(reply->body) : reply.error();
+    Result<core::Event> happened = reply ? read(*reply) : reply.error();
     Result<> result = without_value(happened);
-    if (happened) {
-      const auto* listed = std::get_if<event::MaintenancePolled>(&*happened);
-      if (listed && !listed->schedule.unreadable.empty())
-        result = fail(Cause::invalid, "an event in the list makes no sense");
+    if (auto* listed = happened ? std::get_if<event::MaintenancePolled>(&*happened) : nullptr) {
+      if (!listed->schedule.unreadable.empty()) result = fail(Cause::invalid, "an event in the list makes no sense");
+      if (!listed->schedule.active.empty()) listed->clustered = co_await workloads_.clustered();
     }
+    // The service may only just have come up. The journal and hook scripts are better off with the identity first.
+    if (happened && !std::exchange(answered, true)) co_await io::within(identity_timeout, host_.instance.identity());
     record(kind, path, result);
-    if (happened && reply->date) port_.feed(event::ClockRead{*reply->date});
-    if (happened) port_.feed(std::move(*happened));
+    if (happened) sink_.feed(std::move(*happened));
 
     Duration pause = interval(kind);
-    if (!happened) {
-      const int doublings = std::min(health_[kind].failures, 10);
-      const bool throttled = failed_as(happened, Cause::throttled);
-      // Slower under throttling; and a path that is seldom read is not left unknown for its whole interval.
-      pause = pause > longest_backoff ? std::min<Duration>(pause, 1s * (1 << doublings))
-              : throttled             ? std::min(longest_backoff, pause * (1 << doublings))
-                                      : pause;
+    // A path that is seldom read is not left unknown for its whole interval; one that is throttled is read less often.
+    if (!happened && pause > longest_backoff) {
+      pause = Backoff{1s, pause}.pause(health_[kind].failures);
+    } else if (failed_as(happened, Cause::throttled)) {
+      pause = Backoff{pause, longest_backoff}.pause(health_[kind].failures);
     }
     // All paths keep to one beat, so that they share their wake-ups.
     const auto elapsed = std::chrono::steady_clock::now() - origin_;
@@ -86,10 +82,10 @@ Task<> Sources::poll(Kind kind, std::string path, Read read) {
 void Sources::record(Kind kind, std::string_view path, const Result<>& result) {
   report::SourceHealth& health = health_[kind];
   Complaints& complaints = complaints_[kind];
-  const Moment now = io::now();
-  if (!result || !health.healthy()) port_.touch();
+  const Moment now = sink_.now();
+  if (!result || !health.healthy()) sink_.touch();
   if (result) {
-    health = {.last_success = now.wall + port_.state().skew};
+    health = {.last_success = now.wall};
     if (std::exchange(complaints.standing, false)) log::info("{}: readable again", path);
     return;
   }
@@ -106,15 +102,15 @@ void Sources::notice_waking() {
   if (asleep - std::exchange(asleep_, asleep) < 1s) return;
   log::info("back from hibernation");
   host_.instance.forget();
-  port_.feed(event::Woke{});
+  sink_.feed(event::Woke{});
 }
 
 Task<> Sources::learn_life_cycle() {
-  for (Duration pause = 1s;; pause = std::min<Duration>(pause * 2, 5min)) {
+  for (int tries = 0;; ++tries) {
     const auto reply = co_await host_.instance.imds().text("meta-data/instance-life-cycle");
     on_demand_ = reply && *reply == "on-demand";
     if (reply || failed_as(reply, Cause::absent)) co_return;
-    co_await io::sleep(pause);
+    co_await io::sleep(Backoff{1s, 5min}.pause(tries));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "lastcall/doctor/audit.hpp"
 
-#include "lastcall/core/lifecycle.hpp"
+#include "lastcall/core/group.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::doctor {

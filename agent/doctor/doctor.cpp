@@ -50,7 +50,8 @@ Task<Findings> examine(workload::Host& host, const workload::Workloads& workload
   bool ecs = false;
   for (const auto& workload : workloads) {
     const core::Traits traits = workload->traits();
-    if (!workload->present()) continue;
+    const core::YesNo present = co_await workload->present();
+    if (present == core::YesNo::no) continue;
     idle &= traits.role == core::Role::traffic && host.config.load_balancer.target_groups.empty();
     ecs |= traits.name == "ecs";
     if (on_ec2 || traits.role != core::Role::traffic) checks.push_back(bounded(traits.name, workload->examine()));

@@ -1,5 +1,6 @@
+#include "lastcall/core/group.hpp"
+
 #include "lastcall/aws/ec2.hpp"
-#include "lastcall/core/lifecycle.hpp"
 #include "lastcall/doctor/audit.hpp"
 #include "lastcall/doctor/doctor.hpp"
 

@@ -81,7 +81,7 @@ Finding check_service(const config::Config& config) {
   const bool installed = io::exists("/run/systemd/system") && io::systemd::unit_installed("lastcall.service");
   const bool enabled = io::exists("/etc/systemd/system/multi-user.target.wants/lastcall.service");
   const char* fix = "systemctl enable --now lastcall";
-  if (!daemon::Folders::claimed(config)) {
+  if (!daemon::agent_is_running(config)) {
     return {"service", installed ? Grade::fail : Grade::warn, "the agent is not running, so no notice is seen", fix};
   }
   const auto status = daemon::read_status_file(config);
@@ -122,7 +122,7 @@ Findings check_other_handlers() {
 }
 
 Task<Findings> check_metadata(workload::Host& host) {
-  Result<aws::Imds::Reply> reply;
+  Result<aws::Imds::Body> reply;
   Result<aws::Identity> self;
   co_await io::all(io::store(host.instance.imds().get("meta-data/spot/instance-action"), reply),
                    io::store(host.instance.identity(), self));
@@ -134,8 +134,8 @@ Task<Findings> check_metadata(workload::Host& host) {
         {"clock", Grade::skip, "the metadata service gave no time to compare"}};
   }
   Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};
-  if (reply->date) {
-    const Duration off = std::chrono::abs(*reply->date - io::now().wall);
+  if (host.instance.clock_is_confirmed()) {
+    const Duration off = std::chrono::abs(host.instance.now().wall - io::now().wall);
     clock =
         off <= clock_tolerance
             ? Finding{"clock", Grade::ok, "within 5s of the metadata service's"}

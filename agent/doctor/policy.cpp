@@ -26,7 +26,9 @@ Task<> learn_from_aws(workload::Host& host, Reach& reach) {
 }
 
 Task<> learn_cluster(workload::Host& host, Reach& reach) {
-  if (!workload::make_ecs(host)->present()) co_return;
+  const auto ecs = workload::make_ecs(host);
+  const core::YesNo present = co_await ecs->present();
+  if (present == core::YesNo::no) co_return;
   reach.ecs_cluster = "*";
   const auto registration = co_await aws::ecs::registration(host.http, host.config.ecs.agent_endpoint);
   if (registration) reach.ecs_cluster = io::after_last(registration->cluster, '/');

@@ -84,9 +84,9 @@ class Show {
   }
 
   void tell(std::optional<log::Level> level, std::string_view text) const {
-    const Instant now = io::now().mono;
+    const Moment now = agent_.now();
     if (level != log::Level::debug && options_.tell)
-      options_.tell({now - began_, core::view(agent_.state(), now).time_left, level, text});
+      options_.tell({now.mono - began_, core::view(agent_.state(), now).time_left, level, text});
   }
 
   const Scenario& scenario_;
@@ -113,8 +113,6 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
                         .hooks_dir = options.hooks.value_or(*folder / "hooks")};
   config.core.launch_timeout = window;
   if (!options.hooks) write_sample_hooks(config.hooks_dir, scenario);
-  auto folders = daemon::Folders::claim(config);
-  if (!folders) co_return folders.error();
 
   Cloud cloud{window};
   if (scenario.launching) cloud.launch();
@@ -129,7 +127,7 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
 
   workload::Workloads workloads;
   if (scenario.cast) workloads.push_back(make_scripted(*scenario.cast));
-  daemon::Agent agent{host, std::move(workloads), std::move(*folders), true};
+  daemon::Agent agent{host, std::move(workloads), true};
   Show show{scenario, options, cloud, agent};
   io::Flag stop{loop};
   bool finished = false;

@@ -5,43 +5,46 @@
 namespace lastcall::drill {
 namespace {
 
+using core::Answer;
+using workload::WorkloadEvents;
+
 class Scripted final : public workload::Workload {
  public:
   explicit Scripted(Cast cast) : cast_(std::move(cast)), ready_at_(io::now().mono + cast_.ready_after) {}
 
   [[nodiscard]] core::Traits traits() const override { return {cast_.name, core::Role::scheduler}; }
-  [[nodiscard]] bool present() const override { return true; }
+  Task<core::YesNo> present() override { co_return core::YesNo::yes; }
 
-  Task<Result<>> prepare(workload::Link& /*link*/, core::Brief /*brief*/) override {
+  Task<Answer> prepare(WorkloadEvents& /*events*/, core::PrepareRequest /*request*/, bool /*recheck*/) override {
     if (!std::exchange(prepared_, true)) log::info("{}: {}", cast_.name, cast_.prepared);
     for (const Actor& actor : cast_.actors) {
       if (!actor.item.askable && actor.refusal.empty()) leave(actor);
     }
-    co_return success;
+    co_return Answer::done();
   }
 
-  Task<Result<>> watch(workload::Link& link) override {
+  Task<Answer> watch(WorkloadEvents& events, bool /*may_have_work*/) override {
     for (;;) {
-      link.list(remaining());
+      events.list(remaining());
       co_await io::sleep(50ms);
     }
   }
 
-  Task<Result<>> remove(workload::Link& /*link*/, std::string id, core::Manner manner, Duration /*grace*/) override {
-    const Actor& actor = *std::ranges::find(cast_.actors, id, [](const Actor& each) { return each.item.id; });
-    if (manner == core::Manner::ask && !actor.refusal.empty()) co_return Failure{Cause::blocked, actor.refusal};
+  Task<Answer> remove(WorkloadEvents& /*events*/, core::RemoveRequest request) override {
+    const Actor& actor = *std::ranges::find(cast_.actors, request.id, [](const Actor& each) { return each.item.id; });
+    if (request.mode == core::RemovalMode::ask && !actor.refusal.empty()) co_return Answer::not_yet(actor.refusal);
     leave(actor);
-    co_return success;
+    co_return Answer::done();
   }
 
-  Task<Result<>> undo(workload::Link& /*link*/) override {
+  Task<Answer> undo(WorkloadEvents& /*events*/) override {
     prepared_ = false;
     gone_at_.clear();
-    co_return success;
+    co_return Answer::done();
   }
 
-  Task<workload::Readiness> ready(bool /*look_for_work*/) override {
-    workload::Readiness readiness;
+  Task<core::Readiness> ready(bool /*look_for_work*/) override {
+    core::Readiness readiness;
     if (io::now().mono < ready_at_) readiness.awaited = {cast_.name, "the Node is not Ready"};
     co_return readiness;
   }

@@ -14,7 +14,12 @@ namespace {
 
 namespace asio = boost::asio;
 
-constexpr Duration call_timeout = 5s;
+/// As systemctl allows. systemd answers nothing while it reloads, which can take many seconds.
+constexpr Duration call_timeout = 25s;
+
+/// Any local user can send this connection messages. A flood of them must neither hold the loop nor fill the memory.
+constexpr int most_messages_at_once = 100;
+constexpr std::size_t most_unverified_signals = 16;
 
 template <class T>
 T read_basic(sd_bus_message* message, char type) {
@@ -47,6 +52,13 @@ struct Pending {
 }  // namespace
 
 Message::Message(sd_bus_message* message) : message_(sd_bus_message_ref(message), sd_bus_message_unref) {}
+
+std::string Message::sender() const {
+  const char* name = sd_bus_message_get_sender(message_.get());
+  return name ? name : "";
+}
+
+bool Message::addressed() const { return sd_bus_message_get_destination(message_.get()) != nullptr; }
 
 std::string Message::text(char type) {
   const char* value = read_basic<const char*>(message_.get(), type);
@@ -98,7 +110,8 @@ class Bus::Connection : public std::enable_shared_from_this<Connection> {
 
   void pump() {
     int status = 1;
-    while (status > 0) status = sd_bus_process(bus, nullptr);
+    for (int count = 0; status > 0 && count < most_messages_at_once; ++count) status = sd_bus_process(bus, nullptr);
+    if (status > 0) return pump_later();
     const int events = status < 0 ? status : sd_bus_get_events(bus);
     if (events < 0) {
       socket_.close();
@@ -112,6 +125,16 @@ class Bus::Connection : public std::enable_shared_from_this<Connection> {
   Flag lost;
 
  private:
+  void pump_later() {
+    if (std::exchange(posted_, true)) return;
+    asio::post(socket_.get_executor(), [weak = weak_from_this()] {
+      if (const auto self = weak.lock()) {
+        self->posted_ = false;
+        self->pump();
+      }
+    });
+  }
+
   void arm(asio::posix::stream_descriptor::wait_type direction, bool& armed) {
     if (std::exchange(armed, true)) return;
     socket_.async_wait(direction, [weak = weak_from_this(), &armed](boost::system::error_code error) {
@@ -125,6 +148,7 @@ class Bus::Connection : public std::enable_shared_from_this<Connection> {
   asio::posix::stream_descriptor socket_;
   bool reading_ = false;
   bool writing_ = false;
+  bool posted_ = false;
 };
 
 std::string Bus::system_address() {
@@ -175,11 +199,13 @@ Task<Result<Message>> Bus::property(Member property) {
 Result<std::unique_ptr<Bus::Subscription>> Bus::subscribe(const Member& signal) {
   const auto connection = connect();
   if (!connection) return connection.error();
-  auto subscription = std::make_unique<Subscription>(loop_);
+  auto subscription = std::make_unique<Subscription>(*this, signal.service);
   subscription->connection_ = *connection;
   const auto on_signal = [](sd_bus_message* message, void* self, sd_bus_error* /*unused*/) {
     Subscription& to = *static_cast<Subscription*>(self);
-    to.queue_.emplace_back(message);
+    Message received{message};
+    if (received.addressed() && to.queue_.size() >= most_unverified_signals) return 0;
+    to.queue_.push_back(std::move(received));
     to.news_.set();
     return 0;
   };
@@ -198,11 +224,18 @@ Task<> Bus::Subscription::wait() {
   if (queue_.empty() && !lost()) co_await race(news_.wait(), connection_->lost.wait());
 }
 
-std::optional<Message> Bus::Subscription::take() {
-  if (queue_.empty()) return std::nullopt;
-  Message message = std::move(queue_.front());
-  queue_.pop_front();
-  return message;
+/// The bus checks the sender of a broadcast against the subscription. A signal that is addressed to us skips that.
+Task<std::optional<Message>> Bus::Subscription::take() {
+  const Member get_owner{"org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "GetNameOwner"};
+  const std::vector<std::string> name{service_};
+  while (!queue_.empty()) {
+    Message message = std::move(queue_.front());
+    queue_.pop_front();
+    if (!message.addressed()) co_return message;
+    auto owner = co_await bus_.call(get_owner, name);
+    if (owner && owner->text() == message.sender()) co_return message;
+  }
+  co_return std::nullopt;
 }
 
 bool Bus::Subscription::lost() const { return connection_->lost.is_set(); }

@@ -24,10 +24,13 @@ Fd::~Fd() {
 }
 
 Failure system_failure(std::string_view object, int error) {
-  const Cause cause = error == ENOENT                     ? Cause::absent
-                      : error == EACCES || error == EPERM ? Cause::denied
-                                                          : Cause::transient;
-  return fail(cause, "{}: {}", object, std::generic_category().message(error));
+  Cause cause = Cause::transient;
+  if (error == ENOENT) cause = Cause::absent;
+  if (error == EACCES || error == EPERM) cause = Cause::denied;
+  if (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE || error == ETXTBSY)
+    cause = Cause::throttled;
+  return {cause, fmt::format("{}: {}", object, std::generic_category().message(error)),
+          std::string{error == ENOSPC || error == EDQUOT ? disk_full : ""}};
 }
 
 Fd open_file(const Path& path, int flags, mode_t mode) { return Fd{open(path.c_str(), flags | O_CLOEXEC, mode)}; }
@@ -51,7 +54,7 @@ Result<std::string> read_file(const Path& path, std::size_t limit) {
   return content;
 }
 
-Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
+Result<> write_file(const Path& path, std::string_view content, mode_t mode, Sync sync) {
   const Path draft = path.parent_path() / ("." + path.filename().native() + ".new");
   const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode);
   bool good = file && fchmod(file.get(), mode) == 0;
@@ -60,7 +63,12 @@ Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
     good = count > 0;
     if (good) content.remove_prefix(static_cast<std::size_t>(count));
   }
-  if (good && rename(draft.c_str(), path.c_str()) == 0) return success;
+  // Before the rename, or a power failure could leave the new name on a file with no content.
+  if (good && sync == Sync::yes) good = fsync(file.get()) == 0;
+  if (good && rename(draft.c_str(), path.c_str()) == 0) {
+    if (sync == Sync::yes) fsync(open_file(path.parent_path(), O_RDONLY | O_DIRECTORY).get());
+    return success;
+  }
   const Failure failure = system_failure(path.native());
   unlink(draft.c_str());
   return failure;
@@ -73,7 +81,7 @@ Result<> overwrite_file(const Path& path, std::string content) {
   content.resize(std::max(content.size(), static_cast<std::size_t>(info.st_size)), ' ');
   // Reserved first, so that it is never left half old and half new for want of room.
   if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, std::ssize(content)) != 0 ||
-      write(file.get(), content.data(), content.size()) != std::ssize(content)) {
+      write(file.get(), content.data(), content.size()) != std::ssize(content) || fsync(file.get()) != 0) {
     return system_failure(path.native());
   }
   return success;
@@ -81,13 +89,13 @@ Result<> overwrite_file(const Path& path, std::string content) {
 
 Result<> make_folder(const Path& path, mode_t mode) {
   std::error_code error;
-  std::filesystem::create_directories(path, error);
+  const bool made = std::filesystem::create_directories(path, error);
   if (error) return system_failure(path.native(), error.value());
   struct stat info{};
   if (stat(path.c_str(), &info) != 0) return system_failure(path.native());
   if ((info.st_mode & S_ISVTX) != 0)
     return fail(Cause::denied, "{}: a shared folder; name one of the agent's own", path.native());
-  if ((info.st_mode & ACCESSPERMS) != mode && chmod(path.c_str(), mode) != 0) return system_failure(path.native());
+  if (made && chmod(path.c_str(), mode) != 0) return system_failure(path.native());
   return success;
 }
 

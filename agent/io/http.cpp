@@ -1,8 +1,14 @@
 #include "lastcall/io/http.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <map>
 
+#include "lastcall/io/background.hpp"
+#include "lastcall/io/files.hpp"
 #include "lastcall/io/transfer.hpp"
 
 namespace lastcall::io {
@@ -43,7 +49,7 @@ class HttpClient::Multi : public std::enable_shared_from_this<Multi> {
   };
 
  private:
-  static constexpr long kept_connections = 16;
+  static constexpr long kept_connections = 64;
 
   /// The descriptor stays libcurl's.
   struct Socket {
@@ -124,6 +130,60 @@ class HttpClient::Multi : public std::enable_shared_from_this<Multi> {
   CURLM* multi_ = curl_multi_init();
 };
 
+/// libcurl would read a CA file on the loop, so it is given a copy in memory. It caches what it has parsed only where
+/// that came by a path.
+class HttpClient::CaFile {
+ public:
+  /// With an empty `file`, the system's bundle.
+  CaFile(Loop& loop, std::string file) : copy_(loop, 1h, [file = std::move(file)] { return copy_of(file); }) {}
+
+  Task<Result<std::string>> path() {
+    const auto copy = co_await copy_.get();
+    if (!copy) co_return fail(Cause::transient, "the CA certificates cannot be read, as their disk does not answer");
+    if (!copy->memory) copy_.expire();
+    if (copy->memory && !memory_) memory_ = copy->memory;
+    // A newer copy takes over the descriptor of the first, which calls in flight may be about to open.
+    if (copy->memory && copy->memory != memory_) dup3(copy->memory->get(), memory_->get(), O_CLOEXEC);
+    co_return memory_ ? path_of(*memory_) : copy->file;
+  }
+
+ private:
+  struct Copy {
+    std::string file;
+    std::shared_ptr<const Fd> memory;  ///< none where it could not be made: libcurl then says what is wrong
+  };
+
+  static std::string path_of(const Fd& fd) { return fmt::format("/proc/self/fd/{}", fd.get()); }
+
+  /// A static binary cannot know at build time which distribution it will run on.
+  static std::string system_bundle() {
+    for (const char* path : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+      if (io::exists(path)) return path;
+    }
+    return {};
+  }
+
+  static Copy copy_of(const std::string& named) {
+    constexpr std::size_t limit = std::size_t{4} * 1024 * 1024;
+    Copy copy{named.empty() ? system_bundle() : named, nullptr};
+    const auto text = read_file(copy.file, limit);
+    auto memory = std::make_shared<const Fd>(memfd_create("ca-certificates", MFD_CLOEXEC));
+    if (text && write(memory->get(), text->data(), text->size()) == std::ssize(*text) && io::exists(path_of(*memory)))
+      copy.memory = std::move(memory);
+    return copy;
+  }
+
+  FileCache<Copy> copy_;
+  std::shared_ptr<const Fd> memory_;
+};
+
+Task<Result<std::string>> HttpClient::ca_path(std::string file) {
+  auto& known = ca_files_[file];
+  if (!known) known = std::make_shared<CaFile>(loop_, file);
+  return known->path();
+}
+
 HttpClient::HttpClient(Loop& loop) : loop_(loop) {
   [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT);
   multi_ = std::make_shared<Multi>(loop);
@@ -138,7 +198,23 @@ Task<Result<Response>> HttpClient::send(Request request) {
   if (std::ranges::any_of(request.headers, breaks_line))
     co_return fail(Cause::invalid, "a header holds a control character");
   request.direct |= direct_;
-  Transfer transfer{loop_, request};
+
+  const bool secure = !request.url.starts_with("http://");
+  const bool own_ca = request.tls && !request.tls->ca.empty();
+  Transfer::CaPaths ca;
+  if (secure && !own_ca) {
+    const std::string file = request.tls ? request.tls->ca_file : "";
+    const auto path = co_await ca_path(file);
+    if (!path) co_return path.error();
+    ca.server = *path;
+  }
+  if (secure && uses_secure_proxy(request)) {
+    const auto path = co_await ca_path("");
+    if (!path) co_return path.error();
+    ca.proxy = *path;
+  }
+
+  Transfer transfer{loop_, request, ca};
   if (!transfer.handle()) co_return fail(Cause::transient, "out of memory");
   const Multi::Visit visit{*multi_, transfer};
   co_return co_await transfer.outcome();

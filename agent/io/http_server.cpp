@@ -95,7 +95,7 @@ Task<> accept(Scope& scope, Acceptor acceptor, Handler handler) {
   }
 }
 
-Result<Acceptor> listen_at(Loop& loop, const Protocol::endpoint& endpoint, std::string_view name) {
+Result<Acceptor> listen_on(Loop& loop, const Protocol::endpoint& endpoint, std::string_view name) {
   try {
     return Acceptor{loop, endpoint};
   } catch (const boost::system::system_error& error) {
@@ -121,7 +121,7 @@ std::optional<Address> parse_address(std::string_view text) {
 
 Result<std::uint16_t> serve(Scope& scope, const Address& address, Handler handler) {
   asio::ip::tcp::endpoint endpoint{asio::ip::make_address(address.host), address.port};
-  auto acceptor = listen_at(scope.loop(), endpoint, fmt::format("{}:{}", address.host, address.port));
+  auto acceptor = listen_on(scope.loop(), endpoint, fmt::format("{}:{}", address.host, address.port));
   if (!acceptor) return acceptor.error();
   auto size = static_cast<socklen_t>(endpoint.capacity());
   getsockname(acceptor->native_handle(), endpoint.data(), &size);
@@ -129,14 +129,23 @@ Result<std::uint16_t> serve(Scope& scope, const Address& address, Handler handle
   return endpoint.port();
 }
 
-Result<> serve(Scope& scope, const Path& socket, Handler handler) {
+void serve(Scope& scope, Fd listener, Handler handler) {
+  Acceptor acceptor{scope.loop(), Protocol{AF_UNIX, 0}, listener.release()};
+  scope.spawn(accept(scope, std::move(acceptor), std::move(handler)));
+}
+
+Result<Fd> listen_at(const Path& socket) {
   const SocketName name{socket};
+  const asio::local::stream_protocol::endpoint endpoint{name.text()};
+  Fd listener{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
   unlink(socket.c_str());
-  auto acceptor = listen_at(scope.loop(), asio::local::stream_protocol::endpoint{name.text()}, socket.native());
-  if (!acceptor) return acceptor.error();
-  chmod(socket.c_str(), S_IRUSR | S_IWUSR);
-  scope.spawn(accept(scope, std::move(*acceptor), std::move(handler)));
-  return success;
+  // The file takes its mode from the socket, so there is no moment at which it is open to others.
+  if (!listener || fchmod(listener.get(), S_IRUSR | S_IWUSR) != 0 ||
+      bind(listener.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    return system_failure("cannot listen at " + socket.native());
+  }
+  return listener;
 }
 
 SocketName::SocketName(const Path& socket) : text_(socket) {

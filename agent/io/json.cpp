@@ -1,7 +1,8 @@
 #include "lastcall/io/json.hpp"
 
+#include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/json/stream_parser.hpp>
+#include <boost/json/value_stack.hpp>
 
 #include "lastcall/io/text.hpp"
 
@@ -29,27 +30,136 @@ void indent(const Value& value, std::string& out, const std::string& margin) {
   }
 }
 
+/// Builds a value from Boost.JSON's parse events, and each element of one array as a value of its own.
+class Builder {
+  using Error = boost::json::error_code;
+  using Text = boost::json::string_view;
+
+ public:
+  static constexpr std::size_t max_object_size = object::max_size();
+  static constexpr std::size_t max_array_size = array::max_size();
+  static constexpr std::size_t max_key_size = boost::json::string::max_size();
+  static constexpr std::size_t max_string_size = boost::json::string::max_size();
+
+  Builder(std::string list, Assembler::OnElement on_element)
+      : list_(std::move(list)), on_element_(std::move(on_element)) {
+    whole_.reset();
+    element_.reset();
+  }
+
+  Value release() { return whole_.release(); }
+  std::size_t held = 0;
+
+  static bool on_document_begin(Error& /*error*/) { return true; }
+  static bool on_document_end(Error& /*error*/) { return true; }
+  static bool on_number_part(Text /*text*/, Error& /*error*/) { return true; }
+  static bool on_comment_part(Text /*text*/, Error& /*error*/) { return true; }
+  static bool on_comment(Text /*text*/, Error& /*error*/) { return true; }
+
+  bool on_object_begin(Error& /*error*/) {
+    ++depth_;
+    return true;
+  }
+  bool on_object_end(std::size_t size, Error& /*error*/) {
+    --depth_;
+    stack().push_object(size);
+    return end_value();
+  }
+  bool on_array_begin(Error& /*error*/) {
+    if (++depth_ == list_depth) in_list_ = on_element_ && key_ == list_;
+    return true;
+  }
+  bool on_array_end(std::size_t size, Error& /*error*/) {
+    if (depth_-- == list_depth && std::exchange(in_list_, false)) size = 0;
+    stack().push_array(size);
+    return end_value();
+  }
+  bool on_key_part(Text text, std::size_t size, Error& /*error*/) {
+    note_key(text, size);
+    stack().push_chars(text);
+    return true;
+  }
+  bool on_key(Text text, std::size_t size, Error& /*error*/) {
+    note_key(text, size);
+    stack().push_key(text);
+    return true;
+  }
+  bool on_string_part(Text text, std::size_t /*size*/, Error& /*error*/) {
+    stack().push_chars(text);
+    return true;
+  }
+  bool on_string(Text text, std::size_t /*size*/, Error& /*error*/) { return stack().push_string(text), end_value(); }
+  bool on_int64(std::int64_t value, Text /*text*/, Error& /*error*/) { return stack().push_int64(value), end_value(); }
+  bool on_uint64(std::uint64_t value, Text /*text*/, Error& /*error*/) {
+    return stack().push_uint64(value), end_value();
+  }
+  bool on_double(double value, Text /*text*/, Error& /*error*/) { return stack().push_double(value), end_value(); }
+  bool on_bool(bool value, Error& /*error*/) { return stack().push_bool(value), end_value(); }
+  bool on_null(Error& /*error*/) { return stack().push_null(), end_value(); }
+
+ private:
+  static constexpr int list_depth = 2;
+
+  boost::json::value_stack& stack() { return in_list_ ? element_ : whole_; }
+
+  /// `size` counts the key's earlier pieces too.
+  void note_key(Text text, std::size_t size) {
+    if (depth_ != 1 || !on_element_) return;
+    key_.resize(size - text.size());
+    key_.append(text.data(), text.size());
+  }
+
+  bool end_value() {
+    if (!in_list_ || depth_ != list_depth) return true;
+    on_element_(element_.release());
+    element_.reset();
+    held = 0;
+    return true;
+  }
+
+  std::string list_;
+  Assembler::OnElement on_element_;
+  boost::json::value_stack whole_;
+  boost::json::value_stack element_;
+  std::string key_;  ///< the latest of the top-level object
+  int depth_ = 0;
+  bool in_list_ = false;
+};
+
+// File names in the journal are bytes, so strings need not be UTF-8.
+constexpr boost::json::parse_options parse_options{.max_depth = deepest, .allow_invalid_utf8 = true};
+
 }  // namespace
 
 struct Assembler::Parser {
-  // File names in the journal are bytes, so strings need not be UTF-8.
-  boost::json::stream_parser stream{{}, {.max_depth = deepest, .allow_invalid_utf8 = true}};
+  Parser(std::string list, OnElement on_element) : events(parse_options, std::move(list), std::move(on_element)) {}
+
+  boost::json::basic_parser<Builder> events;
   boost::json::error_code error;
 };
 
-Assembler::Assembler() : parser_(std::make_unique<Parser>()) {}
+Assembler::Assembler() : Assembler("", nullptr) {}
+Assembler::Assembler(std::string list, OnElement on_element)
+    : parser_(std::make_unique<Parser>(std::move(list), std::move(on_element))) {}
 Assembler::~Assembler() = default;
 
 bool Assembler::feed(std::string_view piece) {
-  if (!parser_->error) parser_->stream.write(piece.data(), piece.size(), parser_->error);
-  return !parser_->error;
+  auto& [events, error] = *parser_;
+  if (error || piece.empty()) return !error;
+  events.handler().held += piece.size();
+  if (events.write_some(true, piece.data(), piece.size(), error) < piece.size() && !error)
+    error = boost::json::error::extra_data;
+  return !error;
 }
 
 Result<Value> Assembler::finish() {
-  if (!parser_->error) parser_->stream.finish(parser_->error);
-  if (parser_->error) return fail(Cause::invalid, "not JSON: {}", parser_->error.message());
-  return Result<Value>{success, parser_->stream.release()};
+  auto& [events, error] = *parser_;
+  if (!error) events.write_some(false, nullptr, 0, error);
+  if (error) return fail(Cause::invalid, "not JSON: {}", error.message());
+  return Result<Value>{success, events.handler().release()};
 }
+
+std::size_t Assembler::held() const { return parser_->events.handler().held; }
 
 Result<Value> parse(std::string_view text) {
   if (text.empty()) return fail(Cause::invalid, "not JSON: empty");

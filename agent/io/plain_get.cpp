@@ -41,6 +41,7 @@ std::optional<Address> plain_address(const std::string& url) {
 }
 
 Task<Result<Response>> plain_get(Loop& loop, Address address, Request request) {
+  const Instant began = now().mono;
   const auto socket = std::make_shared<asio::ip::tcp::socket>(loop);
   asio::steady_timer limit{loop, request.timeout};
   limit.async_wait([weak = std::weak_ptr{socket}](boost::system::error_code cancelled) {
@@ -64,7 +65,7 @@ Task<Result<Response>> plain_get(Loop& loop, Address address, Request request) {
   if (!error) {
     auto& reply = parser.get();
     co_return Response{static_cast<int>(reply.result_int()), std::move(reply.body()),
-                       parse_http_time(reply[http::field::date]), std::nullopt};
+                       parse_http_time(reply[http::field::date]), std::nullopt, now().mono - began};
   }
   if (limit.expiry() <= std::chrono::steady_clock::now()) co_return no_answer();
   if (error == asio::error::operation_aborted) throw boost::system::system_error{error};

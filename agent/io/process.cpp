@@ -31,6 +31,13 @@ void put(int fd, std::string_view text) {
   [[maybe_unused]] const ssize_t ignored = write(fd, text.data(), text.size());
 }
 
+void restore_signals() {
+  for (int number = 1; number < NSIG; ++number) static_cast<void>(signal(number, SIG_DFL));
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
 /// Runs between fork and exec, so it makes only async-signal-safe calls. posix_spawn has no parent-death signal.
 [[noreturn]] void become(char* const* arguments, char* const* environment, int out, int errors, int report,
                          pid_t parent) {
@@ -45,15 +52,26 @@ void put(int fd, std::string_view text) {
   fcntl(report_fd, F_SETFD, FD_CLOEXEC);
   closefrom(report_fd + 1);
 
-  for (int number = 1; number < NSIG; ++number) static_cast<void>(signal(number, SIG_DFL));
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-
+  restore_signals();
   execve(*arguments, arguments, environment);
   const char error = static_cast<char>(errno);
   put(report_fd, {&error, 1});
   _exit(127);
+}
+
+/// Runs after a fork, so it makes only async-signal-safe calls. Its own child does the reading, so that init reaps it.
+[[noreturn]] void discard_in_orphan(int pipe) {
+  dup2(pipe, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);  // above all the agent's locks and sockets
+  if (fork() != 0) _exit(0);
+  prctl(PR_SET_NAME, "hook-output");
+  put(open("/proc/self/oom_score_adj", O_WRONLY), "0");
+  fcntl(STDIN_FILENO, F_SETFL, 0);
+  restore_signals();
+  std::array<char, 4096> ignored{};
+  while (read(STDIN_FILENO, ignored.data(), ignored.size()) > 0) {
+  }
+  _exit(0);
 }
 
 /// Children that were killed but had not yet died when they were let go of.
@@ -121,6 +139,14 @@ Task<std::string_view> Pipe::read() {
   co_return std::string_view{buffer_.data(), count};
 }
 
+void Pipe::discard_rest() {
+  const SignalsBlocked blocked;
+  const pid_t pid = fork();
+  if (pid == 0) discard_in_orphan(reader_.native_handle());
+  if (pid > 0) waitpid(pid, nullptr, 0);  // it only forks and exits
+  reader_.close();
+}
+
 Process::~Process() {
   if (pid_ == 0) return;
   if (peek(pid_).si_pid == 0) signal_group(SIGKILL);
@@ -160,7 +186,8 @@ Task<Result<>> Process::wait() {
   for (; info.si_pid == 0; info = peek(pid_)) co_await children_.async_wait(asio::use_awaitable);
   if (unsigned char error = 0; ::read(report_.get(), &error, 1) == 1) {
     const bool first_line = error == ENOENT || error == ENOEXEC;
-    co_return fail(Cause::invalid, "{}{}", system_failure("cannot be run", error).message,
+    const Failure failure = system_failure("cannot be run", error);
+    co_return fail(failure.cause == Cause::throttled ? Cause::throttled : Cause::invalid, "{}{}", failure.message,
                    first_line ? "; it needs a #! line that names an installed interpreter, and LF line endings" : "");
   }
   if (info.si_code != CLD_EXITED) co_return fail(Cause::transient, "killed by signal {}", info.si_status);

@@ -11,14 +11,16 @@ namespace {
 constexpr const char* service = "org.freedesktop.systemd1";
 
 /// The name that systemd lists a unit under, which an alias is not.
-Task<std::string> true_name(Bus& bus, std::string name) {
+Task<Result<std::string>> true_name(Bus& bus, std::string name) {
   const Member get_unit = manager("GetUnit");
   const std::vector<std::string> arguments{name};
   auto unit = co_await bus.call(get_unit, arguments);
-  if (!unit) co_return name;
+  if (failed_as(unit, Cause::absent) || unit.error().code.ends_with("InvalidArgs")) co_return name;
+  if (!unit) co_return unit.error();
   const Member id{service, unit->text('o'), "org.freedesktop.systemd1.Unit", "Id"};
   auto reply = co_await bus.property(id);
-  co_return reply ? reply->text() : name;
+  if (!reply) co_return reply.error();
+  co_return reply->text();
 }
 
 }  // namespace
@@ -55,7 +57,10 @@ Task<Result<std::vector<Unit>>> find_units(Bus& bus, std::vector<std::string> pa
   for (std::string& pattern : patterns) {
     pattern = full_name(pattern);
     const bool plain = pattern.find_first_of("*?[") == std::string::npos;
-    if (plain && std::ranges::count(*units, pattern, &Unit::name) == 0) pattern = co_await true_name(bus, pattern);
+    if (!plain || std::ranges::count(*units, pattern, &Unit::name) > 0) continue;
+    const auto listed_as = co_await true_name(bus, pattern);
+    if (!listed_as) co_return listed_as.error();
+    pattern = *listed_as;
   }
   std::erase_if(*units, [&](const Unit& unit) {
     return std::ranges::none_of(patterns, [&](const std::string& pattern) {

@@ -46,7 +46,10 @@ Task<> both(Task<> first, Task<> second) {
 
 }  // namespace
 
-Task<> sleep(Duration duration) { co_await sleep_until(std::chrono::steady_clock::now() + duration); }
+Task<> sleep(Duration duration) {
+  constexpr Duration longest = std::chrono::years{100};  // a timer counts nanoseconds, and overflows at 292 years
+  co_await sleep_until(std::chrono::steady_clock::now() + std::clamp(duration, Duration{}, longest));
+}
 
 Task<> sleep_until(std::chrono::steady_clock::time_point time) {
   const auto executor = co_await asio::this_coro::executor;
@@ -72,6 +75,8 @@ Task<bool> race(Task<> first, Task<> second) {
     throw boost::system::system_error{asio::error::operation_aborted};
   co_return winner.index() == 0;
 }
+
+Task<> first_of(Task<> first, Task<> second) { co_await race(std::move(first), std::move(second)); }
 
 Task<Result<>> all_succeed(std::vector<Task<Result<>>> tasks) {
   const std::vector<Result<>> results = co_await gather(std::move(tasks));

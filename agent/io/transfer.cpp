@@ -1,21 +1,20 @@
 #include "lastcall/io/transfer.hpp"
 
-#include "lastcall/io/clock.hpp"
-#include "lastcall/io/files.hpp"
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::io {
 namespace {
 
-constexpr Duration connect_timeout = 3s;
+/// A peer whose kernel acknowledges nothing for this long is gone. One that is only slow still acknowledges.
+constexpr Duration dead_peer_timeout = 10s;
 
-/// A static binary cannot know at build time which distribution it will run on.
-const char* system_ca_bundle() {
-  for (const char* path : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (io::exists(path)) return path;
-  }
-  return nullptr;
+int set_socket_options(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
+  const auto milliseconds = static_cast<unsigned>(dead_peer_timeout.count());
+  setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+  return CURL_SOCKOPT_OK;
 }
 
 std::string header(CURL* easy, const char* name) {
@@ -31,7 +30,15 @@ Failure too_large(std::size_t limit) {
   return fail(Cause::invalid, "the reply is larger than the limit of {} KiB", limit / 1024);
 }
 
-Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news_(loop) {
+bool uses_secure_proxy(const Request& request) {
+  const auto secure = [](const std::string& proxy) { return lower(proxy).starts_with("https://"); };
+  const auto named_in = [&](const char* variable) { return secure(environment(variable)); };
+  return !request.direct &&
+         (secure(request.proxy) ||
+          std::ranges::any_of(std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}, named_in));
+}
+
+Transfer::Transfer(Loop& loop, const Request& request, const CaPaths& ca) : request_(request), news_(loop) {
   set(CURLOPT_PRIVATE, this);
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -39,15 +46,17 @@ Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_USERAGENT, "lastcall/" LASTCALL_VERSION);
   set(CURLOPT_TIMEOUT_MS, long{request.timeout.count()});
-  set(CURLOPT_CONNECTTIMEOUT_MS, long{connect_timeout.count()});
+  // A name lookup and a TLS handshake can be as slow as the rest, so they have no shorter limit.
+  set(CURLOPT_CONNECTTIMEOUT_MS, long{request.timeout.count()});
+  // Where libcurl looks names up on a thread, it would otherwise block the loop until an abandoned lookup ends.
+  set(CURLOPT_QUICK_EXIT, 1L);
   set(CURLOPT_FORBID_REUSE, long{!request.keep_connection});
   set(CURLOPT_WRITEFUNCTION, &Transfer::take);
   set(CURLOPT_WRITEDATA, this);
-  if (request.keep_connection) {
-    set(CURLOPT_TCP_KEEPALIVE, 1L);
-    set(CURLOPT_TCP_KEEPIDLE, 5L);
-    set(CURLOPT_TCP_KEEPINTVL, 2L);
-  }
+  set(CURLOPT_SOCKOPTFUNCTION, &set_socket_options);
+  set(CURLOPT_TCP_KEEPALIVE, 1L);
+  set(CURLOPT_TCP_KEEPIDLE, 5L);
+  set(CURLOPT_TCP_KEEPINTVL, 2L);
   if (request.method != "GET") {
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
@@ -61,7 +70,7 @@ Transfer::Transfer(Loop& loop, const Request& request) : request_(request), news
   }
   set(CURLOPT_HTTPHEADER, headers_.get());
   set_route();
-  if (!request.url.starts_with("http://")) set_tls();
+  if (!request.url.starts_with("http://")) set_tls(ca);
 }
 
 void Transfer::set_route() {
@@ -82,14 +91,14 @@ void Transfer::set_blob(CURLoption option, const std::string& bytes) {
   if (!bytes.empty()) set(option, &blob);
 }
 
-void Transfer::set_tls() {
+void Transfer::set_tls(const CaPaths& ca) {
   static const Tls defaults;
   const Tls& tls = request_.tls ? *request_.tls : defaults;
   const char* none = nullptr;
   set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   set(CURLOPT_CAPATH, none);
-  set(CURLOPT_CAINFO, !tls.ca.empty() ? none : !tls.ca_file.empty() ? tls.ca_file.c_str() : system_ca_bundle());
-  set(CURLOPT_PROXY_CAINFO, system_ca_bundle());
+  set(CURLOPT_CAINFO, ca.server.empty() ? none : ca.server.c_str());
+  set(CURLOPT_PROXY_CAINFO, ca.proxy.empty() ? none : ca.proxy.c_str());
   set_blob(CURLOPT_CAINFO_BLOB, tls.ca);
   set_blob(CURLOPT_SSLCERT_BLOB, tls.certificate);
   set_blob(CURLOPT_SSLKEY_BLOB, tls.key);
@@ -154,10 +163,12 @@ Task<Result<Response>> Transfer::outcome() {
   } while (!code_);
   if (*code_ != CURLE_OK) co_return failure(*code_);
 
-  Response response{status(), std::move(body_), parse_http_time(header(easy_.get(), "Date")), std::nullopt};
-  if (const auto seconds = parse_integer(header(easy_.get(), "Retry-After"))) {
-    response.retry_after = std::chrono::seconds{std::clamp<std::int64_t>(*seconds, 0, 3600)};
-  }
+  Response response{status(), std::move(body_), parse_http_time(header(easy_.get(), "Date")), std::nullopt,
+                    now().mono - began_};
+  // A longer one is more likely a mistake than a wish.
+  constexpr curl_off_t longest_retry_after = 300;
+  if (curl_off_t seconds = 0; curl_easy_getinfo(easy_.get(), CURLINFO_RETRY_AFTER, &seconds) == CURLE_OK && seconds > 0)
+    response.retry_after = std::chrono::seconds{std::min(seconds, longest_retry_after)};
   co_return response;
 }
 

@@ -6,10 +6,13 @@
 namespace lastcall::kube {
 namespace {
 
-constexpr std::size_t most_connections = 8;
-constexpr std::size_t reply_limit = std::size_t{64} * 1024 * 1024;
-constexpr std::size_t event_limit = std::size_t{4} * 1024 * 1024;
+/// Of one object, whether in a list, a watch or alone. etcd holds 1.5 MiB, which grows as JSON.
+constexpr std::size_t object_limit = std::size_t{16} * 1024 * 1024;
 constexpr Duration reload_interval = 5s;
+
+/// The API server gives a write 34 s, admission webhooks included, and a read 60 s.
+constexpr Duration write_timeout = 35s;
+constexpr Duration longest_read_timeout = 65s;
 
 /// Short, as a watch that has gone silent cannot be told from one with nothing to say.
 constexpr std::chrono::seconds watch_length = 15s;
@@ -51,97 +54,95 @@ Result<> WatchReader::feed(std::string_view bytes, const std::function<void(cons
     on_event(*event);
   }
   pending_ += bytes;
-  if (pending_.size() > event_limit)
-    return fail(Cause::invalid, "a watch event is larger than {} KiB", event_limit / 1024);
+  if (pending_.size() > object_limit)
+    return fail(Cause::invalid, "a watch event is larger than {} MiB", object_limit >> 20U);
   return success;
 }
 
-Client::Client(io::HttpClient& http, io::Path kubeconfig, TokenSource tokens)
+Client::Client(io::HttpClient& http, const io::Path& kubeconfig, TokenSource tokens)
     : http_(http),
-      path_(std::move(kubeconfig)),
       tokens_(std::move(tokens)),
-      authenticating_(http.loop(), 1),
-      connections_(http.loop(), most_connections) {}
+      file_(http.loop(), reload_interval, [kubeconfig] { return load_kubeconfig(kubeconfig); }),
+      authenticating_(http.loop(), [this] { return refresh_credentials(); }) {}
 
-Result<> Client::reload() {
-  const Instant now = io::now().mono;
-  if (config_ && now < reload_at_) return success;
-  const std::optional<io::Path> path = path_.empty() ? find_kubelet_kubeconfig() : path_;
-  auto loaded = path ? load_kubeconfig(*path)
-                     : fail(Cause::absent,
-                            "the kubelet has no kubeconfig yet; if it is somewhere unusual, set kubernetes.kubeconfig");
-  reload_at_ = now + reload_interval;
-  if (!loaded) return config_ ? Result<>{} : loaded.error();  // one caught in mid-rotation does not undo a good one
-  if (config_ && (config_->server != loaded->server || !loaded->plugin)) credential_.reset();
-  config_ = std::move(*loaded);
-  tls_.reset();
-  return success;
+Task<Result<>> Client::reload() {
+  const auto loaded = co_await file_.get();
+  if (!loaded) co_return fail(Cause::transient, "the kubeconfig cannot be read, as its disk does not answer");
+  if (!*loaded) {
+    if (config_) co_return success;  // one caught in mid-rotation does not undo a good one
+    file_.expire();
+    co_return loaded->error();
+  }
+  if (config_ && (config_->server != (*loaded)->server || !(*loaded)->plugin)) credential_.reset();
+  config_ = **loaded;
+  co_return success;
 }
 
-Task<Result<io::Request>> Client::request_for(std::string path) {
-  const unsigned before = authentications_;
-  const auto pass = co_await authenticating_.enter();
-  if (const auto loaded = reload(); !loaded) co_return loaded.error();
-  const Kubeconfig& config = config_.value();
-
+Task<Result<>> Client::refresh_credentials() {
+  if (auto loaded = co_await reload(); !loaded) co_return loaded;
   if (credential_ && credential_->expires && *credential_->expires <= io::now().wall) credential_.reset();
-  if (config.plugin && !credential_) {
-    // Those who queued behind a plugin that failed do not each run it again.
-    if (authentications_ != before && !last_refusal_.message.empty()) co_return last_refusal_;
-    Task<Result<Credential>> asking = tokens_(config);
+  if (config_->plugin && !credential_) {
+    Task<Result<Credential>> asking = tokens_(*config_);
     const auto fresh = co_await std::move(asking);
-    ++authentications_;
-    last_refusal_ = fresh.error();
-    if (!fresh) co_return last_refusal_;
+    if (!fresh) co_return fresh.error();
     credential_ = *fresh;
-    tls_.reset();
   }
-  if (!tls_) {
-    auto tls = std::make_shared<io::Tls>(config.tls);
-    if (credential_ && !credential_->key.empty())
-      std::tie(tls->certificate, tls->key) = std::tie(credential_->certificate, credential_->key);
-    tls_ = std::move(tls);
-  }
+  auto tls = std::make_shared<io::Tls>(config_->tls);
+  if (credential_ && !credential_->key.empty())
+    std::tie(tls->certificate, tls->key) = std::tie(credential_->certificate, credential_->key);
+  tls_ = std::move(tls);
+  token_ = credential_ ? credential_->token : config_->token;
+  co_return success;
+}
 
+io::Request Client::request_for(const std::string& path) const {
+  const Kubeconfig& config = config_.value();
   io::Request request{.url = config.server + path,
                       .headers = {"Accept: application/json"},
-                      .limit = event_limit,
+                      .limit = object_limit,
                       .direct = config.proxy.empty() && io::parse_url(config.server).value().is_loopback(),
                       .proxy = config.proxy,
                       .keep_connection = true,
                       .tls = tls_};
-  const std::string& token = credential_ ? credential_->token : config.token;
-  if (!token.empty()) request.headers.push_back("Authorization: Bearer " + token);
-  co_return request;
+  if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
+  return request;
 }
 
 Task<Result<io::Response>> Client::send(io::Request request) {
   auto response = co_await http_.send(std::move(request));
   if (response && response->ok()) co_return response;
   // The certificate or the token may have been replaced.
-  if (!response || response->status == 401) reload_at_ = Instant::min();
+  if (!response || response->status == 401) file_.expire();
   if (!response) co_return response.error().about("the API server");
   if (response->status == 401) credential_.reset();
   co_return classify(*response);
 }
 
 Task<Result<json::Value>> Client::call(Call call) {
-  const auto pass = co_await connections_.enter(call.urgent);
-  auto request = co_await request_for(call.path);
-  if (!request) co_return request.error();
-  request->method = call.method;
+  if (const auto ready = co_await authenticate(); !ready) co_return ready.error();
+  co_return co_await call_now(std::move(call));
+}
+
+Task<Result<json::Value>> Client::call_now(Call call) {
+  io::Request request = request_for(call.path);
+  request.method = call.method;
+  request.timeout = call.method == "GET" ? latency_.timeout(write_timeout, longest_read_timeout) : write_timeout;
   if (!call.body.is_null()) {
-    request->body = json::write(call.body);
-    request->headers.emplace_back(call.method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
-                                                         : "Content-Type: application/json");
+    request.body = json::write(call.body);
+    request.headers.emplace_back(call.method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
+                                                        : "Content-Type: application/json");
   }
-  json::Assembler reply;
-  std::size_t size = 0;
-  request->stream = [&](std::string_view piece) { return (size += piece.size()) <= reply_limit && reply.feed(piece); };
-  const auto response = co_await send(std::move(*request));
+  json::Assembler reply{"items", call.on_item};
+  request.stream = [&](std::string_view piece) {
+    return call.ignore_reply || (reply.feed(piece) && reply.held() <= object_limit);
+  };
+  const Instant began = io::now().mono;
+  const auto response = co_await send(std::move(request));
+  if (call.method == "GET") latency_.add(io::now().mono - began);
   if (!response) co_return response.error();
-  if (size > reply_limit)
-    co_return fail(Cause::invalid, "the API server's reply is larger than {} MiB", reply_limit >> 20U);
+  if (call.ignore_reply) co_return Result<json::Value>{success};
+  if (reply.held() > object_limit)
+    co_return fail(Cause::invalid, "an object from the API server is larger than {} MiB", object_limit >> 20U);
   reply.feed(response->body);  // only a 200 is streamed
   auto value = reply.finish();
   if (!value) co_return value.error().about("the API server's reply");
@@ -149,27 +150,26 @@ Task<Result<json::Value>> Client::call(Call call) {
 }
 
 Task<Result<>> Client::watch(std::string path, std::function<void(const json::Value&)> on_event) {
-  auto request = co_await request_for(
-      fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", path, watch_length.count()));
-  if (!request) co_return request.error();
+  if (auto ready = co_await authenticate(); !ready) co_return ready;
+  io::Request request =
+      request_for(fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", path, watch_length.count()));
   WatchReader reader;
   Result<> read;
-  request->timeout = watch_length + 3s;
-  request->stream = [&](std::string_view bytes) { return (read = reader.feed(bytes, on_event)).has_value(); };
-  const auto response = co_await send(std::move(*request));
+  request.timeout = watch_length + latency_.timeout(3s, write_timeout);
+  request.stream = [&](std::string_view bytes) { return (read = reader.feed(bytes, on_event)).has_value(); };
+  const auto response = co_await send(std::move(request));
   co_return response ? read : response.error();
 }
 
 Task<Result<std::string>> Client::user_name() {
-  if (const auto loaded = reload(); !loaded) co_return loaded.error();
+  if (const auto ready = co_await authenticate(); !ready) co_return ready.error();
   if (std::string name = common_name(config_.value().tls.certificate); !name.empty()) co_return name;
   Result<json::Value> review;
   for (const char* version : std::array{"v1", "v1beta1"}) {
     const std::string group = fmt::format("authentication.k8s.io/{}", version);
     const Call ask{"POST",
                    fmt::format("/apis/{}/selfsubjectreviews", group),
-                   {{"apiVersion", group}, {"kind", "SelfSubjectReview"}},
-                   true};
+                   {{"apiVersion", group}, {"kind", "SelfSubjectReview"}}};
     review = co_await call(ask);
     if (review.error().code != "404") break;
   }

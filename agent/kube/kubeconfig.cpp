@@ -117,10 +117,16 @@ Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& fol
   }
 }
 
-Result<Kubeconfig> load_kubeconfig(const io::Path& path) {
+Result<Kubeconfig> load_kubeconfig(const io::Path& named) {
+  const auto missing = [](std::string message) {
+    return Failure{Cause::absent, std::move(message), std::string{no_kubeconfig}};
+  };
+  const io::Path path = named.empty() ? find_kubelet_kubeconfig().value_or("") : named;
+  if (path.empty())
+    return missing("the kubelet has no kubeconfig yet; if it is somewhere unusual, set kubernetes.kubeconfig");
   const FileReader read = [](const io::Path& file) { return io::read_trusted(file, kubeconfig_limit); };
   const auto content = read(path);
-  if (failed_as(content, Cause::absent)) return fail(Cause::absent, "kubeconfig {} does not exist yet", path.native());
+  if (failed_as(content, Cause::absent)) return missing(fmt::format("kubeconfig {} does not exist yet", path.native()));
   auto config = content ? parse_kubeconfig(*content, path.parent_path(), read) : Result<Kubeconfig>{content.error()};
   // Whatever is wrong, someone may be about to mend it.
   if (!config) return config.error().as(Cause::invalid).about("kubeconfig " + path.native());

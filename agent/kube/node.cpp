@@ -25,10 +25,10 @@ json::Value with_condition(json::object condition) {
 }  // namespace
 
 Task<Result<Node>> Node::get(Client& client, std::string name) {
-  const Call call{.path = path_of(name), .urgent = true};
+  const Call call{.path = path_of(name)};
   auto object = co_await client.call(call);
-  if (failed_as(object, Cause::absent))
-    co_return Failure{Cause::absent, fmt::format("there is no Node {}", name), "404"};
+  if (failed_as(object, Cause::absent) && object.error().code == no_node)
+    co_return Failure{Cause::absent, fmt::format("there is no Node {}", name), std::string{no_node}};
   if (!object) co_return object.error();
   Node node{std::move(*object)};
   if (node.name() != name) co_return fail(Cause::invalid, "the API server's reply is not the Node {}", name);
@@ -62,6 +62,12 @@ std::optional<std::string> Node::other_remover() const {
 
 bool Node::has_our_cordon() const { return has(json::at(object_, "/metadata/annotations"), cordon_mark); }
 
+std::string Node::cordon_episode() const {
+  return json::member(json::at(object_, "/metadata/annotations"), cordon_mark);
+}
+
+bool Node::has_our_condition() const { return condition(condition_type) == "True"; }
+
 bool Node::has_any_mark() const {
   return !uncordon(false).body.is_null() || !clear_condition().body.is_null() || !set_taint(false).body.is_null();
 }
@@ -75,13 +81,13 @@ bool Node::cordoned_again_by_another() const {
 }
 
 Call Node::patch(json::Value body, std::string_view subresource) const {
-  return {"PATCH", fmt::format("{}{}?fieldManager={}", path_of(name()), subresource, owner), std::move(body), true};
+  return {"PATCH", fmt::format("{}{}?fieldManager={}", path_of(name()), subresource, owner), std::move(body)};
 }
 
 Call Node::cordon(const std::string& episode, bool exclude_from_load_balancers) const {
   json::object body;
   json::object metadata;
-  if (!json::flag(object_, "/spec/unschedulable")) {
+  if (!unschedulable()) {
     body["spec"] = json::object{{"unschedulable", true}};
     metadata["annotations"] = json::object{{cordon_mark, episode}};
   }
@@ -111,7 +117,7 @@ Call Node::uncordon(bool keep_cordon) const {
 Call Node::set_condition(std::string_view reason, std::string_view message, WallTime now) const {
   json::object fields{
       {"status", "True"}, {"reason", reason}, {"message", message}, {"lastHeartbeatTime", to_text(now)}};
-  if (condition(condition_type) != "True") fields["lastTransitionTime"] = to_text(now);
+  if (!has_our_condition()) fields["lastTransitionTime"] = to_text(now);
   return patch(with_condition(std::move(fields)), "/status");
 }
 
@@ -142,8 +148,7 @@ Call Node::event(bool warning, std::string_view reason, std::string_view message
            {"source", {{"component", owner}, {"host", name()}}},
            {"firstTimestamp", to_text(now)},
            {"lastTimestamp", to_text(now)},
-           {"count", 1}},
-          true};
+           {"count", 1}}};
 }
 
 Task<Result<>> write(Client& client, Call call) {

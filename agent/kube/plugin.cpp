@@ -1,5 +1,6 @@
 #include "lastcall/kube/plugin.hpp"
 
+#include "lastcall/io/background.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/json.hpp"
 #include "lastcall/io/text.hpp"
@@ -8,7 +9,8 @@
 namespace lastcall::kube {
 namespace {
 
-constexpr Duration time_limit = 10s;
+/// The AWS CLI can take many seconds to start on a busy host.
+constexpr Duration time_limit = 30s;
 
 Result<io::Command> command_for(const Kubeconfig& config, const Plugin& plugin, io::Environment inherited) {
   json::object spec{{"interactive", false}};
@@ -50,7 +52,8 @@ Task<Result<Credential>> run_plugin(io::Loop& loop, Kubeconfig config, io::Envir
   const auto failed = [&](const Failure& failure) {
     return failure.as(Cause::transient).about("exec plugin " + plugin.command.program.native());
   };
-  const auto command = command_for(config, plugin, std::move(inherited));
+  const std::function find = [config, inherited] { return command_for(config, *config.plugin, inherited); };
+  const auto command = co_await io::within(time_limit, io::in_background(loop, find));
   if (!command) co_return failed(command.error());
   const auto output = co_await io::within(time_limit, io::capture(loop, *command, kubeconfig_limit));
   if (!output) co_return failed(output.error());

@@ -20,6 +20,14 @@ bool tolerates_cordon(const json::Value& toleration) {
   return (key.empty() || key == "node.kubernetes.io/unschedulable") && (effect.empty() || effect == "NoSchedule");
 }
 
+/// A scheduler sets the name through a binding, which leaves no such entry.
+bool wrote_node_name(const json::Value& writer) { return !json::at(writer, "/fieldsV1/f:spec/f:nodeName").is_null(); }
+
+Duration grace_at(const json::Value& object, std::string_view pointer) {
+  const std::int64_t seconds = json::integer(object, pointer).value_or(default_grace);
+  return std::chrono::seconds{std::clamp<std::int64_t>(seconds, 0, longest_grace)};
+}
+
 }  // namespace
 
 std::optional<Pod> read_pod(const json::Value& object) {
@@ -34,16 +42,19 @@ std::optional<Pod> read_pod(const json::Value& object) {
     pod.controller = json::text(owner, "/uid");
     pod.daemon = json::text(owner, "/kind") == "DaemonSet";
   }
-  const std::int64_t grace = json::integer(spec, "/terminationGracePeriodSeconds").value_or(default_grace);
-  pod.grace = std::chrono::seconds{std::clamp<std::int64_t>(grace, 0, longest_grace)};
+  pod.grace = grace_at(spec, "/terminationGracePeriodSeconds");
+  pod.deletion_grace = grace_at(metadata, "/deletionGracePeriodSeconds");
   const std::string phase = json::text(object, "/status/phase");
   pod.finished = phase == "Succeeded" || phase == "Failed";
   pod.terminating = !json::text(metadata, "/deletionTimestamp").empty();
   pod.mirror = !json::at(annotations, "/kubernetes.io~1config.mirror").is_null();
   pod.critical = json::integer(spec, "/priority").value_or(0) >= critical_priority;
-  pod.let_finish = io::lower(json::member(annotations, "lastcall/let-finish")) == "true" ||
-                   io::lower(json::member(annotations, "karpenter.sh/do-not-disrupt")) == "true";
-  pod.tolerates_cordon = std::ranges::any_of(json::list(spec, "/tolerations"), tolerates_cordon);
+  pod.let_finish = io::lower(json::member(annotations, "lastcall/let-finish")) == "true";
+  pod.do_not_disrupt = io::lower(json::member(annotations, "karpenter.sh/do-not-disrupt").substr(0, 64));
+  pod.started = io::parse_iso_time(json::text(object, "/status/startTime"));
+  if (!pod.started) pod.started = io::parse_iso_time(json::text(metadata, "/creationTimestamp"));
+  pod.bypasses_cordon = std::ranges::any_of(json::list(spec, "/tolerations"), tolerates_cordon) ||
+                        std::ranges::any_of(json::list(metadata, "/managedFields"), wrote_node_name);
   for (const json::Value& volume : json::list(spec, "/volumes")) {
     if (std::string claim = json::text(volume, "/persistentVolumeClaim/claimName"); !claim.empty())
       pod.claims.push_back(std::move(claim));
@@ -53,17 +64,17 @@ std::optional<Pod> read_pod(const json::Value& object) {
   return pod;
 }
 
-Task<Result<PodList>> list_pods(Client& client, std::string node) {
-  // From the server's cache: a fleet that asks at once must not send each of its hosts through etcd.
-  const Call get{.path = pods_on(node) + "&resourceVersion=0", .urgent = true};
+Task<Result<PodList>> list_pods(Client& client, std::string node, Freshness freshness) {
+  PodList found;
+  Call get{.path = pods_on(node) + (freshness == Freshness::cached ? "&resourceVersion=0" : "")};
+  get.on_item = [&found](const json::Value& object) {
+    if (auto pod = read_pod(object)) found.pods.push_back(std::move(*pod));
+  };
   const auto list = co_await client.call(get);
   if (!list) co_return list.error();
   if (json::text(*list, "/kind") != "PodList")
     co_return fail(Cause::invalid, "the API server's reply is not a list of pods");
-  PodList found{{}, json::text(*list, "/metadata/resourceVersion")};
-  for (const json::Value& object : json::list(*list, "/items")) {
-    if (auto pod = read_pod(object)) found.pods.push_back(std::move(*pod));
-  }
+  found.version = json::text(*list, "/metadata/resourceVersion");
   co_return found;
 }
 
@@ -83,13 +94,14 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
   }
 }
 
-Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, Duration grace) {
+Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Duration()> grace) {
+  if (auto ready = co_await client.authenticate(); !ready) co_return ready;
   // A grace of 0 would drop the object while its containers still run.
-  const std::int64_t seconds = std::max<std::int64_t>(1, std::chrono::ceil<std::chrono::seconds>(grace).count());
+  const std::int64_t seconds = std::max<std::int64_t>(1, std::chrono::ceil<std::chrono::seconds>(grace()).count());
   json::object options{{"gracePeriodSeconds", seconds}, {"preconditions", json::object{{"uid", pod.uid}}}};
   const std::string path =
       fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.space), io::url_encode(pod.name));
-  Call call{"DELETE", path, json::Value(options), true};
+  Call call{"DELETE", path, json::Value(options)};
   if (how != Removal::remove) {
     call = {"POST",
             path + (how == Removal::dry_run ? "/eviction?dryRun=All" : "/eviction"),
@@ -98,7 +110,8 @@ Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, Duration grace) 
              {"metadata", {{"name", pod.name}, {"namespace", pod.space}}},
              {"deleteOptions", options}}};
   }
-  co_return without_value(co_await client.call(std::move(call)));
+  call.ignore_reply = true;  // it is the whole pod, and only the watch says what became of that
+  co_return without_value(co_await client.call_now(std::move(call)));
 }
 
 Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim) {

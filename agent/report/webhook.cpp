@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t most_slack_problems = 20;
 
+/// A receiver that is given up on too soon gets the same report again and again.
+constexpr Duration receiver_timeout = 20s;
+
 /// So that a pod's name or a server's message cannot become a link or an @channel.
 std::string slack_escape(std::string text) {
   boost::algorithm::replace_all(text, "&", "&amp;");
@@ -76,7 +79,8 @@ Task<Result<>> deliver(io::HttpClient& http, config::Webhook webhook, core::Repo
   io::Request request{.method = "POST",
                       .url = webhook.url,
                       .headers = {"Content-Type: application/json"},
-                      .body = json::write(webhook_body(webhook.format, report, std::move(snapshot)))};
+                      .body = json::write(webhook_body(webhook.format, report, std::move(snapshot))),
+                      .timeout = receiver_timeout};
   const auto response = co_await http.send(std::move(request));
   if (!response) co_return response.error();
   if (!response->ok()) co_return response->failure();

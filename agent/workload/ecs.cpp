@@ -1,7 +1,10 @@
 #include "lastcall/aws/ecs.hpp"
 
+#include <set>
+
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/workload/presence.hpp"
 #include "lastcall/workload/workload.hpp"
 
 namespace lastcall::workload {
@@ -15,104 +18,111 @@ constexpr const char* draining = "DRAINING";
 
 constexpr Duration task_poll_interval = 500ms;
 
+/// Each recheck is a call against a quota that the whole account shares.
+constexpr Duration status_recheck_interval = 15s;
+
+/// How long DRAINING waits for the local agent to confirm a registration that is already known.
+constexpr Duration registration_timeout = 500ms;
+
+/// How long it waits for the earlier status, which only an undo needs, on a host that is going away.
+constexpr Duration status_timeout = 5s;
+
+core::Item task_item(const ecs::LocalTask& task, Duration grace) {
+  return {.id = task.arn,
+          .name = fmt::format("task {}", io::after_last(task.arn, '/')),
+          .grace = grace,
+          .forceable = true,
+          .leaving = task.stopping,
+          .blocker = task.stopping ? "" : task.family + " is still running; ECS moves only a service's tasks"};
+}
+
 class Ecs final : public Workload {
  public:
-  explicit Ecs(Host& host) : host_(host), config_(host.config.ecs) {}
+  explicit Ecs(Host& host)
+      : host_(host), config_(host.config.ecs), presence_(host.loop, config_.enabled, config_.endpoint_named, [] {
+          return io::systemd::unit_installed("ecs.service");
+        }) {}
 
-  [[nodiscard]] core::Traits traits() const override { return {"ecs", core::Role::scheduler}; }
-
-  [[nodiscard]] bool present() const override {
-    if (config_.enabled != config::Enabled::automatic) return config_.enabled == config::Enabled::yes;
-    return config_.endpoint_named || io::systemd::unit_installed("ecs.service");
+  [[nodiscard]] core::Traits traits() const override {
+    return {.name = "ecs", .role = core::Role::scheduler, .recheck_interval = status_recheck_interval};
   }
 
-  Task<> discover() override {
-    for (Duration pause = 250ms; config_.enabled != config::Enabled::no; pause = std::min<Duration>(pause * 2, 30s)) {
-      if (present() && (co_await registration()).has_value()) co_return;
-      co_await io::sleep(pause);
+  Task<YesNo> present() override { return presence_.check(); }
+
+  Task<Answer> discover() override {
+    if (config_.enabled == config::Enabled::no) co_return Answer::nothing_to_do();
+    const YesNo installed = co_await present();
+    if (installed != YesNo::yes) co_return Answer::not_yet("ecs.service is not installed");
+    const auto self = co_await read_registration();
+    co_return self ? Answer::done() : Answer::not_yet(self.error().message);
+  }
+
+  Task<Answer> prepare(WorkloadEvents& events, core::PrepareRequest request, bool recheck) override {
+    if (request.reach != core::Reach::drain) {
+      if (!recheck) log::info("ecs: left ACTIVE, as ECS cannot refuse new tasks without also stopping running ones");
+      co_return Answer::done();
     }
+    // The local agent may have registered anew since start-up.
+    auto self = co_await io::within(registration_ ? registration_timeout : 1min, read_registration());
+    if (!self && registration_) self = *registration_;
+    if (!self) co_return no_agent(self.error(), request.may_have_work || !events.record().empty());
+    if (recheck && drained_ == self->container_instance) co_return co_await check_draining(events, *self, request);
+    co_return co_await set_draining(events, *self, request);
   }
 
-  Task<Result<>> prepare(Link& link, core::Brief brief) override {
-    if (brief.reach != core::Reach::drain) {
-      log::info("ecs: left ACTIVE, as ECS cannot refuse new tasks without also stopping running ones");
-      co_return success;
-    }
-    if (set_in_ == brief.occasion.episode) co_return success;
-    const auto self = co_await registration();
-    if (!self) co_return link.record().empty() ? self.error() : self.error().as(Cause::transient);
-
-    const bool first = link.record().empty();
-    const bool hurried = brief.occasion.kind == core::Kind::spot;
-    Result<std::string> before = first ? active : link.record();
-    if (first && !hurried) before = co_await ecs::status(host_.api, *self);
-    if (!before && !failed_as(before, Cause::denied)) co_return before.error();
-    const bool was_draining = before && *before == draining;
-    link.remember(was_draining ? draining : active);
-
-    Result<> set;
-    if (!was_draining || hurried) set = co_await set_status(*self, draining);
-    if (first && failed_as(set, Cause::denied)) link.remember("");
-    if (!set) co_return set;
-    log::info("ecs: the container instance {} DRAINING in cluster {}", was_draining ? "was already" : "is",
-              self->cluster);
-    set_in_ = brief.occasion.episode;
-    co_return success;
-  }
-
-  Task<Result<>> watch(Link& link) override {
+  Task<Answer> watch(WorkloadEvents& events, bool may_have_work) override {
     for (;;) {
-      auto items = co_await survey();
-      if (!items) co_return items.error();
-      const bool idle = items->empty();
-      link.list(std::move(*items));
-      co_await io::sleep(idle ? 4 * task_poll_interval : task_poll_interval);
+      const auto tasks = co_await ecs::local_tasks(host_.http, config_.agent_endpoint);
+      if (!tasks) co_return no_agent(tasks.error(), may_have_work || !events.record().empty());
+      std::vector<core::Item> items;
+      for (const ecs::LocalTask& task : *tasks) {
+        items.push_back(task_item(task, config_.stop_timeout));
+        if (tasks_seen_.insert(task.arn).second && listed_ && !drained_.empty()) task_landed_ = true;
+      }
+      listed_ = true;
+      events.list(std::move(items));
+      co_await io::sleep(tasks->empty() ? 4 * task_poll_interval : task_poll_interval);
     }
   }
 
   /// DRAINING has done the asking, so this only ever forces.
-  Task<Result<>> remove(Link& /*link*/, std::string id, core::Manner /*manner*/, Duration /*grace*/) override {
+  Task<Answer> remove(WorkloadEvents& /*events*/, core::RemoveRequest request) override {
     const auto self = co_await registration();
-    if (!self) co_return self.error().as(Cause::transient);
-    co_return co_await ecs::stop_task(host_.api, self->cluster, id, "lastcall: the instance is about to go away");
+    if (!self) co_return self.error();
+    co_return co_await ecs::stop_task(host_.api, self->cluster, request.id,
+                                      "lastcall: the instance is about to go away");
   }
 
-  Task<Result<>> undo(Link& link) override {
-    set_in_.reset();
-    if (link.record() != active) co_return success;
-    registration_.reset();  // after a stop, the agent may have registered anew
-    const auto self = co_await registration();
-    if (!self) co_return self.error().as(Cause::transient);
-    auto set = co_await set_status(*self, active);
+  Task<Answer> undo(WorkloadEvents& events) override {
+    drained_.clear();
+    tasks_seen_.clear();
+    listed_ = task_landed_ = reverted_ = false;
+    may_read_status_ = true;
+    if (events.record() != active) co_return Answer::nothing_to_do();
+    const auto self = co_await read_registration();  // after a stop, the agent may have registered anew
+    if (!self) co_return self.error();
+    const auto set = co_await ecs::set_status(host_.api, *self, active);
     if (set) log::info("ecs: the container instance is ACTIVE again");
     co_return set;
   }
 
-  Task<Readiness> ready(bool look_for_work) override {
-    Readiness readiness;
+  Task<core::Readiness> ready(bool look_for_work) override {
+    core::Readiness readiness;
     if (const auto self = co_await registration(); !self) readiness.awaited = {"ecs", self.error().message};
+    readiness.registered = registration_.has_value();
     if (look_for_work) {
       // The local agent does not say which tasks are daemons, so any task keeps the host.
-      const auto tasks = co_await survey();
-      readiness.has_work = tasks && !tasks->empty();
+      const auto tasks = co_await ecs::local_tasks(host_.http, config_.agent_endpoint);
+      readiness.has_work = !tasks ? YesNo::unknown : tasks->empty() ? YesNo::no : YesNo::yes;
     }
     co_return readiness;
   }
 
   Task<Result<std::vector<core::Item>>> survey() override {
     const auto tasks = co_await ecs::local_tasks(host_.http, config_.agent_endpoint);
-    if (!tasks) co_return unreachable(tasks.error());
+    if (!tasks) co_return tasks.error();
     std::vector<core::Item> items;
-    for (const ecs::LocalTask& task : *tasks) {
-      items.push_back(
-          {.id = task.arn,
-           .name = fmt::format("task {}", io::after_last(task.arn, '/')),
-           .grace = config_.stop_timeout,
-           .forceable = true,
-           .leaving = task.stopping,
-           .blocker =
-               task.stopping ? "" : fmt::format("{} is still running; ECS moves only a service's tasks", task.family)});
-    }
+    for (const ecs::LocalTask& task : *tasks) items.push_back(task_item(task, config_.stop_timeout));
     co_return items;
   }
 
@@ -140,31 +150,84 @@ class Ecs final : public Workload {
   }
 
  private:
-  /// The agent's port opens only once it has registered. Before that has been seen, there is nothing to drain.
-  [[nodiscard]] Failure unreachable(const Failure& failure) const {
-    return failure.code == io::connection_refused && !ever_registered_ ? failure.as(Cause::absent) : failure;
+  /// The local agent's port opens only once it has registered, so on a new host its silence means no task. On any
+  /// other, tasks outlive an agent that is down.
+  [[nodiscard]] Answer no_agent(const Failure& failure, bool may_have_work) const {
+    const bool unregistered = failure.code == io::connection_refused || failure.cause == Cause::absent;
+    const bool expected = may_have_work || registration_ || config_.enabled == config::Enabled::yes;
+    return unregistered && !expected ? Answer::nothing_to_do(failure.message) : Answer{failure};
+  }
+
+  Task<Result<ecs::Registration>> read_registration() {
+    auto found = co_await ecs::registration(host_.http, config_.agent_endpoint);
+    if (found) registration_ = *found;
+    co_return found;
   }
 
   Task<Result<ecs::Registration>> registration() {
     if (registration_) co_return *registration_;
-    auto found = co_await ecs::registration(host_.http, config_.agent_endpoint);
-    if (!found) co_return unreachable(found.error());
-    registration_ = *found;
-    ever_registered_ = true;
-    co_return found;
+    co_return co_await read_registration();
   }
 
-  Task<Result<>> set_status(ecs::Registration self, std::string status) {
-    auto set = co_await ecs::set_status(host_.api, self, status);
-    if (set.error().code == "MISSING" || set.error().code == "INACTIVE") registration_.reset();
-    co_return set;
+  Task<Answer> set_draining(WorkloadEvents& events, ecs::Registration self, core::PrepareRequest request) {
+    const bool first = events.record().empty();
+    Result<std::string> before = first ? active : events.record();
+    if (first && !request.urgent)
+      before = co_await io::within(request.enforce ? status_timeout : 2min, ecs::status(host_.api, self));
+    if (!before && !failed_as(before, Cause::denied) && !request.enforce) co_return before.error();
+    const bool was_draining = before && *before == draining;
+    events.set_record(was_draining ? draining : active);
+    co_await events.saved();
+
+    // Only a status that has just been read shows that there is nothing to set.
+    Result<> set = success;
+    if (!was_draining || !first) set = co_await ecs::set_status(host_.api, self, draining);
+    if (first && failed_as(set, Cause::denied)) events.set_record("");
+    if (!set) co_return set;
+    log::info("ecs: the container instance {} DRAINING in cluster {}", was_draining ? "was already" : "is",
+              self.cluster);
+    drained_ = self.container_instance;
+    checked_ = io::now().mono;
+    co_return Answer::done();
+  }
+
+  Task<Answer> check_draining(WorkloadEvents& events, ecs::Registration self, core::PrepareRequest request) {
+    const bool landed = std::exchange(task_landed_, false);
+    if (!landed && !reverted_ && io::now().mono < checked_ + status_recheck_interval / 2) co_return Answer::done();
+    checked_ = io::now().mono;
+    if (may_read_status_) {
+      const auto status = co_await ecs::status(host_.api, self);
+      may_read_status_ = !failed_as(status, Cause::denied);
+      if (!status && may_read_status_) co_return status.error();
+      if (status) reverted_ = *status == active;
+    }
+    // A stock role cannot read the status. A task that lands is then the only sign, and setting it again is harmless.
+    const bool suspected = !may_read_status_ && landed && request.enforce;
+    if (!reverted_ && !suspected) co_return Answer::done();
+
+    const std::string what = "another tool set the container instance to ACTIVE";
+    if (!request.enforce) co_return Answer::not_yet(what + ", so new tasks can land");
+    if (const auto set = co_await ecs::set_status(host_.api, self, draining); !set) {
+      task_landed_ = landed;
+      co_return Answer::not_yet(fmt::format("{}: {}", what, set.error().message));
+    }
+    if (std::exchange(reverted_, false)) events.note({"ecs", what + "; it is DRAINING again", core::Effect::noted});
+    co_return Answer::done();
   }
 
   Host& host_;
   const config::Ecs& config_;
-  std::optional<ecs::Registration> registration_;
-  bool ever_registered_ = false;
-  std::optional<std::string> set_in_;  ///< the episode in which this process has set DRAINING
+  Presence presence_;
+  std::optional<ecs::Registration> registration_;  ///< the latest that the local agent gave
+
+  // In this drain.
+  std::string drained_;  ///< the container instance that this process has set or seen DRAINING
+  Instant checked_;
+  bool reverted_ = false;
+  bool may_read_status_ = true;
+  std::set<std::string> tasks_seen_;
+  bool listed_ = false;
+  bool task_landed_ = false;  ///< since the status was last checked
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <set>
 
 #include "lastcall/aws/elb.hpp"
+#include "lastcall/core/backoff.hpp"
+#include "lastcall/io/clock.hpp"
 #include "lastcall/workload/workload.hpp"
 
 namespace lastcall::workload {
@@ -13,8 +15,34 @@ using Targets = std::set<elb::Target>;
 /// A target group's deregistration delay is an hour at most.
 constexpr Duration longest_delay = 65min;
 
-/// How long drain hooks are kept waiting by a look for target groups that may not even exist.
-constexpr Duration first_look = 1s;
+/// How long a target group that cannot be read is waited for.
+constexpr Duration unread_group_timeout = 5min;
+
+/// How long named target groups wait to learn whether the Auto Scaling group deregisters them itself.
+constexpr Duration attachment_timeout = 1s;
+
+/// Each recheck is a call for each target group, against a quota that the whole account shares.
+constexpr Duration group_recheck_interval = 15s;
+
+/// Between looks at targets that are draining. Each pause is used for a few rounds, and is longer for many groups.
+constexpr Backoff target_poll{500ms, 5s};
+constexpr int rounds_per_pause = 3;
+constexpr Duration pause_per_group = 250ms;
+
+/// How far the instance is on its way out of one target group.
+enum class Progress : std::uint8_t {
+  unread,         ///< it may be registered
+  refused,        ///< the same, and the agent may not find out or change that
+  left_to_group,  ///< Auto Scaling is expected to deregister it
+  requested,      ///< its deregistration was accepted
+  deregistered,   ///< it has been seen draining or gone
+  reverted,       ///< another tool has registered it again since
+};
+
+struct GroupProgress {
+  Progress progress = Progress::unread;
+  Instant checked;
+};
 
 Targets read_record(const std::string& record) {
   Targets targets;
@@ -40,81 +68,109 @@ std::map<std::string, std::vector<elb::Target>> by_group(const Targets& targets)
   return groups;
 }
 
-core::Item item_for(const elb::Target& target, std::string state) {
+/// A target that is still draining at the end is no failure: the default delay outlasts a Spot notice.
+core::Item target_item(const elb::Target& target, const std::string& state) {
   return {.id = fmt::format("{} {} {}", target.group, target.id, target.port),
           .name = fmt::format("target {}:{}", elb::group_name(target.group), target.port),
+          .harmless = state == "draining",
+          .timeout = longest_delay,
+          .blocker = state.empty() ? "" : "still " + state};
+}
+
+/// Keeps `drain` scripts waiting until the group's targets are known.
+core::Item unread_group_item(const std::string& arn) {
+  return {.id = arn,
+          .name = "target group " + elb::group_name(arn),
           .harmless = true,
-          .patience = longest_delay,
-          .blocker = std::move(state)};
+          .timeout = unread_group_timeout,
+          .blocker = "not deregistered yet"};
+}
+
+/// The answer that calls for the soonest retry.
+Answer worst_of(const std::vector<Answer>& answers) {
+  for (const core::Status status : {core::Status::unknown, core::Status::failed, core::Status::not_yet}) {
+    if (const auto found = std::ranges::find(answers, status, &Answer::status); found != answers.end()) return *found;
+  }
+  return Answer::done();
 }
 
 class LoadBalancer final : public Workload {
  public:
   explicit LoadBalancer(Host& host) : host_(host), config_(host.config.load_balancer), more_awaited_(host.loop) {}
 
-  [[nodiscard]] core::Traits traits() const override { return {"load balancer", core::Role::traffic}; }
-  [[nodiscard]] bool present() const override { return config_.enabled != config::Enabled::no; }
+  [[nodiscard]] core::Traits traits() const override {
+    return {.name = "load balancer", .role = core::Role::traffic, .recheck_interval = group_recheck_interval};
+  }
 
-  Task<> discover() override {
-    if (!present()) co_return;
+  Task<YesNo> present() override { co_return config_.enabled == config::Enabled::no ? YesNo::no : YesNo::yes; }
+
+  Task<Answer> discover() override {
+    if (config_.enabled == config::Enabled::no) co_return Answer::nothing_to_do();
     co_await host_.autoscaling.until_described();
-    co_await look_up_attached();
+    if (!draining_) co_await look_up_attached(false);  // a drain makes its own look
+    co_return Answer::done();
   }
 
-  Task<Result<>> prepare(Link& link, core::Brief brief) override {
-    const bool first = std::exchange(episode_, brief.occasion.episode) != brief.occasion.episode;
-    const bool scale_in = brief.occasion.kind == core::Kind::scale_in;
-    if (first) left_.clear();
-    const auto arns = co_await groups_to_leave(first, scale_in);
-    if (!arns) co_return arns.error();
-
-    std::vector<Task<Result<>>> leaving;
-    for (const std::string& arn : *arns) {
-      const bool by_the_group = scale_in && attached_ && std::ranges::count(*attached_, arn) > 0;
-      if (!left_.contains(arn)) leaving.push_back(leave(link, arn, by_the_group));
+  Task<Answer> prepare(WorkloadEvents& events, core::PrepareRequest request, bool /*recheck*/) override {
+    draining_ = true;
+    if (!config_.target_groups.empty()) {
+      if (request.group_deregisters && !attached_) co_await io::within(attachment_timeout, look_up_attached(true));
+      co_return co_await leave_all(events, config_.target_groups, request);
     }
-    co_return co_await io::all_succeed(std::move(leaving));
+
+    // What is known is left at once, while the list is read again: it may have changed since start-up.
+    std::set<std::string> known;
+    if (attached_) known.insert(attached_->begin(), attached_->end());
+    for (const elb::Target& target : read_record(events.record())) known.insert(target.group);
+    for (const auto& [arn, group] : groups_) known.insert(arn);
+    std::vector<Answer> answers(2, Answer::done());
+    co_await io::all(io::store(leave_all(events, {known.begin(), known.end()}, request), answers[0]),
+                     io::store(find_and_leave_more(events, known, request), answers[1]));
+    const Answer worst = worst_of(answers);
+    co_return worst.is(core::Status::done) ? answers[1] : worst;
   }
 
-  Task<Result<>> watch(Link& link) override {
-    for (Duration pause = 500ms;; pause = std::min<Duration>(pause * 5 / 4, 5s)) {
+  Task<Answer> watch(WorkloadEvents& events, bool /*may_have_work*/) override {
+    for (;;) {
       if (awaited_.empty()) {
-        link.list({});
+        report(events);
         more_awaited_.clear();
         co_await more_awaited_.wait();
       }
-      co_await io::sleep(pause);
-      Targets targets;
-      for (const auto& [target, state] : awaited_) targets.insert(target);
-      std::vector<Task<Result<>>> looks;
-      for (auto& [arn, some] : by_group(targets)) looks.push_back(look_again(std::move(some)));
-      if (auto looked = co_await io::all_succeed(std::move(looks)); !looked) co_return looked;
-      report(link);
+      const Duration pause = target_poll.pause(rounds_++ / rounds_per_pause);
+      co_await io::sleep(std::max<Duration>(pause, std::ssize(awaited_groups()) * pause_per_group));
+      std::vector<Task<Answer>> looks;
+      for (auto& [arn, targets] : awaited_groups()) looks.push_back(look_again(std::move(targets)));
+      const std::vector<Answer> answers = co_await io::gather(std::move(looks));
+      if (std::ranges::count(answers, core::Status::done, &Answer::status) > 0) report(events);
+      if (Answer worst = worst_of(answers); !worst.is(core::Status::done)) co_return worst;
     }
   }
 
   /// Targets are only waited for.
-  Task<Result<>> remove(Link& /*link*/, std::string id, core::Manner /*manner*/, Duration /*grace*/) override {
-    co_return fail(Cause::invalid, "target {} cannot be hurried", id);
+  Task<Answer> remove(WorkloadEvents& /*events*/, core::RemoveRequest request) override {
+    co_return Answer::failed(fmt::format("target {} cannot be hurried", request.id));
   }
 
-  Task<Result<>> undo(Link& link) override {
-    episode_.reset();
+  Task<Answer> undo(WorkloadEvents& events) override {
+    draining_ = looked_up_ = false;
+    groups_.clear();
     awaited_.clear();
-    std::vector<Task<Result<>>> returning;
-    for (auto& [arn, targets] : by_group(read_record(link.record())))
-      returning.push_back(rejoin(link, std::move(targets)));
-    co_return co_await io::all_succeed(std::move(returning));
+    std::vector<Task<Answer>> returning;
+    for (auto& [arn, targets] : by_group(read_record(events.record())))
+      returning.push_back(rejoin(events, std::move(targets)));
+    co_return worst_of(co_await io::gather(std::move(returning)));
   }
 
   Task<Result<std::vector<core::Item>>> survey() override {
-    const auto arns = co_await all_groups();
-    if (!arns) co_return optional() ? arns.error().as(Cause::absent) : arns.error();
     std::vector<core::Item> items;
+    const auto arns = co_await all_groups();
+    if (optional() && failed_as(arns, Cause::denied)) co_return items;
+    if (!arns) co_return arns.error();
     for (const std::string& arn : *arns) {
       const auto ours = co_await own_targets(arn);
       if (!ours) co_return ours.error();
-      for (const elb::TargetHealth& health : *ours) items.push_back(item_for(health.target, ""));
+      for (const elb::TargetHealth& health : *ours) items.push_back(target_item(health.target, ""));
     }
     co_return items;
   }
@@ -147,10 +203,10 @@ class LoadBalancer final : public Workload {
     return config_.enabled == config::Enabled::automatic && config_.target_groups.empty();
   }
 
-  Task<Result<Arns>> look_up_attached() {
-    const auto group = co_await host_.autoscaling.group_name();
+  Task<Result<Arns>> look_up_attached(bool in_group) {
+    const auto group = co_await host_.autoscaling.group_name(in_group);
     if (!group) co_return group.error();
-    Result<Arns> arns;
+    Result<Arns> arns{success};
     if (*group) arns = co_await host_.autoscaling.target_groups(**group);
     if (arns) attached_ = *arns;
     co_return arns;
@@ -158,23 +214,20 @@ class LoadBalancer final : public Workload {
 
   Task<Result<Arns>> all_groups() {
     if (!config_.target_groups.empty()) co_return config_.target_groups;
-    co_return co_await look_up_attached();
+    co_return co_await look_up_attached(false);
   }
 
-  Task<Result<Arns>> groups_to_leave(bool first, bool scale_in) {
-    if (!config_.target_groups.empty()) {
-      if (scale_in && !attached_) co_await io::within(first_look, look_up_attached());
-      co_return config_.target_groups;
-    }
-    // Where there were none at start-up nothing waits, and the retry that this brings looks for new ones.
-    if (first && optional() && attached_ && attached_->empty()) co_return Failure{Cause::absent, ""};
-    const Duration limit = first && (optional() || attached_) ? first_look : 10s;
-    auto fresh = co_await io::within(limit, look_up_attached());
-    if (fresh) co_return fresh;
-    if (attached_ && !attached_->empty()) co_return *attached_;
-    if (!optional()) co_return fresh;
-    if (attached_ || failed_as(fresh, Cause::denied)) co_return Arns{};
-    co_return fresh.error().as(Cause::absent).about("cannot tell whether there are target groups");
+  Task<Answer> find_and_leave_more(WorkloadEvents& events, std::set<std::string> known, core::PrepareRequest request) {
+    if (looked_up_) co_return Answer::done();
+    // An instance with no target state is in no group, so it is not worth waiting for the API to say so.
+    const bool doubtful = optional() && !request.in_group;
+    auto arns = co_await io::within(doubtful ? attachment_timeout : 2min, look_up_attached(request.in_group));
+    // A stock role is denied, and its hosts must still drain cleanly.
+    if (!arns && (doubtful || (optional() && failed_as(arns, Cause::denied)))) co_return Answer::nothing_to_do();
+    if (!arns) co_return arns.error().about("cannot tell which target groups there are");
+    looked_up_ = request.in_group;
+    std::erase_if(*arns, [&](const std::string& arn) { return known.contains(arn); });
+    co_return co_await leave_all(events, *arns, request);
   }
 
   /// The whole group is read, as that is the only way to learn every port.
@@ -182,82 +235,162 @@ class LoadBalancer final : public Workload {
     const auto self = co_await host_.instance.identity();
     if (!self) co_return self.error();
     auto targets = co_await elb::describe(host_.api, arn);
-    if (!targets)
-      co_return (failed_as(targets, Cause::absent) ? targets.error().as(Cause::denied) : targets.error())
-          .about(elb::group_name(arn));
+    if (!targets) co_return targets.error().about(elb::group_name(arn));
     std::erase_if(*targets, [&](const elb::TargetHealth& health) {
       return !health.registered || (health.target.id != self->instance_id && health.target.id != self->private_ip);
     });
     co_return targets;
   }
 
-  Task<Result<>> leave(Link& link, std::string arn, bool by_the_group) {
-    const auto ours = co_await own_targets(arn);
-    if (!ours) co_return ours.error();
-    std::vector<elb::Target> serving;
-    for (const elb::TargetHealth& health : *ours) {
-      if (!health.draining() && !by_the_group) serving.push_back(health.target);
+  Task<Answer> leave_all(WorkloadEvents& events, Arns arns, core::PrepareRequest request) {
+    std::vector<Task<Answer>> leaving;
+    for (const std::string& arn : arns) {
+      if (needs_a_look(arn, groups_[arn], request)) leaving.push_back(leave(events, arn, request));
     }
-    if (!serving.empty()) {
-      amend_record(link, serving, true);
-      const auto left = co_await elb::deregister(host_.api, serving);
-      if (failed_as(left, Cause::denied)) amend_record(link, serving, false);
-      if (!left) co_return left.error().about(elb::group_name(arn));
-      log::info("load balancer: left target group {}", elb::group_name(arn));
-    }
-    if (!by_the_group) left_.insert(arn);
-    for (const elb::TargetHealth& health : *ours) {
-      if (health.state != "unused") awaited_[health.target] = by_the_group ? health.state : "draining";
-    }
-    report(link);
-    more_awaited_.set();
-    co_return success;
+    if (!leaving.empty()) report(events);
+    co_return worst_of(co_await io::gather(std::move(leaving)));
   }
 
-  Task<Result<>> look_again(std::vector<elb::Target> targets) {
-    const auto now = co_await elb::describe(host_.api, targets.front().group, targets);
+  [[nodiscard]] bool needs_a_look(const std::string& arn, const GroupProgress& group,
+                                  const core::PrepareRequest& request) const {
+    const bool recent = io::now().mono < group.checked + group_recheck_interval / 2;
+    switch (group.progress) {
+      case Progress::left_to_group:
+        return !recent || !request.group_deregisters;
+      case Progress::requested:
+        return !recent;
+      case Progress::deregistered:  // while its targets are awaited, the watch is looking
+        return !recent && (!awaited_groups().contains(arn) || still_serving(arn));
+      default:
+        return true;
+    }
+  }
+
+  Task<Answer> leave(WorkloadEvents& events, std::string arn, core::PrepareRequest request) {
+    const auto ours = co_await own_targets(arn);
+    Answer answer = Answer::done();
+    if (ours) {
+      answer = co_await deregister(events, arn, *ours, request);
+    } else if (!failed_as(ours, Cause::absent)) {
+      answer = ours.error();
+    } else if (config_.target_groups.empty()) {
+      groups_[arn].progress = Progress::deregistered;  // it has been deleted since it was looked up
+    } else {
+      answer = Answer::failed(ours.error().message);
+    }
+    GroupProgress& group = groups_[arn];
+    if (answer.is(core::Status::done)) group.checked = io::now().mono;
+    if (answer.is(core::Status::failed) && group.progress == Progress::unread) group.progress = Progress::refused;
+    report(events);
+    co_return answer;
+  }
+
+  Task<Answer> deregister(WorkloadEvents& events, std::string arn, std::vector<elb::TargetHealth> ours,
+                          core::PrepareRequest request) {
+    const std::string name = elb::group_name(arn);
+    std::vector<elb::Target> serving;
+    for (const elb::TargetHealth& health : ours) {
+      if (!health.draining()) serving.push_back(health.target);
+    }
+    Progress& progress = groups_[arn].progress;
+    const bool attached = attached_ && std::ranges::count(*attached_, arn) > 0;
+    const bool reverted = progress == Progress::deregistered || progress == Progress::reverted;
+    const std::string revert = "another tool registered this instance again in target group " + name;
+
+    if (serving.empty()) {
+      progress = Progress::deregistered;
+    } else if (reverted && !request.enforce) {
+      progress = Progress::reverted;
+      for (const elb::Target& target : serving) awaited_.erase(target);
+      co_return Answer::not_yet(revert);
+    } else if (progress == Progress::unread && request.group_deregisters && attached) {
+      progress = Progress::left_to_group;  // if the group has not done it by the next look, the agent does
+    } else {
+      const bool first = !by_group(read_record(events.record())).contains(arn);
+      amend_record(events, serving, true);
+      co_await events.saved();
+      const auto left = co_await elb::deregister(host_.api, serving);
+      if (first && failed_as(left, Cause::denied)) amend_record(events, serving, false);
+      if (!left && reverted) co_return Answer::not_yet(fmt::format("{}: {}", revert, left.error().message));
+      if (!left) co_return left.error().about(name);
+      if (reverted) events.note({"load balancer", revert + "; it is deregistered again", core::Effect::noted});
+      log::info("load balancer: left target group {}", name);
+      progress = Progress::requested;
+    }
+    for (const elb::TargetHealth& health : ours) {
+      if (health.state != "unused") awaited_[health.target] = health.state;
+    }
+    rounds_ = 0;
+    more_awaited_.set();
+    co_return Answer::done();
+  }
+
+  Task<Answer> look_again(std::vector<elb::Target> targets) {
+    const std::string arn = targets.front().group;
+    const auto now = co_await elb::describe(host_.api, arn, targets);
     const bool vanished = failed_as(now, Cause::absent) || now.error().code == "InvalidTarget";
     if (!now && !vanished) co_return now.error();
     for (const elb::Target& target : targets) awaited_.erase(target);
-    if (vanished) co_return success;
-    for (const elb::TargetHealth& health : *now) {
-      if (health.state != "unused" && std::ranges::count(targets, health.target) > 0)
-        awaited_[health.target] = health.state;
+    Progress& progress = groups_[arn].progress;
+    if (now && progress != Progress::reverted) {
+      for (const elb::TargetHealth& health : *now) {
+        if (health.state != "unused" && std::ranges::count(targets, health.target) > 0)
+          awaited_[health.target] = health.state;
+      }
     }
-    co_return success;
+    if ((progress == Progress::requested || progress == Progress::left_to_group) && !still_serving(arn))
+      progress = Progress::deregistered;
+    co_return Answer::done();
   }
 
-  Task<Result<>> rejoin(Link& link, std::vector<elb::Target> targets) {
+  Task<Answer> rejoin(WorkloadEvents& events, std::vector<elb::Target> targets) {
     const std::string name = elb::group_name(targets.front().group);
     const auto back = co_await elb::register_again(host_.api, targets);
     if (!back && !failed_as(back, Cause::absent)) co_return back.error().about(name);
     if (back) log::info("load balancer: back in target group {}", name);
-    amend_record(link, targets, false);
-    co_return success;
+    amend_record(events, targets, false);
+    co_return Answer::done();
   }
 
-  static void amend_record(Link& link, const std::vector<elb::Target>& targets, bool removed) {
-    Targets record = read_record(link.record());
+  static void amend_record(WorkloadEvents& events, const std::vector<elb::Target>& targets, bool removed) {
+    Targets record = read_record(events.record());
     for (const elb::Target& target : targets) {
       record.erase(target);
       if (removed) record.insert(target);
     }
-    link.remember(write_record(record));
+    events.set_record(write_record(record));
   }
 
-  void report(Link& link) const {
+  [[nodiscard]] std::map<std::string, std::vector<elb::Target>> awaited_groups() const {
+    Targets targets;
+    for (const auto& [target, state] : awaited_) targets.insert(target);
+    return by_group(targets);
+  }
+
+  [[nodiscard]] bool still_serving(const std::string& arn) const {
+    return std::ranges::any_of(
+        awaited_, [&](const auto& entry) { return entry.first.group == arn && entry.second != "draining"; });
+  }
+
+  void report(WorkloadEvents& events) const {
     std::vector<core::Item> items;
-    items.reserve(awaited_.size());
-    for (const auto& [target, state] : awaited_) items.push_back(item_for(target, "still " + state));
-    link.list(std::move(items));
+    for (const auto& [arn, group] : groups_) {
+      if (group.progress == Progress::unread) items.push_back(unread_group_item(arn));
+    }
+    for (const auto& [target, state] : awaited_) items.push_back(target_item(target, state));
+    events.list(std::move(items));
   }
 
   Host& host_;
   const config::LoadBalancer& config_;
   std::optional<Arns> attached_;  ///< to the Auto Scaling group
-  std::optional<std::string> episode_;
-  std::set<std::string> left_;
-  std::map<elb::Target, std::string> awaited_;
+
+  // In this drain.
+  bool draining_ = false;
+  bool looked_up_ = false;  ///< `attached_` has been read again
+  std::map<std::string, GroupProgress> groups_;
+  std::map<elb::Target, std::string> awaited_;  ///< each with its state, as last seen
+  int rounds_ = 0;
   io::Flag more_awaited_;
 };
 

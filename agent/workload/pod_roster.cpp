@@ -5,9 +5,26 @@
 namespace lastcall::workload {
 namespace {
 
-constexpr Duration detach_patience = 1min;
+constexpr Duration detach_timeout = 1min;
 
-bool comes_back(const kube::Pod& pod) { return !pod.controller.empty() && (pod.daemon || pod.tolerates_cordon); }
+/// A pod that is still there this long after its grace is stuck: its kubelet is down, or cannot stop it.
+constexpr Duration stuck_pod_timeout = 2min;
+
+/// A scheduler can place a few pods before it sees the cordon. More than this from one owner, and no cordon stops them.
+constexpr int most_late_pods = 10;
+
+/// Something that is no controller may still make a pod again under the same name.
+std::string owner_of(const kube::Pod& pod) { return pod.controller.empty() ? pod_name(pod) : pod.controller; }
+
+bool comes_back(const kube::Pod& pod) { return pod.daemon || pod.bypasses_cordon; }
+
+std::optional<WallTime> let_finish_until(const kube::Pod& pod) {
+  if (pod.let_finish || pod.do_not_disrupt == "true") return WallTime::max();
+  if (pod.do_not_disrupt.empty()) return std::nullopt;
+  const auto length = config::parse_duration(pod.do_not_disrupt);
+  if (!length || *length == Duration{}) return std::nullopt;
+  return pod.started ? *pod.started + *length : WallTime::max();
+}
 
 }  // namespace
 
@@ -15,49 +32,85 @@ PodRoster::PodRoster(const config::Kubernetes& config, const std::string& record
     : force_(config.force), daemonsets_(config.daemonsets) {
   const auto value = json::parse(record);
   if (!value) return;
-  for (const json::Value& uid : json::list(*value, "/controllers")) controllers_.insert(json::text(uid));
+  for (const json::Value& uid : json::list(*value, "/controllers")) replacing_.insert(json::text(uid));
   for (const json::Value& uid : json::list(*value, "/originals")) originals_.insert(json::text(uid));
 }
 
 std::string PodRoster::record() const {
-  return json::write({{"controllers", json::array(controllers_.begin(), controllers_.end())},
+  return json::write({{"controllers", json::array(replacing_.begin(), replacing_.end())},
                       {"originals", json::array(originals_.begin(), originals_.end())}});
 }
 
-bool PodRoster::moves(const kube::Pod& pod) const {
-  if (pod.finished || pod.mirror || (pod.daemon && !daemonsets_)) return false;
-  return !comes_back(pod) || originals_.contains(pod.uid) || !controllers_.contains(pod.controller);
+PodRoster::Fate PodRoster::admit(const kube::Pod& pod) {
+  if (pod.finished) return Fate::finished;
+  if (pod.mirror || (pod.daemon && !daemonsets_)) return Fate::stays;
+  if (!moving_.contains(pod.uid) && !originals_.contains(pod.uid)) {
+    const auto late = late_pods_.find(owner_of(pod));
+    const bool replaces = replacements_.contains(pod.uid) || (comes_back(pod) && replacing_.contains(owner_of(pod))) ||
+                          (late != late_pods_.end() && ++late->second > most_late_pods);
+    if (replaces) {
+      replacements_.insert(pod.uid);
+      return pod.daemon ? Fate::stays : Fate::replacement;
+    }
+  }
+  if (comes_back(pod)) originals_.insert(pod.uid);
+  moving_.insert_or_assign(pod.uid, pod);
+  return Fate::moves;
 }
 
-std::vector<core::Item> PodRoster::admit(const std::vector<kube::Pod>& pods) {
-  std::vector<core::Item> items;
-  std::set<std::string> controllers;
-  for (const kube::Pod& pod : pods) {
-    if (!moves(pod)) continue;
-    if (comes_back(pod)) {
-      originals_.insert(pod.uid);
-      controllers.insert(pod.controller);
-    }
-    items.push_back({.id = pod.uid,
-                     .name = fmt::format("pod {}/{}", pod.space, pod.name),
-                     .grace = pod.grace,
-                     .wave = pod.daemon     ? daemons
-                             : pod.critical ? critical
-                                            : ordinary,
-                     .askable = true,
-                     .forceable = force_,
-                     .let_finish = pod.let_finish,
-                     .leaving = pod.terminating});
-  }
-  controllers_.merge(controllers);
-  return items;
+void PodRoster::note_leaving(const kube::Pod& pod) {
+  late_pods_.try_emplace(owner_of(pod));
+  if (comes_back(pod)) replacing_.insert(owner_of(pod));
 }
+
+void PodRoster::remove(const std::string& uid) {
+  if (const auto gone = moving_.extract(uid)) note_leaving(gone.mapped());
+}
+
+PodRoster::Fate PodRoster::change(const kube::Pod& pod) {
+  const Fate fate = admit(pod);
+  if (fate != Fate::moves) remove(pod.uid);
+  if (fate == Fate::moves && pod.terminating) note_leaving(pod);
+  return fate;
+}
+
+std::vector<PodRoster::Fate> PodRoster::list(const std::vector<kube::Pod>& pods) {
+  // What was seen before is accounted for first, so that a new pod is known for a replacement.
+  std::map<std::string, kube::Pod> unlisted = moving_;
+  for (const kube::Pod& pod : pods) {
+    if (unlisted.erase(pod.uid) > 0) change(pod);
+  }
+  for (const auto& [uid, pod] : unlisted) remove(uid);
+
+  std::vector<Fate> fates;
+  for (const kube::Pod& pod : pods) fates.push_back(admit(pod));
+  for (const auto& [uid, pod] : moving_) {
+    if (pod.terminating) note_leaving(pod);
+  }
+  return fates;
+}
+
+core::Item PodRoster::item(const kube::Pod& pod) const {
+  return {.id = pod.uid,
+          .name = pod_name(pod),
+          .grace = pod.grace,
+          .wave = pod.daemon     ? daemons
+                  : pod.critical ? critical
+                                 : ordinary,
+          .askable = true,
+          .forceable = force_,
+          .let_finish_until = let_finish_until(pod),
+          .leaving = pod.terminating,
+          .leave_timeout = std::max(pod.grace, pod.deletion_grace) + stuck_pod_timeout};
+}
+
+std::string pod_name(const kube::Pod& pod) { return fmt::format("pod {}/{}", pod.space, pod.name); }
 
 core::Item volume_item(const std::string& unique_name) {
   return {.id = unique_name,
           .name = fmt::format("volume {}", io::after_last(io::after_last(unique_name, '^'), '/')),
           .wave = PodRoster::volumes,
-          .patience = detach_patience,
+          .timeout = detach_timeout,
           .blocker = "still attached"};
 }
 

@@ -1,20 +1,19 @@
 """How soon a full node's pods are evicted, beside kubectl drain, and how the agent grows with them."""
 import json
-import re
 import statistics
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness.agent import Agent
 from harness.cloud import Cloud
 from harness.imds import SPOT
+from harness.kube_front import Front
 from harness.kube_node import Node
 from harness.kube_plane import PROGRAMS, ControlPlane
 from harness.kube_reaper import Reaper
-from harness.measure import cpu_seconds, resident_memory
+from harness.measure import cpu_seconds, peak_memory, resident_memory
 from harness.waiting import wait_for
 from report import figure
 
@@ -56,7 +55,7 @@ def cpu_of_agent_and_servers(agent, plane):
 
 
 def peak_mib(agent):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{agent.process.pid}/status").read_text())[1]) / 1024
+    return peak_memory(agent) / 2**20
 
 
 def evictions(plane, node):
@@ -111,6 +110,36 @@ def show(count, drains, memory_limit=None):
     figure("peak RSS (VmHWM once drained)", summary.peak_mib, "MiB")
     figure("peak RSS over RSS before the notice", summary.added_mib, "MiB", memory_limit)
     return summary
+
+
+def slow_server():
+    """A full node whose pods are all blocked by a budget and want 10 minutes of grace, on a Spot notice of two
+    minutes. A proxy in front of the real API server holds each call for 2 s. Times are from the audit log."""
+    if not (PROGRAMS / "kube-apiserver").exists():
+        print("  left out: run tests/tools/kubernetes")
+        return
+    with (tempfile.TemporaryDirectory() as folder, ControlPlane(folder) as plane, Cloud() as cloud,
+          Agent(cloud.instance) as agent):
+        node = Node(plane, cloud.instance).register()
+        pods = [node.add_pod(f"db-{number}", grace=600, labels={"app": "db"}) for number in range(FULL_NODE)]
+        node.add_budget(pods[0], count=FULL_NODE)
+        with Front(node) as front:
+            node.equip(agent, node.kubeconfig(url=front.url, user={"token": "static"}))
+            front.latency = 2
+            agent.start().wait_polls(count=12)
+            deadline = cloud.imds.spot(120)
+            agent.wait_phase("drained", 180)
+
+        told = {}
+        for call in node.calls("delete", "pods"):
+            if call.code == 200:
+                told.setdefault(call.name, call)  # The first grace is final.
+        graces = [call.body["gracePeriodSeconds"] for call in told.values()]
+        ends = [call.answered + call.body["gracePeriodSeconds"] for call in told.values()]
+        figure(f"pods never told to stop, of {FULL_NODE}", FULL_NODE - len(told), "", 0)
+        figure("graces that end after the deadline", sum(end >= deadline for end in ends), "", 0)
+        figure("shortest grace", min(graces, default=0), "s")
+        figure("last grace ends before the deadline by", deadline - max(ends, default=deadline), "s")
 
 
 def run(rounds=5):

@@ -19,7 +19,7 @@ def benchmarks():
         footprint.size, footprint.start, footprint.reaction, footprint.idle, footprint.growth)}
     try:
         import kubernetes
-        found["kubernetes"] = kubernetes.run
+        found.update(kubernetes=kubernetes.run, slow_server=kubernetes.slow_server)
     except (ImportError, AttributeError) as error:
         print(f"leaving out the Kubernetes benchmark: {error}", file=sys.stderr)
     return found

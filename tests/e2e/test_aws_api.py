@@ -4,6 +4,7 @@ import json
 import pytest
 
 from harness.imds import CREDENTIALS, ROLES, SPOT, TARGET_STATE
+from harness.metrics import Metrics
 from harness.server import Reply, self_signed
 from harness.waiting import holds
 
@@ -179,25 +180,54 @@ def test_a_bad_reply_to_the_completion_is_no_completion(agent, cloud, fault):
     assert cloud.instance.wait_result() == "CONTINUE"
 
 
-def test_a_denied_look_up_is_named_and_tried_again_only_at_the_next_change(agent, cloud):
+def test_a_denied_look_up_is_a_warning_and_a_noted_problem_until_it_works(agent, cloud):
+    metrics = Metrics(agent)
     cloud.api.deny(HOOKS)
-    agent.start().wait_log(HOOKS)
-    agent.wait_polls(TARGET_STATE, 1)
-    calls = len(cloud.calls(HOOKS))
-    agent.wait_polls(TARGET_STATE)
-    assert len(cloud.calls(HOOKS)) == calls
+    agent.start().wait_for(lambda: HOOKS in str(agent.status()["warnings"]))
+    assert metrics.samples()["warnings"] == 1
+    cloud.imds.spot()
+    agent.wait_status(phase="drained", outcome="clean")
+    assert [(each["effect"], HOOKS in each["cause"]) for each in agent.problems().values()] == [("noted", True)]
 
     cloud.api.faults.heal()
     cloud.group.scale_in()
     assert cloud.instance.wait_result() == "CONTINUE"
+    assert not agent.wait_phase("released")["warnings"]
+
+
+@pytest.mark.parametrize("why", ["no hook is wanted", "no group"])
+def test_a_denial_that_costs_nothing_is_no_warning(agent, cloud, why):
+    cloud.api.allowed = set()
+    cloud.group.remove() if why == "no group" else agent.configure({"autoscaling.lifecycle_hooks": []})
+    agent.start().wait_for(lambda: cloud.calls(INSTANCES))
+    agent.wait_polls()
+    cloud.imds.spot()
+    status = agent.wait_status(phase="drained", outcome="clean")
+    assert (status["warnings"], status["problems"]) == ([], [])
 
 
 def test_a_denied_completion_is_named_and_is_no_release(agent, cloud):
     cloud.api.deny(COMPLETE)
     cloud.group.scale_in()
     agent.start().wait_log(COMPLETE)
-    agent.wait_polls()
+    agent.wait_for(lambda: COMPLETE in str(agent.status()["warnings"]) and COMPLETE in str(agent.problems()))
     assert agent.status()["phase"] == "drained"
+
+
+def test_an_api_that_takes_six_seconds_for_every_call_is_waited_for(agent, cloud):
+    cloud.api.latency = 6
+    cloud.group.scale_in()
+    agent.start({"load_balancer.enabled": False}).wait_status(phase="released", outcome="clean")
+
+
+def test_the_completion_does_not_wait_for_a_heartbeat_that_hangs(agent, cloud):
+    cloud.api.faults.set(HEARTBEAT, "slow")
+    drain = agent.hook("drain", blocking=True)
+    cloud.group.scale_in()
+    agent.start().wait_for(lambda: cloud.calls(HEARTBEAT))
+    drain.release()
+    agent.wait_phase("released")
+    assert "no answer" not in agent.log()
 
 
 def test_a_role_with_no_permissions_still_drains_for_spot(agent, cloud):

@@ -55,7 +55,9 @@ class Host:
         assert len(names) <= len(hooks) + spare and len(runs) - len(names) <= 1 + spare
         posted = [post["event"] for post in self.webhook.posts()]
         assert set(posted) <= events and len(posted) == len(set(posted))
-        assert len({run.env["LASTCALL_EPISODE"] for run in runs}
+        # A `notice` hook does not wait for the journal, so it may name an episode that was never stored.
+        stored = [run for run in runs if crash.had_episode or not run.name.startswith("notice/")]
+        assert len({run.env["LASTCALL_EPISODE"] for run in stored}
                    | {post["episode"] for post in self.webhook.posts()}) == 1
 
 
@@ -95,7 +97,7 @@ def crash_at_each(request, story, first, step, after, plane=None):
             assert not host.cloud.violations
         if not crash.happened:
             break
-    assert write > 2 * len(DRAIN), "strace has missed the journal's writes"
+    assert write > len(DRAIN), "strace has missed the journal's writes"
     assert outcomes == dict.fromkeys(outcomes, "clean")
 
 

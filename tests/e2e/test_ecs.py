@@ -231,3 +231,53 @@ def test_ecs_can_be_turned_off(agent, cloud, ecs):
     cloud.imds.spot()
     agent.start({"ecs.enabled": False}).wait_status(phase="drained", outcome="clean")
     assert not ecs.requests and not cloud.calls("ecs")
+
+
+def test_a_local_agent_that_has_been_down_since_start_up_does_not_mean_no_tasks(agent, cloud, ecs):
+    ecs.add_task("orphan")
+    ecs.refuse()
+    cloud.imds.spot(10)
+    agent.start().wait_status(phase="drained", outcome="incomplete")
+    assert "refused" in agent.problems()["ecs"]["cause"]
+
+
+@pytest.mark.parametrize("enabled, outcome", [("auto", "clean"), (True, "incomplete")])
+def test_a_host_that_never_entered_service_has_no_tasks_unless_the_user_says_so(agent, cloud, ecs, enabled, outcome):
+    cloud.group.add_launch_hook()
+    cloud.group.launch()
+    ecs.refuse()
+    agent.start({"ecs.enabled": enabled}).wait_phase("launching")
+    cloud.imds.spot(10)
+    agent.wait_status(phase="drained", outcome=outcome)
+
+
+def test_a_local_agent_that_registered_anew_is_drained_under_its_new_name(agent, cloud, ecs):
+    agent.start().wait_for(lambda: ecs.requests)
+    agent.wait_polls()
+    ecs.register_anew()
+    cloud.imds.spot()
+    agent.wait_for(lambda: ecs.status == "DRAINING")
+
+
+@pytest.mark.parametrize("role", ["full", "stock"])
+def test_an_instance_that_another_tool_reactivates_is_drained_again(agent, cloud, ecs, role):
+    """A stock role cannot read the status, but sees a task land."""
+    cloud.api.allowed = {UPDATE} if role == "stock" else None
+    cloud.imds.spot()
+    agent.start().wait_phase("drained")
+    ecs.set_status("ACTIVE")
+    task = ecs.add_task("late")
+    agent.wait_for(lambda: ecs.status == "DRAINING" and task.told)
+
+
+def test_a_failing_read_of_the_status_does_not_keep_a_scale_in_from_draining(agent, cloud, ecs):
+    cloud.api.fail(DESCRIBE, "ServerException", status=500)
+    cloud.group.scale_in()
+    agent.start().wait_for(lambda: ecs.status == "DRAINING")
+
+
+def test_a_local_agent_that_takes_three_seconds_is_waited_for(agent, cloud, ecs):
+    ecs.latency = 3
+    ecs.add_task("a")
+    cloud.imds.spot()
+    agent.start().wait_status(phase="drained", outcome="clean")

@@ -1,11 +1,14 @@
 """A restart goes on where the agent was, and a bad journal stops nothing."""
 import json
+import re
 import signal
+import time
 
 import pytest
 
 from harness.hooks import alive
-from harness.imds import SPOT
+from harness.imds import IDENTITY, SPOT
+from harness.tools import REPOSITORY
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["sigterm", "sigkill"])
@@ -118,3 +121,48 @@ def test_folders_that_cannot_be_made_do_not_stop_a_drain(agent, cloud):
     agent.start(wait=False)
     agent.wait_for(lambda: hook.runs)
     assert cloud.instance.wait_result() == "CONTINUE"
+
+
+@pytest.mark.parametrize("owner", ["another instance", "this instance"])
+def test_nothing_rests_on_an_earlier_boots_journal_while_the_metadata_is_down(agent, cloud, owner):
+    """A drained host's journal may have been baked into an image."""
+    ecs, web = cloud.add_ecs(), cloud.elb.add_target_group(delay=0)
+    hooks = agent.hook_every_stage()
+    agent.start({"ecs.agent_endpoint": ecs.url}).cli("drain")
+    agent.power_off()
+    if owner == "another instance":
+        agent.edit_journal(instance_id="i-0fffffffffffffff0")
+        ecs.set_status("ACTIVE"), web.register(cloud.instance.id)
+    stored, calls = agent.journal_file.read_text(), len(cloud.calls())
+
+    cloud.imds.faults.set(IDENTITY, 500)
+    agent.env["AWS_REGION"] = cloud.region
+    agent.start().wait_polls(count=8)
+    assert (agent.json("status")["phase"], agent.journal_file.read_text()) == ("watching", stored)
+    assert not [call for call in cloud.calls()[calls:] if ":Describe" not in call.action]
+    cloud.imds.faults.heal()
+    agent.wait_for(lambda: agent.status()["instance"]["id"] and "journal" not in str(agent.status()["warnings"]))
+
+    if owner == "this instance":
+        agent.wait_phase("drained")
+        agent.cli("resume")
+    agent.wait_for(lambda: ecs.status == "ACTIVE" and web.targets())
+    assert len(hooks["drain"].runs) == 1
+
+
+def test_a_released_journal_in_mid_drain_goes_on_and_is_undone(agent, cloud):
+    """The fixture is as release 0.1.0 left it, killed in the second of two drain hooks."""
+    ecs, web = cloud.add_ecs(), cloud.elb.add_target_group(delay=0)
+    ecs.set_status("DRAINING"), web.deregister(cloud.instance.id)
+    done, interrupted = agent.hook("drain", name="10-done"), agent.hook("drain", name="20-interrupted")
+    agent.state_dir.mkdir(0o700)
+    # The monotonic times in it are of a boot long gone, and its stage would have run out of time since.
+    stored = (REPOSITORY / "tests/fixtures/journal-1-mid-drain.json").read_text()
+    shift = int(time.time() * 1000) - json.loads(stored)["drain"]["began"]["wall_ms"]
+    agent.journal_file.write_text(re.sub(r'(?<="wall_ms":)\d+', lambda found: str(int(found[0]) + shift), stored))
+
+    agent.start({"ecs.agent_endpoint": ecs.url})
+    agent.wait_status(phase="drained", outcome="clean", episode=json.loads(stored)["episode"]["id"])
+    assert (len(done.runs), len(interrupted.runs)) == (0, 1)
+    agent.cli("resume")
+    agent.wait_for(lambda: ecs.status == "ACTIVE" and web.ports(cloud.instance.id) == [80])

@@ -1,7 +1,7 @@
 """The launch gate, and warm pools."""
 import pytest
 
-from harness.imds import TARGET_STATE
+from harness.imds import ROLES, TARGET_STATE
 from harness.waiting import holds
 
 LAUNCH = "lastcall-launch"
@@ -177,3 +177,45 @@ def test_leaving_the_warm_pool_for_good_releases_the_hook(agent, cloud):
     agent.start().wait_polls()
     cloud.group.scale_in(target="Warmed:Terminated")
     assert cloud.instance.wait_result() == "CONTINUE"
+
+
+@pytest.mark.parametrize("trouble", ["no role", "denied", "hooks denied", "not listed"])
+def test_a_new_instance_that_aws_does_not_know_yet_is_still_let_through(agent, cloud, launching, trouble):
+    """Roles, permissions and group membership all take a moment to be seen."""
+    if trouble == "no role":
+        cloud.imds.faults.set(ROLES, 404)
+    elif trouble == "not listed":
+        cloud.group.lists_instances = False
+    else:
+        cloud.api.deny("autoscaling:Describe" + ("AutoScalingInstances" if trouble == "denied" else "LifecycleHooks"))
+    agent.start().wait_polls(count=5)
+    cloud.imds.faults.heal(), cloud.api.faults.heal()
+    cloud.group.lists_instances = True
+    assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
+
+
+def test_a_launch_after_a_root_volume_replacement_is_seen(agent, cloud):
+    """The target state is InService all along."""
+    cloud.group.add_launch_hook()
+    cloud.group.replace_root_volume()
+    agent.start().wait_for(lambda: cloud.calls("DescribeLifecycleHooks"))
+    agent.wait_polls()
+    cloud.group.launch()
+    assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
+
+
+def test_an_ecs_agent_that_is_down_at_the_timeout_is_asked_again(agent, cloud, launching):
+    ecs = cloud.add_ecs()
+    ecs.add_task("serving")
+    probe = agent.hook("launch", "exit 1")
+    agent.start({"launch.timeout": "4s", "ecs.agent_endpoint": ecs.url})
+    probe.wait()
+    ecs.faults.set("/v1/tasks", 500, times=2)
+    assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
+
+
+def test_a_unit_that_cannot_be_checked_is_no_reason_to_abandon(agent, cloud, launching):
+    """There is no system bus to ask."""
+    agent.start({"launch.timeout": "1s", "launch.units": ["web.service"]})
+    agent.wait_for(lambda: "unit web.service" in agent.waiting())
+    holds(lambda: not launching.result, 4)

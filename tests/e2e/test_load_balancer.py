@@ -1,4 +1,6 @@
 """Leaving target groups, and joining them again."""
+import json
+
 import pytest
 
 from harness.imds import TARGET_STATE
@@ -6,6 +8,7 @@ from harness.waiting import holds
 
 HEALTH, LEAVE, JOIN = (f"elasticloadbalancing:{name}"
                        for name in ("DescribeTargetHealth", "DeregisterTargets", "RegisterTargets"))
+GROUPS = "autoscaling:DescribeAutoScalingGroups"
 LONG = 3600
 
 
@@ -148,3 +151,76 @@ def test_load_balancers_can_be_turned_off(agent, cloud):
     cloud.elb.add_target_group()
     agent.start({"load_balancer.enabled": False}).cli("drain")
     assert not cloud.calls("elasticloadbalancing") and not cloud.calls("DescribeAutoScalingGroups")
+
+
+def test_a_look_up_that_fails_all_through_the_drain_is_no_clean_drain(agent, cloud):
+    """There was no target group at start-up, but there may be one now."""
+    drain = agent.hook("drain")
+    agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
+    cloud.api.fail(GROUPS, "InternalFailure", status=500)
+    deadline = cloud.imds.spot(12)
+    agent.wait_status(phase="drained", outcome="incomplete")
+    assert GROUPS in agent.problems()["load balancer"]["cause"] and drain.wait().started < deadline - 6
+
+
+def test_a_target_group_that_was_attached_after_start_up_is_left_before_drain_hooks_end(agent, cloud):
+    agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
+    web = cloud.elb.add_target_group(delay=0)
+    cloud.imds.spot()
+    agent.wait_status(phase="drained", outcome="clean")
+    assert cloud.calls(LEAVE, "ok") and not web.targets()
+
+
+def test_a_target_that_is_unhealthy_and_draining_is_still_registered(agent, cloud):
+    web = cloud.elb.add_target_group(delay=0)
+    web.registered_state = "unhealthy.draining"
+    cloud.imds.spot(12)
+    agent.start().wait_status(phase="drained", outcome="clean")
+    assert not web.targets()
+
+
+def test_one_error_does_not_start_drain_hooks_under_live_traffic(agent, cloud):
+    cloud.elb.add_target_group(delay=LONG)
+    drain = agent.hook("drain")
+    agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
+    cloud.api.fail(LEAVE, "InternalFailure", status=500, times=1)
+    cloud.imds.spot()
+    agent.wait_for(lambda: cloud.calls(LEAVE, "ok"))
+    holds(lambda: not drain.runs, 1.5)
+
+
+def test_a_deregistration_that_is_accepted_and_does_nothing_is_not_clean(agent, cloud):
+    cloud.elb.add_target_group().ignored_deregistrations = 1000
+    cloud.imds.spot(10)
+    agent.start().wait_status(phase="drained", outcome="incomplete")
+    assert agent.problems()["target web:80"]["cause"] == "still healthy"
+
+
+def test_on_a_scale_in_a_target_that_the_group_leaves_registered_is_deregistered(agent, cloud):
+    """The group knows only the port that it registered itself."""
+    web = cloud.elb.add_target_group(delay=0)
+    cloud.group.add_hook()
+    cloud.group.scale_in()
+    web.register(cloud.instance.id, 8080)
+    agent.start().wait_status(phase="released", outcome="clean")
+    assert not web.targets()
+
+
+@pytest.mark.parametrize("notice", ["spot", "manual"])
+def test_a_target_that_another_tool_puts_back_is_removed_again_or_named(agent, cloud, notice):
+    web = cloud.elb.add_target_group(delay=0)
+    agent.start()
+    cloud.imds.spot() if notice == "spot" else agent.cli("drain")
+    agent.wait_phase("drained")
+    web.register(cloud.instance.id)
+    agent.wait_for(lambda: "registered this instance again" in json.dumps(agent.status()))
+    assert bool(web.targets()) == (notice == "manual")
+
+
+def test_many_target_groups_share_one_pace_under_throttling(agent, cloud):
+    groups = [cloud.elb.add_target_group(f"web-{number}", delay=0) for number in range(40)]
+    cloud.api.limit("elasticloadbalancing", rate=10, burst=10)
+    cloud.imds.spot(600)
+    agent.start().wait_status(timeout=100, phase="drained", outcome="clean")
+    assert not any(group.targets() for group in groups)
+    assert len(cloud.calls("elasticloadbalancing", "Throttling")) < 30

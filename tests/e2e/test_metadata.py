@@ -1,7 +1,7 @@
 """IMDSv2: tokens, IPv6, proxies, and replies that are wrong."""
 import pytest
 
-from harness.imds import IDENTITY, MAINTENANCE, REBALANCE, SOURCES, SPOT, TARGET_STATE, TOKEN
+from harness.imds import IDENTITY, LIFE_CYCLE, MAINTENANCE, REBALANCE, SOURCES, SPOT, TARGET_STATE, TOKEN
 from harness.measure import anonymous_memory, descriptors, disturb
 from harness.server import Reply
 
@@ -161,5 +161,23 @@ def test_p1_faults_leak_neither_descriptors_nor_memory(agent, cloud):
     disturb(agent, polls=1000)
     assert descriptors(agent) <= open_files
     assert anonymous_memory(agent) <= memory * 1.1 + 256 * 1024
+    cloud.imds.spot()
+    agent.wait_status(notice="spot")
+
+
+def test_no_request_goes_out_without_a_token_however_tokens_are_refused(agent, cloud):
+    """Each new token is refused at once, while other polls still wait for it. The stand-in checks each request."""
+    for path in (*SOURCES.values(), IDENTITY, LIFE_CYCLE):
+        cloud.imds.faults.set(path, 401)
+    for _ in range(20):
+        agent.start({"spot.interval": "1ms"}).wait_polls(count=20)
+        agent.stop()
+    assert not cloud.violations
+
+
+def test_a_metadata_service_that_takes_three_seconds_is_waited_for(agent, cloud):
+    agent.start().wait_polls()
+    cloud.imds.latency = 3
+    agent.wait_polls()
     cloud.imds.spot()
     agent.wait_status(notice="spot")

@@ -1,5 +1,5 @@
 """Rebalance recommendations, which often lead to nothing."""
-from harness.imds import REBALANCE, iso
+from harness.imds import IDENTITY, REBALANCE, iso
 from harness.waiting import holds
 
 
@@ -34,12 +34,17 @@ def test_r1_a_drain_expires_and_the_same_signal_never_fires_again(agent, cloud):
     assert (agent.status()["phase"], agent.stages_run()) == ("watching", runs)
 
 
-def test_a_new_recommendation_after_an_expiry_is_new(agent, cloud):
+def test_after_an_expiry_a_recommendation_is_new_only_once_the_path_has_been_empty(agent, cloud):
     notice = agent.hook("notice")
     cloud.imds.rebalance()
     agent.start({"rebalance.expire": "2s"})
     first = notice.wait()
     agent.wait_for(lambda: agent.status()["last_episode"])
+    cloud.imds.rebalance()
+    agent.wait_polls(REBALANCE)
+    assert len(notice.runs) == 1
+    cloud.imds.withdraw(REBALANCE)
+    agent.wait_polls(REBALANCE, 1)
     cloud.imds.rebalance()
     assert notice.wait(2).env["LASTCALL_EPISODE"] != first.env["LASTCALL_EPISODE"]
 
@@ -91,3 +96,13 @@ def test_an_expiry_does_not_undo_a_drain_by_hand(agent, cloud):
     agent.wait_for(lambda: [notice["kind"] for notice in agent.status()["notices"]] == ["manual"])
     agent.wait_polls()
     assert agent.status()["phase"] == "drained" and not resume.runs
+
+
+def test_a_restart_that_cannot_learn_the_instances_age_does_not_undo_the_drain(agent, cloud):
+    resume = agent.hook("resume")
+    cloud.imds.rebalance()
+    agent.start({"rebalance.action": "drain"}).wait_phase("drained")
+    cloud.imds.faults.set(IDENTITY, 500)
+    agent.restart()
+    agent.wait_polls(REBALANCE)
+    assert agent.json("status")["phase"] == "drained" and not resume.runs

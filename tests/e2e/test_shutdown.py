@@ -124,3 +124,34 @@ def test_the_delay_lock_is_taken_again_after_the_bus_restarts(host):
     host.container.poweroff()
     assert host.record() == ["drain shutdown"]
     assert "inhibitor timeout is reached" not in host.container.journal()
+
+
+def announce_shutdown(host):
+    """As the shutdown unit does."""
+    host.container.run(["curl", "-sf", "--unix-socket", "/var/lib/lastcall/control.sock", "http://lastcall/shutdown",
+                        "-d", '{"detail": "reboot", "within_ms": 100000}'])
+
+
+def test_a_shutdown_notice_ends_where_the_system_runs_again_under_the_same_boot_id(cloud, hooked):
+    """As after `systemctl soft-reboot`."""
+    announce_shutdown(hooked.boot())
+    hooked.wait_phase("drained")
+    hooked.systemctl("restart", "lastcall")
+    hooked.wait_record("resume shutdown")
+    cloud.imds.spot()
+    hooked.wait_record("drain spot")
+
+
+def test_a_shutdown_signal_from_another_user_than_logind_is_not_believed(hooked):
+    hooked.boot()
+    wait_for(lambda: holds_delay_lock(hooked))
+    pid = hooked.container.show("lastcall", "MainPID")
+    [name] = [line.split()[0] for line in hooked.container.output("busctl list --unique --no-legend").splitlines()
+              if line.split()[1] == pid]
+    for destination in ([f"--dest={name}"], []):
+        hooked.container.run(["setpriv", "--reuid=65534", "dbus-send", "--system", "--type=signal", *destination,
+                              "/org/freedesktop/login1", "org.freedesktop.login1.Manager.PrepareForShutdown",
+                              "boolean:true"])
+    holds(lambda: not hooked.record(), 2)
+    hooked.container.poweroff()
+    assert "drain shutdown" in hooked.record()

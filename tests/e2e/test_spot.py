@@ -1,4 +1,5 @@
 """Spot notices, from the first poll to the return from a stop."""
+import email.utils
 import json
 import signal
 import time
@@ -6,6 +7,7 @@ import time
 import pytest
 
 from harness.imds import LIFE_CYCLE, SPOT, iso
+from harness.server import Reply
 from harness.waiting import holds
 
 DRAIN = ["notice", "pre-drain", "drain", "post-drain"]
@@ -48,13 +50,17 @@ def test_a_notice_whose_time_has_just_passed_still_warns(agent, cloud):
     agent.wait_phase("drained")
 
 
-def test_a_notice_long_past_drains_nothing(agent, cloud):
+def test_a_notice_long_past_drains_nothing_and_is_a_warning(agent, cloud):
     """The termination failed, and the notice stays in the metadata."""
     hook = agent.hook("drain")
     cloud.imds.spot(-700)
     agent.start().wait_polls(count=3)
     assert agent.status()["phase"] == "watching"
     assert not hook.runs
+    agent.wait_for(lambda: "Spot notice" in str(agent.status()["warnings"]))
+    assert agent.log().count("drains nothing") == 1
+    cloud.imds.withdraw(SPOT)
+    agent.wait_status(warnings=[])
 
 
 def test_an_on_demand_instance_still_sees_a_notice(agent, cloud):
@@ -159,3 +165,44 @@ def test_a_wrong_host_clock_does_not_change_the_time_left(agent, cloud, skew):
 def test_a_notice_with_unknown_fields_is_read(agent, cloud):
     cloud.imds.paths[SPOT] = json.dumps({"action": "terminate", "time": iso(cloud.now() + 120), "new": [{}]})
     agent.start().wait_status(phase="drained", notice="spot")
+
+
+def test_a_time_far_ahead_drains_with_no_deadline(agent, cloud):
+    cloud.imds.spot(10 * 365 * 86400)
+    status = agent.start().wait_phase("drained")
+    assert (status["notice"], status["deadline"]) == ("spot", None)
+
+
+@pytest.mark.full
+def test_a_time_far_ahead_ends_after_a_minute_without_it(agent, cloud):
+    cloud.imds.spot(10 * 365 * 86400)
+    agent.start().wait_phase("drained")
+    cloud.imds.withdraw(SPOT)
+    agent.wait_phase("watching", timeout=100)
+
+
+@pytest.mark.parametrize("replies", [1, 10])
+def test_replies_with_a_date_an_hour_ahead_end_nothing(agent, cloud, replies):
+    drain, resume = agent.hook("drain", blocking=True), agent.hook("resume")
+    deadline = cloud.imds.spot()
+    agent.start({"spot.interval": "100ms"})
+    drain.wait()
+    date = email.utils.formatdate(time.time() + 3600, usegmt=True)
+    cloud.imds.faults.set(SPOT, Reply(body=cloud.imds.paths[SPOT], headers={"Date": date}), times=replies)
+    agent.wait_polls(count=replies + 5)
+    drain.release()
+    agent.wait_status(phase="drained", outcome="clean", deadline=iso(deadline))
+    assert not resume.runs
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGRTMIN],
+                         ids=lambda number: number.name)
+def test_a_stray_signal_is_ignored(agent, cloud, number):
+    drain = agent.hook("drain", blocking=True)
+    cloud.imds.spot()
+    agent.start()
+    drain.wait()
+    agent.process.send_signal(number)
+    agent.wait_polls()
+    drain.release()
+    agent.wait_status(phase="drained", outcome="clean")

@@ -1,18 +1,13 @@
 """The static binaries in dist/: how they are linked, what comes with them, and that they stand alone."""
 import hashlib
 import json
-import os
 import shutil
-import socket
-import socketserver
 import ssl
-import struct
 import subprocess
-import threading
 
 import pytest
 
-from harness.container import require_containers
+from harness import dns
 from harness.packages import ARCH, ARCHES, DIST, output, package, shipped
 from harness.waiting import wait_for
 from harness.webhook import Webhook
@@ -72,26 +67,10 @@ def test_a_drill_ends_the_same_on_the_other_architecture(agent, scenario):
         assert emulated[field] == native[field]
 
 
-class _Resolver(socketserver.BaseRequestHandler):
-    """Says that every name is 127.0.0.1."""
-
-    def handle(self):
-        query, channel = self.request
-        question = query[12:query.index(b"\0", 12) + 5]
-        found = question[-4:-2] == b"\0\1"
-        answer = b"\xc0\x0c" + struct.pack("!HHIH", 1, 1, 60, 4) + socket.inet_aton("127.0.0.1")
-        header = query[:2] + struct.pack("!5H", 0x8180, 1, found, 0, 0)
-        channel.sendto(header + question + answer * found, self.client_address)
-
-
 @pytest.fixture
 def name_server():
-    require_containers()  # For port 53 and chroot: root, in a network namespace of our own.
-    address = socket.inet_ntoa(struct.pack("!I", 127 << 24 | 1 << 23 | os.getpid()))
-    with socketserver.UDPServer((address, 53), _Resolver) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    with dns.name_server() as address:
         yield address
-        server.shutdown()
 
 
 def certificate(folder, file, name):

@@ -1,4 +1,5 @@
 """Nothing is used that another user could have changed, and nothing private is public."""
+import fcntl
 import os
 import stat
 
@@ -85,11 +86,36 @@ def test_state_is_private_and_the_status_public_whatever_the_umask(agent, cloud,
     assert {path.name: mode(path) for path in agent.run_dir.iterdir()} == {"status.json": 0o644}
 
 
-def test_a_state_folder_left_open_is_closed(agent):
+@pytest.mark.parametrize("linked", [False, True], ids=["direct", "through a link"])
+def test_a_folder_that_was_already_there_is_not_changed(agent, linked):
+    shared = agent.root / "shared" if linked else agent.state_dir
+    for folder, bits in ((shared, 0o755), (agent.run_dir, 0o750)):
+        folder.mkdir()
+        folder.chmod(bits)
+    if linked:
+        agent.state_dir.symlink_to(shared)
+    agent.start(umask=0).cli("drain")
+    assert (mode(shared), mode(agent.run_dir)) == (0o755, 0o750)
+    assert {mode(path) for path in shared.iterdir() if not path.name.startswith(".")} == {0o600}
+
+
+def test_a_lock_that_anyone_could_take_does_not_keep_the_agent_from_starting(agent):
+    agent.state_dir.mkdir()
+    agent.state_dir.chmod(0o755)
+    folder = os.open(agent.state_dir, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    agent.start()
+    assert "already running" in agent.cli("run", expect=1).stderr
+    os.close(folder)
+
+
+def test_a_state_folder_that_others_can_write_is_named_and_not_used(agent, cloud):
     agent.state_dir.mkdir()
     agent.state_dir.chmod(0o777)
-    agent.start()
-    assert mode(agent.state_dir) == 0o700
+    cloud.imds.spot()
+    agent.start(wait=False).wait_for(agent.status_file.exists)
+    assert "chmod go-w" in str(agent.wait_phase("drained")["warnings"])
+    assert mode(agent.state_dir) == 0o777 and not list(agent.state_dir.iterdir())
 
 
 def test_the_run_folder_survives_a_restart(agent):

@@ -128,3 +128,26 @@ def test_a_lost_bus_is_reconnected(host, when):
         host.lastcall("drain")
     assert host.wait_phase("drained")["outcome"] == "clean"
     assert host.state("slow.service") == "inactive" and host.container.show("lastcall", "NRestarts") == "0"
+
+
+def test_a_unit_that_is_killed_while_the_agent_cannot_hear_of_it_did_not_leave_cleanly(host):
+    host.unit("hung.service", SLOW_STOP, "TimeoutStopSec=4")
+    host.configure('systemd.units = ["hung.service"]')
+    host.boot("hung.service").begin_drain()
+    wait_for(lambda: host.state("hung.service") == "deactivating" and "unit hung.service" in host.waiting())
+    host.container.run("systemctl stop dbus.socket dbus.service")
+    wait_for(lambda: host.state("hung.service") == "failed")
+    host.systemctl("start", "dbus.socket", "dbus.service")
+    assert host.wait_phase("drained")["outcome"] == "forced"
+
+
+def test_a_units_grace_is_read_at_the_drain_and_not_at_an_earlier_dry_run(host):
+    def planned_grace():
+        return json.loads(host.lastcall("drain", "--dry-run", "--json"))["items"][0]["grace"]
+    host.unit("web.service", "TimeoutStopSec=45")
+    host.configure('systemd.units = ["web.service"]')
+    host.boot("web.service")
+    assert planned_grace() == 45
+    host.unit("web.service", "TimeoutStopSec=100")
+    host.systemctl("daemon-reload")
+    assert planned_grace() == 100

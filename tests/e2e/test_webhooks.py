@@ -189,3 +189,11 @@ def test_a_mistake_near_the_url_does_not_quote_it(agent, text):
     result = agent.cli("config", expect=2)
     agent.start().wait_log("webhook.toml")
     assert SECRET not in result.stdout + result.stderr + agent.log() + agent.status_file.read_text()
+
+
+def test_a_receiver_that_takes_six_seconds_gets_each_report_once(agent, cloud, webhook):
+    webhook.latency = 6
+    cloud.imds.rebalance()
+    subscribe(agent, webhook).start().wait_for(lambda: webhook.requests and webhook.requests[0].status)
+    agent.wait_polls(count=3)
+    assert len(webhook.posts()) == 1

@@ -27,19 +27,18 @@ void insist(bool holds) {
 }
 
 /// Steps a core through the events and past each alarm. What it then holds must make a status and a journal.
-void live_through(core::Facts facts, std::vector<core::Event> events) {
-  facts.boot_id = "boot";
-  core::State state =
-      core::start({.webhooks = 1}, {{"kubernetes", core::Role::scheduler}}, std::move(facts), 1, today.mono);
+void live_through(std::optional<core::Facts> saved, std::vector<core::Event> events) {
+  events.insert(events.begin(), {event::Identified{saved ? saved->instance_id : "i-1"}, event::JournalRead{saved}});
+  core::State state = core::start({.webhooks = 1}, {{"kubernetes", core::Role::scheduler}}, "boot", 1, today);
   Moment now = today;
-  events.insert(events.end(),
-                {event::Tick{}, event::SpotPolled{}, event::Tick{}, event::TargetPolled{"Terminated"}, event::Tick{}});
+  events.insert(events.end(), {event::Tick{}, event::SpotPolled{}, event::Tick{},
+                               event::TargetPolled{core::TargetState::terminated}, event::Tick{}});
   for (const core::Event& event : events) {
     const auto wake = core::step(state, event, now).wake;
-    insist(json::parse(json::write(report::to_json({.view = core::view(state, now.mono)}))).has_value());
+    insist(json::parse(json::write(report::to_json({.view = core::view(state, now)}))).has_value());
     now = now + std::min<Duration>(wake.value_or(now.mono) - now.mono, 24h);
   }
-  daemon::encode_journal({"i-1", state.facts});
+  daemon::encode_journal(state.facts);
 }
 
 void notices(std::string_view input) {
@@ -49,7 +48,7 @@ void notices(std::string_view input) {
   if (const auto target = aws::parse_target_state(input)) events.emplace_back(event::TargetPolled{*target});
   if (const auto schedule = aws::parse_schedule(input)) events.emplace_back(event::MaintenancePolled{*schedule, true});
   if (const auto self = aws::parse_identity(input); self && self->pending_time)
-    events.emplace_back(event::Identified{*self->pending_time});
+    events.emplace_back(event::Identified{self->instance_id, self->pending_time});
   aws::parse_credentials(input);
   daemon::judge_cloud_init(input);
   if (!events.empty()) live_through({}, events);
@@ -79,6 +78,11 @@ void api_replies(std::string_view input) {
   kube::classify({429, std::string{input}});
   aws::ecs::parse_registration(input);
   aws::ecs::parse_tasks(input);
+  std::size_t elements = 0;
+  json::Assembler list{"items", [&](const json::Value& /*element*/) { ++elements; }};
+  for (std::size_t at = 0; at < input.size(); at += 7) list.feed(input.substr(at, 7));
+  const auto whole = json::parse(input);
+  insist(list.finish().has_value() == whole.has_value() && (!whole || elements >= json::list(*whole, "/items").size()));
   const auto tree = aws::parse_xml(input);
   if (!tree) return;
   const json::Value& result = json::at(*tree, "/r");
@@ -100,8 +104,8 @@ void watch_stream(std::string_view input) {
     const auto on_event = [&](const json::Value& event) {
       const kube::Node node{json::at(event, "/object")};
       insist(node.has_any_mark() || !node.has_our_cordon());
-      if (const auto pod = kube::read_pod(json::at(event, "/object")))
-        std::ranges::copy(roster.admit({*pod}), std::back_inserter(items));
+      const auto pod = kube::read_pod(json::at(event, "/object"));
+      if (pod && roster.change(*pod) == workload::PodRoster::Fate::moves) items.push_back(roster.item(*pod));
     };
     for (std::size_t at = 0; at < input.size() && reader.feed(input.substr(at, chunk), on_event);) at += chunk;
     return items;
@@ -118,11 +122,10 @@ void kubeconfig(std::string_view input) {
 }
 
 void journal(std::string_view input) {
-  const auto entry = daemon::decode_journal(input, "boot", today);
-  if (!entry) return;
-  if (entry->facts.boot_id == "boot")
-    insist(daemon::decode_journal(daemon::encode_journal(*entry), "boot", today)->facts == entry->facts);
-  live_through(entry->facts, {});
+  const auto facts = daemon::decode_journal(input);
+  if (!facts) return;
+  insist(*daemon::decode_journal(daemon::encode_journal(*facts)) == *facts);
+  live_through(*facts, {});
 }
 
 /// The method, the path and the body, a line each. Beast reads the HTTP around them.

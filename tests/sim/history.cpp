@@ -57,13 +57,13 @@ class History {
     Thing made = pod(std::to_string(++things_), std::chrono::seconds{pick(0, 150)}, chance(15));
     made.stops_in = span(0s, 40s);
     if (role == Role::traffic) {
-      made.item = {.id = made.item.id, .name = "target", .harmless = true, .patience = 2min};
+      made.item = {.id = made.item.id, .name = "target", .harmless = true, .timeout = 2min};
     } else if (role == Role::local) {
       made.item.forceable = made.blocked = false;
     } else {
       made.item.wave = pick(0, 2);
       made.item.askable = chance(80);
-      made.item.let_finish = made.item.askable && chance(10);
+      if (made.item.askable && chance(10)) made.item.let_finish_until = WallTime::max();
     }
     return made;
   }
@@ -85,7 +85,8 @@ class History {
     for (const Role role : {Role::traffic, Role::scheduler, Role::local}) {
       if (chance(30)) continue;
       Work& work = world_.works.emplace_back(Work{{fmt::format("work {}", static_cast<int>(role)), role}});
-      if (role == Role::scheduler) work.traits = {work.traits.name, role, chance(20) ? span(0s, 1min) : 0s, chance(50)};
+      if (role == Role::scheduler)
+        work.traits = {work.traits.name, role, chance(20) ? span(0s, 1min) : 0s, chance(50), 1min};
       for (int left = pick(0, 3); left > 0; --left) work.things.push_back(thing(role));
     }
     for (const Stage stage : all_of<Stage>()) {
@@ -231,16 +232,16 @@ class History {
   void calm_down() {
     say("all is mended");
     promises_.disturb();
-    const bool was_denied = world_.api == Health::denied ||
-                            world_.state().group.describe_instance.failed_as(Cause::denied) ||
-                            world_.state().group.describe_hooks.failed_as(Cause::denied);
+    const GroupState& group = world_.state().group;
+    const bool was_denied = world_.api == Health::denied || group.instance.attempt.is(Status::failed) ||
+                            group.hook_list.attempt.is(Status::failed);
     world_.api = world_.webhook = Health::ok;
     for (Work& work : world_.works) {
       if (std::exchange(work.health, Health::ok) != Health::ok) promises_.trouble();
       work.ready = true;
       for (std::size_t index = 0; index < work.things.size(); ++index) world_.leave(work, index, span(0s, 30s));
     }
-    if (was_denied) world_.restart();  // a denied look-up is not retried
+    if (was_denied) world_.restart();  // a denied look-up is not retried for ever
     pass(13min);
     promises_.disturb();
     world_.feed(event::ResumeRequested{});

@@ -35,12 +35,14 @@ void Promises::learn(const Event& event) {
     if (!spot_ && find_notice(facts, Kind::spot)) spot_ = {now, deadline};
   }
   if (const auto* asked = std::get_if<event::DrainRequested>(&event); asked && asked->within) {
-    if (!manual_ || now + *asked->within < manual_->deadline) manual_ = {now, now + *asked->within};
+    if (!manual_ || now >= manual_->deadline || now + *asked->within < manual_->deadline)
+      manual_ = {now, now + *asked->within};
   }
   if (!scale_in_ && find_notice(facts, Kind::scale_in)) scale_in_ = now;
 }
 
 void Promises::after_step(const Event& event, const Decision& decision) {
+  if (world_.state().journal.status != JournalStatus::in_use) return;  // it has only just started
   learn(event);
   require(!decision.wake || *decision.wake > world_.host_time().mono, 4, "it asked to be woken in the past");
   for (const Action& action : decision.actions) std::visit([this](const auto& order) { check(order); }, action);
@@ -51,23 +53,25 @@ void Promises::after_step(const Event& event, const Decision& decision) {
 
 void Promises::check(const action::Remove& remove) {
   const Work& work = world_.works.at(static_cast<std::size_t>(remove.workload));
-  const Thing& thing = *std::ranges::find(work.things, remove.id, [](const Thing& each) { return each.item.id; });
-  const bool forced = remove.manner == Manner::force;
-  require(remove.grace >= std::min<Duration>(1s, thing.item.grace), 1, "an item was given no grace");
+  const Thing& thing =
+      *std::ranges::find(work.things, remove.request.id, [](const Thing& each) { return each.item.id; });
+  const bool forced = remove.request.mode == RemovalMode::force;
+  const Duration grace = remove.request.grace_at(world_.host_time().mono);
+  require(grace >= std::min<Duration>(1s, thing.item.grace), 1, "an item was given no grace");
   require(!forced || !thing.item.askable || thing.asked_at, 1, "an item was forced that was never asked");
   require(!forced || thing.item.forceable, 2, "an item was forced that must not be");
 
   std::vector<Told> hard;
   if (spot_) hard.push_back(*spot_);
-  if (manual_ && !world_.settings.cautious) hard.push_back(*manual_);
+  if (manual_ && !world_.settings.cautious && world_.clock.now() < manual_->deadline + slack) hard.push_back(*manual_);
   for (const GroupHook& hook : world_.group_hooks) {
     if (!scale_in_ || world_.settings.cautious || !ours(hook) || hook.hook.transition != Transition::terminating)
       continue;
     hard.push_back({*scale_in_, *scale_in_ + std::min(hook.hook.global_timeout, world_.settings.scale_in_timeout)});
   }
   const auto past_half = [&](const Told& told) { return world_.clock.now() >= told.half() - slack; };
-  require(remove.grace >= thing.item.grace || !hard.empty(), 2, "a grace was shortened with no hard deadline");
-  require(!(forced || thing.item.let_finish) || std::ranges::any_of(hard, past_half), 2,
+  require(grace >= thing.item.grace || !hard.empty(), 2, "a grace was shortened with no hard deadline");
+  require(!(forced || thing.item.let_finish_until) || std::ranges::any_of(hard, past_half), 2,
           "an item was forced with no hard deadline, or in the first half of its window");
 }
 
@@ -99,7 +103,7 @@ void Promises::check(const action::Undo& undo) const {
   const bool gated = std::ranges::any_of(world_.group_hooks, [&](const GroupHook& hook) {
     return hook.open && ours(hook) && hook.heartbeats > 0 && hook.beat > world_.started();
   });
-  require(!gated || world_.state().group.describe_instance.failure, 5,
+  require(!gated || world_.state().group.instance.attempt.failure, 5,
           "traffic was let back before the instance was in service");
 }
 

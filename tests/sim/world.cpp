@@ -21,30 +21,28 @@ Thing pod(std::string name, Duration grace, bool blocked) {
 }
 
 void World::start() {
-  const std::string boot_id = std::to_string(boots_);
-  Facts facts;
+  std::optional<Facts> saved;
   if (!journal_.empty()) {
-    Moment now = host_time();
-    now.wall += skew_by(std::chrono::floor<std::chrono::seconds>(true_time()), now.wall);
-    auto entry = daemon::decode_journal(journal_, boot_id, now);
-    if (!entry) throw std::logic_error{"the journal does not open: " + entry.error().message};
-    facts = std::move(entry->facts);
+    auto facts = daemon::decode_journal(journal_);
+    if (!facts) throw std::logic_error{"the journal does not open: " + facts.error().message};
+    saved = std::move(*facts);
   }
-  facts.boot_id = boot_id;
   std::vector<Traits> traits;
   std::ranges::transform(works, std::back_inserter(traits), &Work::traits);
   started_ = clock.now();
   // Neighbouring seeds would give minstd neighbouring first values.
   const std::uint32_t seed = (seed_ * 2'654'435'761U) ^ static_cast<std::uint32_t>(process_);
-  state_ = core::start(settings, traits, std::move(facts), seed, host_time().mono);
-  feed(event::ClockRead{std::chrono::floor<std::chrono::seconds>(true_time())});
-  feed(event::Identified{pending_time});
+  state_ = core::start(settings, traits, std::to_string(boots_), seed, host_time());
+  correction_ = {};
+  for (int reply = 0; reply < 3; ++reply) read_clock();
+  feed(event::Identified{"i-1", pending_time});
+  feed(event::JournalRead{std::move(saved)});
   poll();
 }
 
 void World::kill() {
   if (!state_) return;
-  journal_ = daemon::encode_journal({"i-1", state_->facts});
+  journal_ = daemon::encode_journal(state_->facts);
   state_.reset();
   wake_.reset();
   pending_ = 0;
@@ -56,22 +54,28 @@ void World::kill() {
 void World::power_off() {
   kill();
   ++boots_;
+  shutting_down = false;
   booted_ = clock.now();
+}
+
+void World::read_clock() {
+  correction_.add_reading(std::chrono::floor<std::chrono::seconds>(true_time() + date_error), host_time().mono, 1ms);
 }
 
 void World::poll() {
   const bool clustered =
       std::ranges::any_of(works, [](const Work& each) { return each.traits.role == Role::scheduler; });
-  feed(event::ClockRead{std::chrono::floor<std::chrono::seconds>(true_time())});
+  read_clock();
   feed(event::SpotPolled{spot});
-  feed(event::TargetPolled{target});
+  feed(event::TargetPolled{target ? from_name<TargetState>(*target) : std::nullopt});
   feed(event::RebalancePolled{rebalance});
   feed(event::MaintenancePolled{{maintenance, {}}, clustered});
 }
 
 void World::feed(const Event& event) {
+  shutting_down |= std::holds_alternative<event::ShutdownBegan>(event);
   if (!state_) return;
-  const Decision decision = step(*state_, event, host_time());
+  const Decision decision = step(*state_, event, correction_.apply(host_time()));
   if (observer) observer(event, decision);
   for (const Action& action : decision.actions) std::visit([this](const auto& order) { perform(order); }, action);
   if (std::exchange(wake_, decision.wake) == decision.wake || !wake_) return;
@@ -92,14 +96,14 @@ void World::later(Duration delay, std::function<void()> what) {
 }
 
 void World::call(Health health, std::optional<Api> counted, std::function<Result<>()> serve,
-                 std::function<void(Result<>)> answer) {
+                 std::function<void(Result<>)> answer, Duration takes) {
   if (counted) ++api_calls;
   if (health == Health::ok && counted && quota && !quota(*counted)) health = Health::throttled;
   static constexpr std::array causes{Cause::transient, Cause::transient, Cause::throttled, Cause::denied,
                                      Cause::transient};
   // The server acts at once, so an agent that dies before the answer has still had its effect.
   Result<> result = health == Health::ok ? serve() : Failure{causes.at(static_cast<std::size_t>(health)), "a fault"};
-  later(health == Health::hung ? 5s : latency,
+  later(health == Health::hung ? 5s : takes,
         [answer = std::move(answer), result = std::move(result)] { answer(result); });
 }
 
@@ -114,6 +118,10 @@ void World::interrupt(Duration in, std::string action) {
 
 void World::perform(const action::Say& say) {
   if (keep_log) log.push_back(fmt::format("{:>9} {}", to_text(clock.now()), say.text));
+}
+
+void World::perform(const action::CheckShutdown& /*check*/) {
+  later(latency, [this] { feed(event::ShutdownChecked{shutting_down ? YesNo::yes : YesNo::no}); });
 }
 
 void World::perform(const action::Deliver& deliver) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <queue>
 
+#include "lastcall/core/clock.hpp"
 #include "lastcall/core/step.hpp"
 #include "lastcall/core/view.hpp"
 
@@ -39,7 +40,9 @@ struct Thing {
   Item item;
   Duration stops_in = 1s;
   bool blocked = false;
+  bool deaf = false;  ///< asking it is accepted, and does nothing
 
+  int asks = 0;
   std::optional<Duration> asked_at{};
   std::optional<Duration> forced_at{};
   Duration grace_given{};
@@ -51,11 +54,14 @@ struct Work {
   Health health = Health::ok;
   std::vector<Thing> things{};
   bool ready = true;
+  Duration latency = 20ms;
+  bool watch_fails = false;  ///< after each list
 
   bool marked = false;
   std::optional<Duration> marked_at{};
   std::optional<Duration> listed_at{};  ///< by the watch that is running
-  int watch = 0;                        ///< counts Dismisses
+  int lists = 0;
+  int watch = 0;  ///< counts Dismisses
 };
 
 struct Hook {
@@ -101,6 +107,7 @@ class World {
   std::map<Stage, std::vector<Hook>> hooks;
   Health webhook = Health::ok;
   Duration clock_error{};
+  bool shutting_down = false;
 
   // The cloud. Call `poll` after changing what the metadata service says.
   std::optional<Interruption> spot;
@@ -110,6 +117,7 @@ class World {
   WallTime pending_time = epoch - 1h;
   std::optional<std::string> lifecycle_state = "InService";  ///< none outside a group
   std::vector<GroupHook> group_hooks;
+  Duration date_error{};  ///< of its replies
   Health api = Health::ok;
   std::function<bool(Api)> quota;
 
@@ -143,6 +151,7 @@ class World {
   [[nodiscard]] std::optional<Outcome> outcome() const;
   [[nodiscard]] WallTime true_time() const { return epoch + clock.now(); }
   [[nodiscard]] Moment host_time() const { return {Instant{clock.now() - booted_}, true_time() + clock_error}; }
+  [[nodiscard]] View shown() const { return view(state(), correction_.apply(host_time())); }
   [[nodiscard]] Duration started() const { return started_; }
   [[nodiscard]] bool busy() const { return pending_ > 0 || wake_; }
   [[nodiscard]] std::vector<HookRun> runs_of(Stage stage) const;
@@ -152,7 +161,8 @@ class World {
   void later(Duration delay, std::function<void()> what);
   /// Answers a call to a server: with its fault, or with what `serve` gives.
   void call(Health health, std::optional<Api> counted, std::function<Result<>()> serve,
-            std::function<void(Result<>)> answer);
+            std::function<void(Result<>)> answer, Duration takes = latency);
+  void read_clock();
   Work& work(WorkloadId id) { return works.at(static_cast<std::size_t>(id)); }
   [[nodiscard]] WorkloadId id_of(const Work& work) const;
   void open_hooks(Transition transition, const std::string& state);
@@ -169,6 +179,7 @@ class World {
   void perform(const action::DescribeHooks& describe);
   void perform(const action::SignalHook& signal);
   void perform(const action::CheckReadiness& check);
+  void perform(const action::CheckShutdown& check);
   void perform(const action::Prepare& prepare);
   void perform(const action::Watch& watch);
   void perform(const action::Remove& remove);
@@ -178,6 +189,7 @@ class World {
 
   std::uint32_t seed_;
   std::optional<State> state_;
+  ClockCorrection correction_;
   std::string journal_;
   int process_ = 0;
   int boots_ = 0;

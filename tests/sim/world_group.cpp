@@ -58,7 +58,7 @@ void World::close_hook(GroupHook& hook, Verdict verdict) {
 
 void World::perform(const action::DescribeInstance& /*describe*/) {
   std::optional<Membership> member;
-  if (lifecycle_state) member = {"web", *lifecycle_state};
+  if (lifecycle_state) member = {"web", from_name<LifecycleState>(*lifecycle_state).value_or(LifecycleState::other)};
   call(
       api, Api::autoscaling, [] { return Result<>{}; },
       [this, member](const Result<>& result) {
@@ -92,7 +92,7 @@ void World::perform(const action::SignalHook& signal) {
     return success;
   };
   call(api, Api::autoscaling, serve,
-       [this, hold = signal.hold](Result<> result) { feed(event::HookAnswered{hold, std::move(result)}); });
+       [this, signal](Result<> result) { feed(event::HookAnswered{signal.hold, signal.verdict, std::move(result)}); });
 }
 
 }  // namespace lastcall::sim

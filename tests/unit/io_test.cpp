@@ -1,9 +1,13 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include <latch>
+
+#include "lastcall/io/background.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
+#include "lastcall/io/json.hpp"
 #include "lastcall/io/plain_get.hpp"
 #include "lastcall/io/process.hpp"
 #include "lastcall/io/text.hpp"
@@ -84,6 +88,47 @@ TEST(Tasks, ATurnstileSkipsTheCancelledAndLetsTheUrgentAhead) {
   EXPECT_EQ(block_on(loop, queue_up(loop)), "abc");
 }
 
+TEST(Tasks, ASleepPastWhatATimerCanCountDoesNotEnd) {
+  Loop loop;
+  EXPECT_FALSE(block_on(loop, race(sleep(std::chrono::years{8000}), sleep(20ms))));
+}
+
+Task<std::vector<int>> read_while_the_disk_stalls(Loop& loop) {
+  const auto disk = std::make_shared<std::latch>(1);
+  const auto reads = std::make_shared<std::atomic<int>>(0);
+  FileCache<int> cache{loop, Duration{}, [disk, reads] {
+                         const int count = ++*reads;
+                         if (count == 2) disk->wait();
+                         return count;
+                       }};
+  std::vector<int> values;
+  for (int tries = 0; tries < 3; ++tries) values.push_back((co_await cache.get()).value());
+  disk->count_down();
+  while (values.back() == 1) {
+    co_await sleep(1ms);
+    values.back() = (co_await cache.get()).value();
+  }
+  co_return values;
+}
+
+TEST(Files, WhileADiskStallsTheLastValueServesAndNoSecondReadStarts) {
+  Loop loop;
+  EXPECT_THAT(block_on(loop, read_while_the_disk_stalls(loop)), ElementsAre(1, 1, 2));
+}
+
+TEST(Json, AListsElementsAreHandedOverAndNotKeptHoweverItIsCut) {
+  const std::string text =
+      R"({"kind": "L", "other": [0], "items": [{"items": [1]}, 2, ["x"]], "last": {"items": [3]}})";
+  for (const std::size_t piece : {1U, 3U, 1000U}) {
+    json::array elements;
+    json::Assembler list{"items", [&](const json::Value& element) { elements.push_back(element); }};
+    for (std::size_t at = 0; at < text.size(); at += piece) ASSERT_TRUE(list.feed(text.substr(at, piece)));
+    EXPECT_EQ(json::write(elements), R"([{"items":[1]},2,["x"]])");
+    EXPECT_EQ(json::write(*list.finish()), R"({"kind":"L","other":[0],"items":[],"last":{"items":[3]}})");
+  }
+  EXPECT_FALSE(json::parse("{} x"));
+}
+
 Result<std::string> shell(const std::string& script, Duration limit = 1min) {
   Loop loop;
   return block_on(loop, within(limit, capture(loop, {"/bin/sh", {"-c", script}, basic_environment()}, 1024)));
@@ -108,7 +153,7 @@ Task<Reply> echo(Incoming request) { co_return Reply{200, request.body}; }
 Task<std::vector<std::string>> talk(Loop& loop, Path socket) {
   Scope scope{loop};
   HttpClient http{loop};
-  serve(scope, socket, echo);
+  serve(scope, std::move(*listen_at(socket)), echo);
   const SocketName name{socket};
   const Request usual{
       .method = "POST", .url = "http://x/", .body = "hello", .direct = true, .unix_socket = name.text()};

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "lastcall/core/step.hpp"
+#include "lastcall/core/view.hpp"
 #include "lastcall/daemon/journal_format.hpp"
 #include "lastcall/io/files.hpp"
 #include "lastcall/io/json.hpp"
@@ -22,26 +24,83 @@ bool keeps(const json::Value& now, const json::Value& then) {
 }
 
 TEST(Journal, EachStoredFormatStillOpensWhole) {
-  const auto entry = decode_journal(json::write(stored()), "boot-1", next_boot);
-  ASSERT_TRUE(entry) << entry.error().message;
-  EXPECT_TRUE(keeps(*json::parse(encode_journal(*entry)), stored())) << encode_journal(*entry);
-}
-
-TEST(Journal, AfterARebootDeadlinesFollowTheWallClock) {
-  const auto entry = decode_journal(json::write(stored()), "boot-2", next_boot);
-  EXPECT_EQ(entry->facts.notices.at(0).deadline.value().at.mono - next_boot.mono, 1min);
+  const auto facts = decode_journal(json::write(stored()));
+  ASSERT_TRUE(facts) << facts.error().message;
+  EXPECT_TRUE(keeps(*json::parse(encode_journal(*facts)), stored())) << encode_journal(*facts);
 }
 
 TEST(Journal, UnknownFieldsAreIgnoredAndNonsenseIsNot) {
   const auto with = [](const char* key, const json::Value& value) {
     json::Value changed = stored();
     changed.as_object()[key] = value;
-    return decode_journal(json::write(changed), "boot-1", next_boot);
+    return decode_journal(json::write(changed));
   };
   EXPECT_TRUE(with("from_a_later_release", 1));
   EXPECT_THAT(with("served", "yes").error().message, testing::HasSubstr("served"));
   EXPECT_FALSE(with("version", 2));
   EXPECT_FALSE(with("episode", nullptr));
+  EXPECT_FALSE(with("reports", json::array(100'000, json::object{})));
+}
+
+/// A core that has just started, with the stored journal: a Spot drain that has finished, and four undo records.
+class Ownership : public testing::Test {
+ protected:
+  void start(const char* boot_id) {
+    state = core::start({}, {{"ecs", core::Role::scheduler}}, boot_id, 1, next_boot);
+    feed(core::event::JournalRead{*decode_journal(json::write(stored()))});
+  }
+
+  void feed(const core::Event& event, Duration after = {}) {
+    for (const core::Action& action : core::step(state, event, next_boot + after).actions) {
+      changes +=
+          std::holds_alternative<core::action::Prepare>(action) || std::holds_alternative<core::action::Undo>(action);
+    }
+  }
+
+  static core::event::Identified same_instance() { return {"i-0123456789abcdef0"}; }
+
+  core::State state;
+  int changes = 0;
+};
+
+TEST_F(Ownership, ThisBootsJournalIsUsedWithNoInstanceId) {
+  start("boot-1");
+  EXPECT_EQ(state.facts.marks.at("ecs"), "ACTIVE");
+}
+
+TEST_F(Ownership, AfterARebootDeadlinesFollowTheWallClock) {
+  start("boot-2");
+  feed(same_instance());
+  EXPECT_EQ(state.facts.notices.at(0).deadline.value().at.mono - next_boot.mono, 1min);
+}
+
+TEST_F(Ownership, NothingRestsOnAnotherBootsJournalUntilTheInstanceIdMatches) {
+  start("boot-2");
+  feed(core::event::Tick{}, 1h);
+  EXPECT_THAT(core::view(state, next_boot).warnings, testing::ElementsAre(testing::HasSubstr("earlier boot")));
+  feed(core::event::Identified{"i-another"}, 1h);
+  feed(core::event::Tick{}, 2h);
+  EXPECT_EQ(changes, 0);
+  EXPECT_TRUE(state.facts.marks.empty() && state.facts.notices.empty());
+}
+
+TEST_F(Ownership, ASpotNoticeDoesNotWaitAndTheUndoRecordsAreTakenOverLater) {
+  start("boot-2");
+  feed(core::event::SpotPolled{core::Interruption{"stop", next_boot.wall + 2min}});
+  EXPECT_EQ(changes, 1);
+  const std::string episode = state.facts.episode.value().id;
+  feed(core::event::Remembered{core::WorkloadId{0}, "DRAINING"});
+  feed(same_instance(), 5s);
+  EXPECT_EQ(state.facts.episode.value().id, episode);
+  EXPECT_EQ(state.facts.marks.at("ecs"), "ACTIVE");
+}
+
+TEST_F(Ownership, ANoticeThatTheJournalMayHaveEndedWaitsForItButNotForEver) {
+  start("boot-2");
+  feed(core::event::RebalancePolled{next_boot.wall});
+  EXPECT_TRUE(state.facts.notices.empty());
+  feed(core::event::RebalancePolled{next_boot.wall}, 31s);
+  EXPECT_EQ(state.facts.notices.size(), 1);
 }
 
 }  // namespace

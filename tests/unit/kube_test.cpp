@@ -6,10 +6,9 @@
 namespace lastcall::kube {
 namespace {
 
+using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::SizeIs;
 
 Result<Kubeconfig> kubeconfig(const std::string& text) {
   return parse_kubeconfig(text, "/etc/k",
@@ -69,18 +68,52 @@ TEST(Marks, ACordonThatAnotherSetAgainStays) {
   EXPECT_EQ(json::write(again.uncordon(false).body), R"({"metadata":{"annotations":{"lastcall/cordoned":null}}})");
 }
 
-TEST(Roster, AReplacementThatNoCordonKeepsOutIsIgnoredAcrossARestart) {
+using workload::PodRoster;
+using Fate = PodRoster::Fate;
+
+Pod replica(const std::string& uid, bool bypasses_cordon) {
+  return {.uid = uid, .name = uid, .controller = "rs", .bypasses_cordon = bypasses_cordon};
+}
+
+TEST(Roster, AReplacementThatNoCordonKeepsOutIsLeftAloneAcrossARestart) {
   const config::Kubernetes config{.daemonsets = true};
   const Pod daemon{.uid = "d1", .controller = "ds", .daemon = true};
-  const Pod tolerant{.uid = "t1", .controller = "rs", .tolerates_cordon = true};
-  workload::PodRoster first{config, ""};
-  EXPECT_THAT(first.admit({daemon, tolerant, {.uid = "t2", .controller = "rs", .tolerates_cordon = true}}), SizeIs(3));
+  PodRoster first{config, ""};
+  EXPECT_THAT(first.list({daemon, replica("t1", true), replica("t2", true)}), Each(Fate::moves));
+  first.remove("d1");
+  first.remove("t1");
 
-  workload::PodRoster second{config, first.record()};
-  EXPECT_THAT(second.admit({{.uid = "d2", .controller = "ds", .daemon = true},
-                            {.uid = "t3", .controller = "rs", .tolerates_cordon = true}}),
-              IsEmpty());
-  EXPECT_THAT(second.admit({daemon, {.uid = "late", .controller = "other"}}), SizeIs(2));
+  PodRoster second{config, first.record()};
+  EXPECT_THAT(
+      second.list({{.uid = "d2", .controller = "ds", .daemon = true}, replica("t2", true), replica("t3", true)}),
+      ElementsAre(Fate::stays, Fate::moves, Fate::replacement));
+  EXPECT_EQ(second.change({.uid = "late", .controller = "other"}), Fate::moves);
+}
+
+TEST(Roster, AReplacementIsKnownWhereOnlyListsShowIt) {
+  PodRoster roster{{}, ""};
+  roster.list({replica("a", true)});
+  EXPECT_THAT(roster.list({replica("b", true)}), ElementsAre(Fate::replacement));
+}
+
+TEST(Roster, ScheduledPodsThatKeepLandingAreMovedOnlySoOften) {
+  PodRoster roster{{}, ""};
+  int moved = 0;
+  for (int number = 0; number < 100; ++number) {
+    moved += roster.change(replica(std::to_string(number), false)) == Fate::moves ? 1 : 0;
+    roster.remove(std::to_string(number));
+  }
+  EXPECT_EQ(moved, 11);
+}
+
+TEST(Roster, KarpentersAnnotationIsTrueOrADurationFromTheStart) {
+  const WallTime start{1000h};
+  const auto until = [&](const char* value) {
+    return PodRoster{{}, ""}.item({.do_not_disrupt = value, .started = start}).let_finish_until;
+  };
+  EXPECT_EQ(until("true"), WallTime::max());
+  EXPECT_EQ(until("1h30m"), start + 90min);
+  for (const char* none : {"", "false", "0s", "-5m", "soon"}) EXPECT_FALSE(until(none)) << none;
 }
 
 TEST(Watches, AnErrorEventEndsOneAfterTheEventsBeforeIt) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lastcall/aws/instance.hpp"
+#include "lastcall/aws/pace.hpp"
 #include "lastcall/aws/sigv4.hpp"
 #include "lastcall/io/json.hpp"
 
@@ -17,19 +18,29 @@ class Api {
   [[nodiscard]] const std::optional<Failure>& refusal() const { return refusal_; }
 
   /// Gives what is inside <ActionResult>, or for EC2 inside <ActionResponse>.
-  Task<Result<json::Value>> query(Service service, std::string action, Parameters parameters);
+  Task<Result<json::Value>> query(Service service, std::string action, Parameters parameters,
+                                  Priority priority = Priority::read);
 
-  Task<Result<json::Value>> invoke(Service service, std::string action, json::Value input);
+  Task<Result<json::Value>> invoke(Service service, std::string action, json::Value input, Priority priority);
 
  private:
-  using Headers = std::map<std::string, std::string>;
-  Task<Result<std::string>> post(Service service, std::string action, Headers headers, std::string body);
-  Task<Result<std::string>> post_once(Service service, std::string action, Headers headers, std::string body);
+  struct Call {
+    Service service;
+    std::string action;
+    Priority priority;
+    std::map<std::string, std::string> headers;
+    std::string body;
+  };
+
+  Task<Result<std::string>> post(Call call);
+  Task<Result<io::Response>> send(Call call);
+  Result<std::string> read_reply(io::Response response, bool clock_differs);
 
   io::HttpClient& http_;
   Instance& instance_;
   std::shared_ptr<const io::Tls> tls_;
   std::optional<Failure> refusal_;
+  std::map<std::string_view, Pace> paces_;  ///< by service
 };
 
 /// What an error reply, in any of AWS's three forms, means.

@@ -7,13 +7,15 @@ namespace lastcall::aws {
 
 class AutoScaling {
  public:
-  AutoScaling(io::Loop& loop, Api& api) : api_(api), asked_(loop) {}
+  AutoScaling(io::Loop& loop, Api& api)
+      : api_(api), describing_(loop, [this] { return fetch_membership(); }), asked_(loop) {}
 
   /// This instance's entry. None where it is in no group.
-  Task<Result<std::optional<core::Membership>>> describe_instance();
+  Task<Result<std::optional<core::Membership>>> describe_instance() { return describing_.run(); }
 
-  /// The group by the latest `describe_instance` that worked, which this makes only where there was none.
-  Task<Result<std::optional<std::string>>> group_name();
+  /// The group that the instance was last seen in. It is looked up where that has not been done, or where the instance
+  /// was in no group then, and `expected` says that it is now.
+  Task<Result<std::optional<std::string>>> group_name(bool expected = false);
 
   /// Ends once a `describe_instance` has worked.
   Task<> until_described() { return asked_.wait(); }
@@ -28,7 +30,10 @@ class AutoScaling {
   Task<Result<>> signal_hook(std::string group, std::string hook, std::optional<core::Verdict> verdict);
 
  private:
+  Task<Result<std::optional<core::Membership>>> fetch_membership();
+
   Api& api_;
+  io::SharedCall<Result<std::optional<core::Membership>>> describing_;
   io::Flag asked_;
   std::optional<std::string> group_;
   bool protected_ = false;

@@ -16,7 +16,8 @@ struct TargetHealth {
   std::string state;
   bool registered = true;
 
-  [[nodiscard]] bool draining() const { return state.ends_with("draining"); }
+  /// Being deregistered. A target that is `unhealthy.draining` is still registered.
+  [[nodiscard]] bool draining() const { return state == "draining"; }
 };
 
 /// The whole group, or just these of its targets.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lastcall/aws/environment.hpp"
+#include "lastcall/core/latency.hpp"
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
 
@@ -9,15 +10,13 @@ namespace lastcall::aws {
 /// The instance metadata service, version 2 only.
 class Imds {
  public:
-  struct Reply {
-    std::optional<std::string> body;  ///< none for a 404
-    std::optional<WallTime> date;
-  };
+  using Body = std::optional<std::string>;  ///< none for a 404
 
-  Imds(io::HttpClient& http, const Environment& environment);
+  /// `on_reply` sees each reply, whatever its status.
+  Imds(io::HttpClient& http, const Environment& environment, std::function<void(const io::Response&)> on_reply);
 
   /// `path` follows /latest/. A failure never means that the path is absent.
-  Task<Result<Reply>> get(std::string path);
+  Task<Result<Body>> get(std::string path);
 
   /// As `get`, for a path that has to be there.
   Task<Result<std::string>> text(std::string path);
@@ -25,19 +24,19 @@ class Imds {
   void forget_token() { token_.clear(); }
 
  private:
-  Task<Result<>> renew_token();
-  Task<Result<>> fetch_token();
-  [[nodiscard]] io::Request request(std::string_view path, std::string header) const;
+  Task<Result<std::string>> token();
+  Task<Result<std::string>> fetch_token();
+  Task<Result<io::Response>> send(std::string method, std::string path, std::string header);
 
   io::HttpClient& http_;
+  std::function<void(const io::Response&)> on_reply_;
   std::string endpoint_;
   std::optional<io::Address> address_;  ///< where the endpoint is a bare one, as the real service is
   bool disabled_;
   std::string token_;
   Instant renew_at_;
-  io::Turnstile renewing_;
-  unsigned renewals_ = 0;
-  Result<> last_renewal_;
+  io::SharedCall<Result<std::string>> renewal_;
+  std::map<std::string, Latency> latencies_;  ///< by path, so that one that hangs does not slow the Spot poll's retry
 };
 
 }  // namespace lastcall::aws

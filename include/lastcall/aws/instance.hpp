@@ -2,6 +2,7 @@
 
 #include "lastcall/aws/imds.hpp"
 #include "lastcall/aws/metadata.hpp"
+#include "lastcall/core/clock.hpp"
 
 namespace lastcall::aws {
 
@@ -25,28 +26,31 @@ class Instance {
   [[nodiscard]] bool uses_role() const { return environment_.get("AWS_ACCESS_KEY_ID").empty(); }
   void distrust_credentials() { distrusted_ = true; }
 
-  /// The time by AWS's clock, as far as its replies have told it.
-  [[nodiscard]] WallTime time() const;
-  [[nodiscard]] bool clock_is_off() const { return std::chrono::abs(skew_) > clock_tolerance; }
-  /// True where that corrects the time.
-  bool heard_time(WallTime date);
+  /// The agent's one clock: the host's, corrected by AWS's replies.
+  [[nodiscard]] Moment now() const;
+  [[nodiscard]] bool clock_is_corrected() const;
+  [[nodiscard]] bool clock_is_confirmed() const { return correction_.confirmed(); }
+  void read_clock(const io::Response& response);
 
   /// After hibernation, nothing fetched before it can be counted on.
   void forget();
 
  private:
+  Task<Result<Identity>> fetch_identity();
   Task<Result<Credentials>> fetch_credentials();
 
   Environment environment_;
   Imds imds_;
-  io::Turnstile identifying_;
+  io::SharedCall<Result<Identity>> identifying_;
+  io::SharedCall<Result<Credentials>> renewing_;
   std::optional<Identity> identity_;
   bool identity_stale_ = false;
   std::optional<std::string> domain_;
   std::optional<Credentials> credentials_;
   bool distrusted_ = false;
   Instant last_fetch_;
-  Duration skew_{};
+  ClockCorrection correction_;
+  Duration logged_skew_{};
 };
 
 }  // namespace lastcall::aws

@@ -25,7 +25,7 @@ struct Credentials {
 
 Result<core::Interruption> parse_interruption(std::string_view body);
 Result<WallTime> parse_rebalance(std::string_view body);
-Result<std::string> parse_target_state(std::string_view body);
+Result<core::TargetState> parse_target_state(std::string_view body);
 Result<core::Schedule> parse_schedule(std::string_view body);
 Result<Identity> parse_identity(std::string_view body);
 Result<Credentials> parse_credentials(std::string_view body);

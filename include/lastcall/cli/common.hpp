@@ -18,10 +18,10 @@ workload::Workloads make_workloads(workload::Host& host);
 /// The real host, by this process's environment.
 std::unique_ptr<workload::Host> make_host(io::Loop& loop, config::Config config);
 
-/// A write that fails is then an error to handle, not the end of the process.
-void ignore_write_signals();
+/// A write that fails is then an error to handle, and a signal that means nothing here does not end the process.
+void ignore_stray_signals();
 
-/// Sets a flag at SIGTERM, SIGINT or SIGHUP.
+/// Sets a flag at SIGTERM, SIGINT, SIGHUP or SIGQUIT.
 class StopSignals {
  public:
   explicit StopSignals(io::Loop& loop);

@@ -23,7 +23,7 @@ struct ListScripts {
   Serial run{};
   Stage stage = Stage::notice;
 };
-/// Answer: ScriptExited, with no bound but StopScript.
+/// Answer: ScriptNotStarted, or ScriptExited with no bound but StopScript.
 struct RunScript {
   Serial run{};
   Stage stage = Stage::notice;
@@ -49,6 +49,8 @@ struct SignalHook {
   std::string hook;
   std::optional<Verdict> verdict;
 };
+/// Is the system still shutting down? Answer: ShutdownChecked.
+struct CheckShutdown {};
 /// Answer: ReadinessChecked.
 struct CheckReadiness {
   bool warm = false;
@@ -58,18 +60,18 @@ struct CheckReadiness {
 /// Answer: Prepared.
 struct Prepare {
   WorkloadId workload{};
-  Brief brief;
+  PrepareRequest request;
+  bool recheck = false;  ///< the same request has been answered `done` before
 };
 /// Reports items until WatchEnded or Dismiss.
 struct Watch {
   WorkloadId workload{};
+  bool may_have_work = true;
 };
 /// Answer: ItemAnswered.
 struct Remove {
   WorkloadId workload{};
-  std::string id;
-  Manner manner = Manner::ask;
-  Duration grace{};
+  RemoveRequest request;
 };
 /// Ends the workload's Watch and its Removes, unanswered.
 struct Dismiss {
@@ -89,9 +91,9 @@ struct Deliver {
 
 inline constexpr Duration kill_delay = 2s;
 
-using Action =
-    std::variant<action::Say, action::Count, action::ListScripts, action::RunScript, action::StopScript,
-                 action::DescribeInstance, action::DescribeHooks, action::SignalHook, action::CheckReadiness,
-                 action::Prepare, action::Watch, action::Remove, action::Dismiss, action::Undo, action::Deliver>;
+using Action = std::variant<action::Say, action::Count, action::ListScripts, action::RunScript, action::StopScript,
+                            action::DescribeInstance, action::DescribeHooks, action::SignalHook, action::CheckReadiness,
+                            action::CheckShutdown, action::Prepare, action::Watch, action::Remove, action::Dismiss,
+                            action::Undo, action::Deliver>;
 
 }  // namespace lastcall::core

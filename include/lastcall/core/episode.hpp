@@ -26,8 +26,14 @@ Demand demand_of(const State& state, const Notice& notice, Instant now);
 /// How long before a maintenance event the host drains; none where it only notifies.
 std::optional<Duration> maintenance_lead(const Settings& settings, const Notice& notice);
 
+/// Whether a maintenance event stops or retires the instance. Its times then say only when that begins at the earliest.
+bool stops_instance(const Notice& notice);
+
 /// Whether the drain had finished before the notice came.
 bool came_after(const Notice& notice, const Drain& drain);
+
+/// Whether a notice that ends the instance has come since the drain finished.
+bool overtaken(const Facts& facts, const Drain& drain);
 
 const Notice* find_notice(const Facts& facts, Kind kind);
 Notice* find_notice(Facts& facts, Kind kind);
@@ -48,9 +54,10 @@ struct Window {
   [[nodiscard]] Instant half() const { return start + (end - start) / 2; }
   /// When the last hooks are stopped, so that the final report still gets out.
   [[nodiscard]] Instant last_call() const { return end - std::min<Duration>(3s, reserve * 3 / 10); }
-  [[nodiscard]] Instant force_time(Duration grace) const { return std::max(patient_until, cutoff() - grace); }
-  /// As much of `grace` as fits at `now`, in whole seconds and never none.
-  [[nodiscard]] Duration fit(Duration grace, Instant now) const;
+  /// `latency` is how long the request will take to have its effect.
+  [[nodiscard]] Instant force_time(Duration grace, Duration latency) const {
+    return std::max(patient_until, cutoff() - grace - latency);
+  }
 };
 
 struct Outlook {

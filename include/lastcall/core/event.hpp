@@ -3,7 +3,8 @@
 #include <variant>
 #include <vector>
 
-#include "lastcall/core/result.hpp"
+#include "lastcall/core/facts.hpp"
+#include "lastcall/core/lifecycle_state.hpp"
 #include "lastcall/core/workload.hpp"
 
 // All that can happen to the core. A poll that fails is no event: it changes nothing.
@@ -28,7 +29,7 @@ struct Schedule {
 
 struct Membership {
   std::string group;
-  std::string state;  ///< the present lifecycle state, such as Terminating:Wait
+  LifecycleState state = LifecycleState::other;
 };
 
 enum class Transition : std::uint8_t { launching, terminating };
@@ -49,12 +50,13 @@ namespace event {
 
 /// Time has passed.
 struct Tick {};
-/// The metadata service's clock, from a reply's Date.
-struct ClockRead {
-  WallTime time;
-};
 struct Identified {
-  WallTime pending_time;
+  std::string instance_id;
+  std::optional<WallTime> pending_time;
+};
+/// What the journal holds, with its times as they were stored. None where there is no usable journal.
+struct JournalRead {
+  std::optional<Facts> saved;
 };
 /// The host is back from hibernation.
 struct Woke {};
@@ -63,7 +65,7 @@ struct SpotPolled {
   std::optional<Interruption> notice;
 };
 struct TargetPolled {
-  std::optional<std::string> state;
+  std::optional<TargetState> state;
 };
 struct RebalancePolled {
   std::optional<WallTime> notice_time;
@@ -77,6 +79,9 @@ struct ShutdownBegan {
   Duration delay{};
 };
 struct ShutdownCancelled {};
+struct ShutdownChecked {
+  YesNo stopping = YesNo::unknown;
+};
 struct DrainRequested {
   std::optional<Duration> within;
 };
@@ -84,7 +89,13 @@ struct ResumeRequested {};
 
 struct ScriptsListed {
   Serial run{};
-  std::vector<Script> scripts;
+  Result<std::vector<Script>> scripts;
+};
+/// The host was short of a resource, so the script has not run.
+struct ScriptNotStarted {
+  Serial run{};
+  std::string name;
+  Failure failure;
 };
 struct ScriptExited {
   Serial run{};
@@ -101,11 +112,13 @@ struct HooksDescribed {
 /// The answer to a heartbeat or a completion.
 struct HookAnswered {
   Serial hold{};
+  std::optional<Verdict> verdict;  ///< of the call that this answers
   Result<> result;
 };
 struct ReadinessChecked {
-  std::vector<Wait> awaited;
-  bool has_work = false;
+  std::vector<Wait> awaited{};         ///< the host's own conditions, such as cloud-init
+  bool conclusive = true;              ///< false where one of those could not be checked
+  std::vector<Readiness> workloads{};  ///< one for each workload, or none where they were not asked
 };
 
 /// A workload is about to change something, and this is how to change it back.
@@ -115,7 +128,11 @@ struct Remembered {
 };
 struct Prepared {
   WorkloadId workload{};
-  Result<> result;
+  Answer answer;
+};
+/// Something for the outcome to name.
+struct ProblemSeen {
+  Problem problem;
 };
 /// All of a workload's items.
 struct ItemsListed {
@@ -129,22 +146,21 @@ struct ItemChanged {
 struct ItemGone {
   WorkloadId workload{};
   std::string id;
-  std::optional<Problem> problem{};  ///< where it did not go well
 };
-/// Success means that there will never be more to see.
+/// `done` means that there will never be more to see.
 struct WatchEnded {
   WorkloadId workload{};
-  Result<> result;
+  Answer answer;
 };
 struct ItemAnswered {
   WorkloadId workload{};
   std::string id;
-  Manner manner = Manner::ask;
-  Result<> result;
+  RemovalMode mode = RemovalMode::ask;
+  Answer answer;
 };
 struct Undone {
   WorkloadId workload{};
-  Result<> result;
+  Answer answer;
 };
 
 struct Delivered {
@@ -155,11 +171,12 @@ struct Delivered {
 }  // namespace event
 
 using Event =
-    std::variant<event::Tick, event::ClockRead, event::Identified, event::Woke, event::SpotPolled, event::TargetPolled,
-                 event::RebalancePolled, event::MaintenancePolled, event::ShutdownBegan, event::ShutdownCancelled,
-                 event::DrainRequested, event::ResumeRequested, event::ScriptsListed, event::ScriptExited,
-                 event::InstanceDescribed, event::HooksDescribed, event::HookAnswered, event::ReadinessChecked,
-                 event::Remembered, event::Prepared, event::ItemsListed, event::ItemChanged, event::ItemGone,
+    std::variant<event::Tick, event::Identified, event::JournalRead, event::Woke, event::SpotPolled,
+                 event::TargetPolled, event::RebalancePolled, event::MaintenancePolled, event::ShutdownBegan,
+                 event::ShutdownCancelled, event::ShutdownChecked, event::DrainRequested, event::ResumeRequested,
+                 event::ScriptsListed, event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed,
+                 event::HooksDescribed, event::HookAnswered, event::ReadinessChecked, event::Remembered,
+                 event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged, event::ItemGone,
                  event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
 
 }  // namespace lastcall::core

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "lastcall/core/lifecycle_state.hpp"
 #include "lastcall/core/terms.hpp"
 
 // What has happened, and cannot be learned by looking again. The journal keeps exactly this.
@@ -31,8 +32,9 @@ struct Notice {
   std::string detail{};
   std::optional<Deadline> deadline{};
   std::optional<Moment> expires{};
-  bool clustered = false;  ///< a scheduler could move this host's work elsewhere
-  std::string boot_id{};   ///< of the boot that saw it first
+  bool deadline_lapsed = false;  ///< it had a deadline, which no longer counts
+  bool clustered = false;        ///< a scheduler could move this host's work elsewhere
+  std::string boot_id{};         ///< of the boot that saw it first
   Moment seen{};
   StageRun hooks{};
   bool operator==(const Notice&) const = default;
@@ -74,6 +76,7 @@ struct Gate {
   StageRun hooks;
   std::optional<Verdict> verdict{};
   std::set<std::string> released{};
+  std::set<std::string> registered{};  ///< the workloads whose schedulers have known this host in this boot
   bool operator==(const Gate&) const = default;
 };
 
@@ -88,15 +91,24 @@ struct Report {
   bool operator==(const Report&) const = default;
 };
 
+/// Whether the instance has been in service, by its lifecycle states.
+enum class Service : std::uint8_t { unknown, never, entered };
+constexpr auto names_of(Service /*tag*/) { return names("unknown", "never", "entered"); }
+
 struct Facts {
+  std::string instance_id;               ///< empty until it is known
+  std::optional<WallTime> pending_time;  ///< when the instance was last started
   std::string boot_id;
+  std::optional<Moment> first_start;  ///< of the agent in that boot
   Serial last_serial{};
 
   std::vector<Notice> notices;
   std::vector<std::string> ended;  ///< ids of notices that must not come back
+  bool rebalance_ended = false;    ///< and its path has not been empty since
 
-  std::string target;   ///< the target lifecycle state
+  TargetState target = TargetState::none;
   bool served = false;  ///< the target has been InService
+  Service service = Service::unknown;
   std::optional<Moment> target_since;
   std::set<std::string> released;  ///< termination hooks, since the target last changed
 

@@ -15,12 +15,12 @@ void on(Turn& turn, const event::ItemAnswered& answered);
 void remove_items(Turn& turn, WorkloadState& workload, const std::optional<Window>& force, bool may_ask);
 
 /// The earliest that an item is asked, in a drain that began at `began`, leaving hooks and waves aside.
-Instant ask_time(const Item& item, const Traits& traits, Instant began, const std::optional<Window>& force);
+Instant ask_time(const Item& item, const Traits& traits, Moment began, const std::optional<Window>& force);
 
 /// Whether something that matters is on its way out.
 bool items_leaving(const State& state);
 
 /// Why the item is still here.
-std::string holdup(const Tracked& tracked);
+std::string holdup(const Tracked& tracked, WallTime now);
 
 }  // namespace lastcall::core

@@ -8,6 +8,7 @@ namespace lastcall::core {
 /// Times count from the start of the drain.
 struct PlannedItem {
   Item item;
+  bool let_finish = false;
   std::optional<Duration> asked;   ///< at the earliest; none where it is only waited for
   std::optional<Duration> forced;  ///< if it is still there
   Duration forced_grace{};

@@ -14,11 +14,11 @@ namespace lastcall {
 /// Why a call failed, as far as it bears on what to do next.
 enum class Cause : std::uint8_t {
   transient,  ///< a fault of the network or the server
-  throttled,
-  denied,   ///< no permission, no credentials, or a file that is not to be trusted
-  absent,   ///< no such thing, or not yet
-  blocked,  ///< understood and refused for now, as by a disruption budget
-  invalid,  ///< the request or its reply makes no sense
+  throttled,  ///< a quota is spent, or this host is short of processes, descriptors or memory
+  denied,     ///< no permission, no credentials, or a file that is not to be trusted
+  absent,     ///< no such thing, or not yet
+  blocked,    ///< understood and refused for now, as by a disruption budget
+  invalid,    ///< the request or its reply makes no sense
 };
 
 struct Failure {

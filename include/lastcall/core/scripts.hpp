@@ -16,6 +16,7 @@ struct StagePlan {
 };
 
 void on(Turn& turn, const event::ScriptsListed& listed);
+void on(Turn& turn, const event::ScriptNotStarted& not_started);
 void on(Turn& turn, const event::ScriptExited& exited);
 
 /// Moves the run along, and says whether it has finished. A run must be given to this on every step until then.
@@ -31,5 +32,6 @@ std::string script_name(Stage stage, std::string_view file);
 
 /// Adds a problem, in place of any under the same name.
 void note(std::vector<Problem>& problems, Problem problem);
+void forget(std::vector<Problem>& problems, std::string_view name);
 
 }  // namespace lastcall::core

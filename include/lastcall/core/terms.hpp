@@ -47,6 +47,8 @@ constexpr auto names_of(Level /*tag*/) { return names("debug", "info", "warn", "
 enum class Effect : std::uint8_t { noted, forced, failed, remained };
 constexpr auto names_of(Effect /*tag*/) { return names("noted", "forced", "failed", "remained"); }
 
+enum class YesNo : std::uint8_t { no, unknown, yes };
+
 /// A pod, task, unit, hook or step that was not clean.
 struct Problem {
   std::string name;

@@ -29,9 +29,6 @@ struct Moment {
 /// Two clocks that differ by more than this are not both right.
 inline constexpr Duration clock_tolerance = 5s;
 
-/// What to add to the host's clock, given a server's Date: nothing, unless they differ by more than the tolerance.
-Duration skew_by(WallTime date, WallTime host);
-
 /// "2027-01-05T18:02:00Z"
 std::string to_text(WallTime time);
 

@@ -1,14 +1,9 @@
 #pragma once
 
+#include "lastcall/core/backoff.hpp"
 #include "lastcall/core/step.hpp"
 
 namespace lastcall::core {
-
-/// How long to wait after a failure: `first`, doubling up to `most`, less some jitter.
-struct Backoff {
-  Duration first;
-  Duration most;
-};
 
 /// One step in the making.
 class Turn {
@@ -23,14 +18,18 @@ class Turn {
 
   void act(Action action) { decision.actions.push_back(std::move(action)); }
 
-  /// Whether `time` has come. Asking is what sets the alarm, so no timer is ever stored or forgotten.
-  bool reached(Instant time);
+  [[nodiscard]] bool reached(Instant time) const { return time <= now.mono; }
 
-  /// Whether to make the call now. If so, it counts as under way.
-  bool begin(Attempt& attempt);
+  /// Asks for a step at `time`, if that is still to come. No timer is stored, so each step asks again.
+  void wake_at(Instant time);
 
-  /// Takes a call's answer. True where it is a failure unlike the last, and so worth logging.
-  bool settle(Attempt& attempt, const Result<>& result, Backoff backoff);
+  /// Whether to make the call now. If so, it counts as under way; if not, a step is asked for at its time.
+  /// The server's Retry-After is obeyed up to `latest`.
+  bool begin(Attempt& attempt, Instant latest = Instant::max());
+
+  /// Takes a call's answer, and sets the time of the next try, less some jitter.
+  /// True where it is a failure unlike the last, and so worth logging.
+  bool settle(Attempt& attempt, const Answer& answer, Backoff backoff);
 
   Duration between(Duration least, Duration most);
   Serial next_serial();

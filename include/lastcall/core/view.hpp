@@ -25,10 +25,11 @@ struct View {
   std::optional<WallTime> drain_began;
   std::optional<WallTime> drain_ended;
   std::optional<std::string> group;
+  std::vector<std::string> warnings;
 };
 
 Phase phase_of(const State& state);
-View view(const State& state, Instant now);
+View view(const State& state, Moment now);
 
 /// Whether a shutdown should still be kept waiting.
 bool delays_shutdown(const State& state, Instant now);

@@ -1,80 +1,77 @@
 #pragma once
 
 #include "lastcall/core/step.hpp"
-#include "lastcall/daemon/crew.hpp"
-#include "lastcall/daemon/folders.hpp"
+#include "lastcall/daemon/calls.hpp"
 #include "lastcall/daemon/hooks.hpp"
 #include "lastcall/daemon/journal.hpp"
 #include "lastcall/daemon/sources.hpp"
+#include "lastcall/daemon/status_file.hpp"
+#include "lastcall/daemon/workload_runner.hpp"
 
 namespace lastcall::daemon {
 
 /// Feeds the core, saves what it must remember, and carries out what it decides.
-class Agent final : public Port {
+class Agent final : public EventSink {
  public:
   /// A drill has nothing to do with the real host: no systemd, logind or cloud-init.
-  Agent(workload::Host& host, workload::Workloads workloads, Folders folders, bool drill);
+  Agent(workload::Host& host, workload::Workloads workloads, bool drill);
 
   /// Until `stop` is set. Stopping finishes nothing: the next start goes on from the journal.
-  /// It fails where the journal turns out, too late, to be another instance's; a new start then ignores it.
+  /// It fails where another agent has the state folder.
   Task<Result<>> run(io::Flag& stop);
 
   void feed(core::Event event) override;
   [[nodiscard]] const core::State& state() const override { return state_; }
   [[nodiscard]] report::Snapshot snapshot() const override;
-  void touch() override { status_stale_.set(); }
-  Task<> until_running() override;
+  [[nodiscard]] Moment now() const override { return host_.instance.now(); }
+  Task<> until_published() override { return status_.flushed(); }
+  Task<> until_saved() override;
+  void touch() override { status_.touch(); }
 
  private:
-  void restore();
-  void start_afresh(core::Facts facts);
-  void open_servers();
+  Task<> start();
+  Task<> open_state_folder();
+  Task<> serve_control(io::Fd listener);
+  Task<> open_run_folder();
   Task<> identify();
-  Task<> hold_until_identified();
-  Task<> keep_status_fresh();
+  void tell_identity();
   Task<> wake_at(Instant time);
 
   void step(const core::Event& event);
-  void flush();
-  void save();
-  void publish();
+  void perform(const core::Action& action);
   void warn(const std::string& topic, const Result<>& result);
 
-  void perform(const core::Action& action);
-  Task<> call(core::action::DescribeInstance describe);
-  Task<> call(core::action::DescribeHooks describe);
-  Task<> call(core::action::SignalHook signal);
-  Task<> call(core::action::CheckReadiness check);
-  Task<> call(core::action::Deliver deliver);
-
   workload::Host& host_;
-  Folders folders_;
   bool drill_;
   io::Scope scope_;
-  Crew crew_;
+  WorkloadRunner workloads_;
   Hooks hooks_;
+  Calls calls_;
   Sources sources_;
   Journal journal_;
+  StatusFile status_;
+  std::optional<io::Fd> state_lock_;  ///< none while the state folder is not fit for the journal
+  io::Fd run_lock_;
 
   core::State state_;
-  JournalEntry saved_;
   std::deque<core::Action> outbox_;
-  bool flushing_ = false;
+  bool performing_ = false;
   std::optional<Instant> wake_;
   io::Job alarm_;
 
-  std::vector<core::Event> held_;  ///< what came before it was known whose journal this is
-  io::Flag asked_to_run_;
+  std::vector<core::Event> held_;  ///< what came before the core was started
+  io::Flag journal_read_;
+  io::Flag run_folder_opened_;
   io::Flag identified_;
   io::Flag polled_;
   io::Flag running_;
-  io::Flag foreign_journal_;
+  io::Flag refused_;
+  Result<> refusal_ = success;
   bool stopping_ = false;
 
   report::Counts counts_;
   std::map<std::string, std::string> warnings_;
-  io::Flag status_stale_;
-  std::tuple<core::Phase, core::Occasion, std::size_t> headline_;
+  std::tuple<core::Phase, std::optional<core::Occasion>, core::Serial, std::size_t, bool> headline_;
 };
 
 }  // namespace lastcall::daemon

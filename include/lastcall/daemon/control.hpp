@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lastcall/daemon/crew.hpp"
+#include "lastcall/daemon/workload_runner.hpp"
 #include "lastcall/io/http_server.hpp"
 
 // What the commands say to the running agent: JSON over HTTP, on the control socket.
@@ -20,7 +20,7 @@ using Order = std::variant<order::Status, order::Plan, order::Delaying, core::ev
 
 Result<Order> parse_order(const io::Incoming& request);
 
-Task<io::Reply> answer_order(Port& port, Crew& crew, const config::Config& config, io::Incoming request);
+Task<io::Reply> answer_order(EventSink& sink, WorkloadRunner& workloads, workload::Host& host, io::Incoming request);
 
 /// The other end. A refusal fails as blocked, and no agent as absent.
 Task<Result<json::Value>> send_order(io::HttpClient& http, io::Path socket, Order order);

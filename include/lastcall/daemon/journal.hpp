@@ -1,30 +1,34 @@
 #pragma once
 
-#include <memory>
-
-#include "lastcall/daemon/journal_format.hpp"
+#include "lastcall/core/facts.hpp"
+#include "lastcall/io/background.hpp"
 #include "lastcall/io/files.hpp"
 
 namespace lastcall::daemon {
 
-/// The journal's file.
+/// The journal's file. It is read and written off the loop.
 class Journal {
  public:
-  explicit Journal(const io::Path& state_dir);
-  Journal(const Journal&) = delete;
-  Journal& operator=(const Journal&) = delete;
-  ~Journal();
+  /// `on_write` is told how each write went.
+  Journal(io::Scope& scope, const io::Path& state_dir, std::function<void(const Result<>&)> on_write);
 
-  /// Empty where there is none. One that cannot be used is set aside, and the failure says so.
-  [[nodiscard]] Result<JournalEntry> load(Moment now) const;
+  /// None where there is no journal. One that cannot be used is set aside, and the failure says so.
+  Task<Result<std::optional<core::Facts>>> load();
 
-  /// Writes and renames it, which is enough to outlive this process. Another thread then brings it to the disk.
-  Result<> save(const JournalEntry& entry);
+  /// False, having done nothing, where these are the facts that were last written.
+  bool save(const core::Facts& facts);
+
+  /// Ends once what was saved is on the disk, or the disk has had its time.
+  Task<> flushed() { return writer_.flushed(); }
+
+  [[nodiscard]] bool stalled() const { return writer_.busy_for() > io::disk_timeout; }
 
  private:
-  struct Flusher;
+  io::Loop& loop_;
   io::Path path_;
-  std::shared_ptr<Flusher> flusher_;
+  std::shared_ptr<const core::Facts> saved_;
+  Instant retry_at_ = Instant::max();  ///< after a write that failed
+  io::BackgroundWriter writer_;
 };
 
 }  // namespace lastcall::daemon

@@ -6,8 +6,11 @@
 
 namespace lastcall::daemon {
 
+/// The hook scripts that a drain would run. This is file work.
+json::array describe_scripts(const io::Path& hooks_dir);
+
 /// What `drain --dry-run --json` prints. `surveys` holds one answer for each workload.
 json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& surveys,
-                          const io::Path& hooks_dir, std::optional<Duration> within);
+                          json::array scripts, std::optional<Duration> within, Moment now);
 
 }  // namespace lastcall::daemon

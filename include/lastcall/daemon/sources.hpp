@@ -1,22 +1,23 @@
 #pragma once
 
-#include "lastcall/daemon/port.hpp"
-#include "lastcall/workload/workload.hpp"
+#include "lastcall/daemon/workload_runner.hpp"
 
 namespace lastcall::daemon {
+
+/// How long a notice is kept waiting for the instance's identity.
+inline constexpr Duration identity_timeout = 250ms;
 
 /// Polls the metadata service, each path on its own.
 class Sources {
  public:
-  /// `clustered` says whether a scheduler could move this host's work.
-  Sources(workload::Host& host, Port& port, std::function<bool()> clustered);
+  Sources(workload::Host& host, EventSink& sink, WorkloadRunner& workloads);
 
   void start(io::Scope& scope);
 
   [[nodiscard]] const report::Sources& health() const { return health_; }
 
  private:
-  using Body = std::optional<std::string>;
+  using Body = aws::Imds::Body;
   using Read = std::function<Result<core::Event>(const Body&)>;
 
   Task<> poll(core::Kind kind, std::string path, Read read);
@@ -33,8 +34,8 @@ class Sources {
   };
 
   workload::Host& host_;
-  Port& port_;
-  std::function<bool()> clustered_;
+  EventSink& sink_;
+  WorkloadRunner& workloads_;
   report::Sources health_;
   std::map<core::Kind, Complaints> complaints_;
   bool on_demand_ = false;

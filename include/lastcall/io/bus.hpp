@@ -16,6 +16,11 @@ class Message {
   Message() = default;
   explicit Message(sd_bus_message* message);
 
+  /// The unique name of the connection that sent it.
+  [[nodiscard]] std::string sender() const;
+  /// Whether it was sent to this connection alone, rather than to all that listen.
+  [[nodiscard]] bool addressed() const;
+
   /// `type` is 's' or 'o'.
   std::string text(char type = 's');
   std::uint32_t u32();
@@ -44,21 +49,23 @@ class Bus {
   class Connection;
 
  public:
-  /// Signals of one kind, for as long as one connection lasts.
+  /// Signals of one kind from the owner of one name, for as long as one connection lasts.
   class Subscription {
    public:
-    explicit Subscription(Loop& loop) : news_(loop) {}
+    Subscription(Bus& bus, std::string service) : bus_(bus), service_(std::move(service)), news_(bus.loop_) {}
     Subscription(const Subscription&) = delete;
     Subscription& operator=(const Subscription&) = delete;
     ~Subscription();
 
     /// Ends once there is a signal to take, or the connection is lost.
     Task<> wait();
-    std::optional<Message> take();
+    Task<std::optional<Message>> take();
     [[nodiscard]] bool lost() const;
 
    private:
     friend class Bus;
+    Bus& bus_;
+    std::string service_;
     std::shared_ptr<Connection> connection_;
     sd_bus_slot* slot_ = nullptr;
     std::deque<Message> queue_;

@@ -31,7 +31,10 @@ class Fd {
   int fd_ = -1;
 };
 
-/// What an errno says about an object.
+/// The `code` of a Failure where a disk or a quota has no room.
+inline constexpr std::string_view disk_full = "full";
+
+/// What an errno says about an object. A shortage that may pass is `throttled`.
 Failure system_failure(std::string_view object, int error = errno);
 
 Fd open_file(const Path& path, int flags, mode_t mode = 0);
@@ -41,13 +44,15 @@ bool exists(const Path& path);
 /// Reads a regular file of at most `limit` bytes.
 Result<std::string> read_file(const Path& path, std::size_t limit);
 
-/// Replaces a file whole or not at all. It does not wait for the disk.
-Result<> write_file(const Path& path, std::string_view content, mode_t mode);
+enum class Sync : std::uint8_t { no, yes };
+
+/// Replaces a file whole or not at all. With `Sync::yes` that also holds through a power failure.
+Result<> write_file(const Path& path, std::string_view content, mode_t mode, Sync sync = Sync::no);
 
 /// Writes over a file in the blocks that it already has, with spaces after the content. It works on a full disk.
 Result<> overwrite_file(const Path& path, std::string content);
 
-/// Makes the folder and its parents, and gives it `mode`.
+/// Makes the folder, with `mode`, and its parents. One that is already there is left as it is.
 Result<> make_folder(const Path& path, mode_t mode);
 
 /// The names in a folder, sorted, less hidden files, editor backups and package leftovers.

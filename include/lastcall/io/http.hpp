@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "lastcall/io/task.hpp"
 
@@ -27,7 +28,8 @@ struct Request {
   std::string url;
   std::vector<std::string> headers{};
   std::string body{};
-  Duration timeout = 5s;
+  /// For the whole call. A peer that has gone is noticed sooner, by TCP, so this need only allow for a slow one.
+  Duration timeout = 30s;
   std::size_t limit = std::size_t{1024} * 1024;  ///< of the reply's body
   bool direct = false;                           ///< never through a proxy
   std::string proxy{};                           ///< in place of the environment's
@@ -44,6 +46,7 @@ struct Response {
   std::string body;
   std::optional<WallTime> date;
   std::optional<Duration> retry_after;
+  Duration took{};
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   /// How a status that is not ok reads to a client with nothing better to go by.
@@ -82,8 +85,12 @@ class HttpClient {
 
  private:
   class Multi;
+  class CaFile;
+  Task<Result<std::string>> ca_path(std::string file);
+
   Loop& loop_;
   std::shared_ptr<Multi> multi_;
+  std::map<std::string, std::shared_ptr<CaFile>> ca_files_;
   bool direct_ = false;
 };
 

@@ -37,7 +37,10 @@ std::optional<Address> parse_address(std::string_view text);
 
 /// Gives the port, which is a free one where the address asks for 0.
 Result<std::uint16_t> serve(Scope& scope, const Address& address, Handler handler);
-Result<> serve(Scope& scope, const Path& socket, Handler handler);
+void serve(Scope& scope, Fd listener, Handler handler);
+
+/// A Unix socket to serve, which only its owner can connect to, whatever its folder allows.
+Result<Fd> listen_at(const Path& socket);
 
 /// A name for a socket that fits sockaddr_un however deep its folder lies, for as long as this lives.
 class SocketName {

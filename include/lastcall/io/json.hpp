@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/value.hpp>
+#include <functional>
 #include <memory>
 
 #include "lastcall/core/names.hpp"
@@ -20,7 +21,11 @@ Result<Value> parse(std::string_view text);
 /// Parses a text that comes in pieces, so that a large one is never held beside its value.
 class Assembler {
  public:
+  using OnElement = std::function<void(const Value&)>;
+
   Assembler();
+  /// The elements of the top-level object's array `list` go to `on_element` one at a time, and are not kept.
+  Assembler(std::string list, OnElement on_element);
   Assembler(const Assembler&) = delete;
   Assembler& operator=(const Assembler&) = delete;
   ~Assembler();
@@ -28,6 +33,9 @@ class Assembler {
   /// False once it is known not to be JSON.
   bool feed(std::string_view piece);
   Result<Value> finish();
+
+  /// About how many bytes of text it holds: those fed since the last element was handed over.
+  [[nodiscard]] std::size_t held() const;
 
  private:
   struct Parser;

@@ -43,6 +43,10 @@ class Pipe {
   /// Empty at the end. The text lasts until the next read.
   Task<std::string_view> read();
 
+  /// Leaves the rest to a small process that reads it to the end and discards it. The writer then neither blocks nor
+  /// gets SIGPIPE, and costs this process no descriptor.
+  void discard_rest();
+
  private:
   friend class Process;
   boost::asio::posix::stream_descriptor reader_;
@@ -61,7 +65,7 @@ class Process {
   /// `out` and `errors` may be the same. Where the program cannot be run, `wait` says why.
   Result<> start(const Command& command, Pipe& out, Pipe& errors);
 
-  /// Success is exit status 0.
+  /// Success is exit status 0. It fails as throttled where a shortage kept the program from starting.
   Task<Result<>> wait();
 
   /// Safe until destruction: the child is only reaped then, so its id cannot go to another.

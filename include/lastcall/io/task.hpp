@@ -3,6 +3,7 @@
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <functional>
 #include <list>
 #include <memory>
 #include <vector>
@@ -11,7 +12,8 @@
 
 // Coroutines on the one loop. A cancelled coroutine unwinds by an exception from the wait that it is in.
 //
-// g++ 12 destroys an aggregate temporary inside a co_await expression twice: give such a value a name first.
+// g++ 12 destroys a temporary twice if it is an aggregate, or comes from ?:, inside a co_await expression:
+// give such a value a name first.
 namespace lastcall {
 
 template <class T = void>
@@ -37,6 +39,9 @@ Task<> all(Task<> first, More... more) {
 
 /// Runs both until one ends, and cancels the other. True where that was the first.
 Task<bool> race(Task<> first, Task<> second);
+
+/// As `race`, where it does not matter which.
+Task<> first_of(Task<> first, Task<> second);
 
 /// Runs the loop until the task has ended.
 void block_on(Loop& loop, Task<> task);
@@ -100,6 +105,7 @@ class Turnstile {
   Turnstile(Loop& loop, std::size_t width) : loop_(loop), free_(width) {}
 
   Task<Pass> enter(bool urgent = false);
+  [[nodiscard]] bool busy() const { return free_ == 0; }
 
  private:
   struct Waiter;
@@ -108,6 +114,31 @@ class Turnstile {
   Loop& loop_;
   std::size_t free_;
   std::list<Waiter*> queue_;
+};
+
+/// Lets callers that come while a call is in flight share its result, so that none waits out a failure of its own.
+template <class T>
+class SharedCall {
+ public:
+  SharedCall(Loop& loop, std::function<Task<T>()> call) : call_(std::move(call)), turn_(loop, 1) {}
+
+  Task<T> run() {
+    const unsigned before = finished_;
+    const auto pass = co_await turn_.enter();
+    // Where the caller in front was cancelled, the next one makes the call.
+    if (finished_ == before) {
+      Task<T> calling = call_();
+      last_.emplace(co_await std::move(calling));
+      ++finished_;
+    }
+    co_return *last_;
+  }
+
+ private:
+  std::function<Task<T>()> call_;
+  Turnstile turn_;
+  unsigned finished_ = 0;
+  std::optional<T> last_;
 };
 
 /// A handle on a running coroutine. Dropping it leaves the coroutine to its Scope.

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "lastcall/io/clock.hpp"
 #include "lastcall/io/http.hpp"
 
 namespace lastcall::io {
@@ -9,10 +10,19 @@ namespace lastcall::io {
 Failure no_answer();
 Failure too_large(std::size_t limit);
 
+/// Whether the request may go through a proxy that is itself reached over TLS.
+bool uses_secure_proxy(const Request& request);
+
 /// One request, as a libcurl easy handle.
 class Transfer {
  public:
-  Transfer(Loop& loop, const Request& request);
+  /// Files of CA certificates. Either is empty where it is not needed, or there is none.
+  struct CaPaths {
+    std::string server;
+    std::string proxy;
+  };
+
+  Transfer(Loop& loop, const Request& request, const CaPaths& ca);
 
   [[nodiscard]] CURL* handle() const { return easy_.get(); }
   static Transfer& of(CURL* handle);
@@ -31,7 +41,7 @@ class Transfer {
   }
   void set_blob(CURLoption option, const std::string& bytes);
   void set_route();
-  void set_tls();
+  void set_tls(const CaPaths& ca);
   static std::size_t take(char* data, std::size_t size, std::size_t count, void* self);
   [[nodiscard]] int status() const;
   [[nodiscard]] Failure failure(CURLcode code) const;
@@ -43,6 +53,7 @@ class Transfer {
   std::string body_;
   std::optional<CURLcode> code_;
   Flag news_;
+  Instant began_ = now().mono;
 };
 
 }  // namespace lastcall::io

@@ -27,8 +27,11 @@ using FileReader = std::function<Result<std::string>(const io::Path&)>;
 /// YAML or JSON. Relative paths start at `folder`.
 Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& folder, const FileReader& read);
 
-/// Every file must be trusted. It fails as absent only where the kubeconfig itself is missing.
-Result<Kubeconfig> load_kubeconfig(const io::Path& path);
+/// The `code` of a Failure where the kubeconfig itself is missing.
+inline constexpr std::string_view no_kubeconfig = "no kubeconfig";
+
+/// With an empty path, the kubelet's own. Every file must be trusted.
+Result<Kubeconfig> load_kubeconfig(const io::Path& named);
 
 /// Where the kubelets that are known keep theirs, if one is there.
 std::optional<io::Path> find_kubelet_kubeconfig();

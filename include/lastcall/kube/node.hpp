@@ -6,12 +6,15 @@
 
 namespace lastcall::kube {
 
+inline constexpr std::string_view no_node = "404";
+
 /// A Node, and the marks that this agent puts on one. Each mark names its owner, so none needs a record.
 class Node {
  public:
   Node() = default;
   explicit Node(json::Value object) : object_(std::move(object)) {}
 
+  /// Where there is none, the `code` is `no_node`.
   static Task<Result<Node>> get(Client& client, std::string name);
 
   [[nodiscard]] std::string name() const { return json::text(object_, "/metadata/name"); }
@@ -21,7 +24,11 @@ class Node {
   [[nodiscard]] std::set<std::string> volumes() const;
   /// The key of a taint by which another program says that it is removing this Node.
   [[nodiscard]] std::optional<std::string> other_remover() const;
+  [[nodiscard]] bool unschedulable() const { return json::flag(object_, "/spec/unschedulable"); }
   [[nodiscard]] bool has_our_cordon() const;
+  /// The episode in which this agent cordoned it; empty where it did not.
+  [[nodiscard]] std::string cordon_episode() const;
+  [[nodiscard]] bool has_our_condition() const;
   [[nodiscard]] bool has_any_mark() const;
 
   // Each of these is one write, or none where there is nothing to change.

@@ -14,7 +14,7 @@ struct Credential {
 
 using TokenSource = std::function<Task<Result<Credential>>(Kubeconfig)>;
 
-/// Runs the kubeconfig's plugin, if it is trusted, for 10 s at most. `inherited` joins the basic environment.
+/// Runs the kubeconfig's plugin, if it is trusted, for 30 s at most. `inherited` joins the basic environment.
 Task<Result<Credential>> run_plugin(io::Loop& loop, Kubeconfig config, io::Environment inherited);
 
 Result<Credential> parse_credential(std::string_view output);

@@ -17,7 +17,10 @@ struct Pod {
   bool daemon = false;
   bool critical = false;
   bool let_finish = false;
-  bool tolerates_cordon = false;
+  std::string do_not_disrupt{};  ///< Karpenter's annotation: "true", or how long from `started`
+  std::optional<WallTime> started{};
+  bool bypasses_cordon = false;  ///< it tolerates the cordon, or was made with its Node's name and so is not scheduled
+  Duration deletion_grace{};     ///< what it was given, where it is terminating
   std::vector<std::string> claims{};
 };
 
@@ -29,7 +32,10 @@ struct PodList {
   std::string version;
 };
 
-Task<Result<PodList>> list_pods(Client& client, std::string node);
+/// A fleet that asks at once must not send each of its hosts through etcd, but the server's cache can be behind.
+enum class Freshness : std::uint8_t { cached, latest };
+
+Task<Result<PodList>> list_pods(Client& client, std::string node, Freshness freshness);
 
 /// Calls back with each pod that changes, and whether it is gone. It ends only by failing.
 Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
@@ -38,7 +44,8 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
 enum class Removal : std::uint8_t { dry_run, evict, remove };
 
 /// `remove` passes any budget. Only this very pod is touched, never another by its name.
-Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, Duration grace);
+/// `grace` is asked for as the request is sent.
+Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Duration()> grace);
 
 /// The provider's id for the volume behind a claim, such as vol-0abc.
 Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim);

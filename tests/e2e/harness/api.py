@@ -1,5 +1,6 @@
 """The one endpoint for all AWS APIs: wire formats, signatures, denials, throttling and a record of calls."""
 import json
+import time
 import urllib.parse
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
@@ -60,6 +61,18 @@ def _failure(action, error):
     return Reply(error.status, _xml(document, ""), {"Content-Type": "text/xml"})
 
 
+class _Quota:
+    def __init__(self, rate, burst):
+        self.rate, self.burst, self.tokens, self.filled = rate, burst, burst, time.monotonic()
+
+    def take(self):
+        now = time.monotonic()
+        self.tokens, self.filled = min(self.burst, self.tokens + (now - self.filled) * self.rate), now
+        if self.tokens < 1:
+            raise ApiError("Throttling", "Rate exceeded")
+        self.tokens -= 1
+
+
 class Api(Server):
     """`handlers` (functions from parameters to a result) and `faults` are keyed by IAM action."""
 
@@ -69,7 +82,12 @@ class Api(Server):
         self.handlers = {}
         self.calls = []
         self.allowed = None  # A set of actions, where all others are to be denied.
+        self._quotas = {}
         super().__init__(clock=cloud.now, tls=tls)
+
+    def limit(self, service, rate, burst):
+        """Gives all calls to a service one token bucket, as AWS does for an account."""
+        self._quotas[service] = _Quota(rate, burst)
 
     def deny(self, *actions):
         for action in actions:
@@ -96,6 +114,8 @@ class Api(Server):
                 call.result = "fault"
                 return fault
             with self.cloud.lock:
+                if quota := self._quotas.get(call.action.split(":")[0]):
+                    quota.take()
                 result = self.handlers[call.action](call.params)
                 call.result = "ok"
             return _success(call.action, result)

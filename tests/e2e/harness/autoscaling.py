@@ -58,6 +58,7 @@ class Group:
         self.hooks = []
         self.target_groups = []
         self.retain_on_abandon = False
+        self.lists_instances = True  # A new instance is not listed at first.
         self.description = {}  # Further fields for DescribeAutoScalingGroups.
         self._moves = {}
         cloud.api.handlers.update({
@@ -101,6 +102,12 @@ class Group:
         with self.cloud.lock:
             self._moves.pop(instance, None)
             instance.state = instance.imds.paths[TARGET_STATE] = state
+
+    def replace_root_volume(self, instance=None):
+        """The state in which an instance boots during such a refresh. launch() then runs its hooks again."""
+        instance = instance or self.cloud.instance
+        self.place("InService", instance)
+        instance.state = "RootVolumeReplaced"
 
     def remove(self, instance=None):
         """Makes it a lone instance."""
@@ -161,7 +168,7 @@ class Group:
     def _describe_instances(self, params):
         if not (wanted := members(params, "InstanceIds")):
             raise ApiError("ValidationError", "a listing of the whole account", violation=True)
-        return {"AutoScalingInstances": [m for m in self._members() if m["InstanceId"] in wanted]}
+        return {"AutoScalingInstances": [m for m in self._members() if m["InstanceId"] in wanted and self.lists_instances]}
 
     def _describe_groups(self, params):
         if self.name not in members(params, "AutoScalingGroupNames"):

@@ -1,10 +1,8 @@
 """Kills the agent at one chosen write of its journal, and starts it again as systemd would."""
 import json
-import shutil
 import signal
 
-import pytest
-
+from .syscalls import trace
 from .waiting import wait_for
 
 
@@ -12,32 +10,29 @@ class Crash:
     """Starts the agent, to die just before its `write`th rename of the journal, or just `after` it."""
 
     def __init__(self, agent, write, after):
-        if not shutil.which("strace"):
-            pytest.skip("strace is missing: run tests/tools/strace")
         self.agent, self.happened = agent, False
         self.reports_under_way = set()  # The events of those that the dead agent may have been sending.
-        self._trace = agent.root / "trace"
-        self._trace.touch()
-        # A signal is injected on entry. To die after the rename, the agent is held there for _tend().
-        action = "delay_exit=500ms" if after else "signal=KILL"
+        self.had_episode = True  # Whether the journal had one at the crash.
         draft = agent.state_dir / ".journal.json.new"
-        agent.launcher = ["strace", "-D", "-qq", "-o", self._trace, "-P", draft,
-                          "-e", "trace=/^rename", "-e", f"inject=/^rename:{action}:when={write}"]
+        # Writes come from several threads, and strace counts for each. So it only holds them, and _tend() counts.
+        self._trace = trace(agent, "-P", draft, "-e", "trace=/^rename",
+                            "-e", f"inject=/^rename:delay_{'exit' if after else 'enter'}=100ms")
+        self._write = write
         agent.start(wait=False)
         agent.launcher = []
 
     def _tend(self):
         agent = self.agent
-        if not self.happened and "DELAYED" in self._trace.read_text():
+        if not self.happened and self._trace.read_text().count("rename") >= self._write:
             agent.process.kill()
             agent.process.wait()
         if agent.process.poll() is not None:
             assert (agent.process.returncode, self.happened) == (-signal.SIGKILL, False)
             self.happened, agent.process = True, None
             agent.hooks.kill_leftovers()
-            if agent.journal_file.exists():
-                reports = json.loads(agent.journal_file.read_text())["reports"]
-                self.reports_under_way = {report["event"] for report in reports}
+            journal = json.loads(agent.journal_file.read_text()) if agent.journal_file.exists() else {}
+            self.reports_under_way = {report["event"] for report in journal.get("reports", [])}
+            self.had_episode = bool(journal.get("episode") or journal.get("last_episode"))
             agent.start()
 
     def wait_for(self, condition, what):
@@ -60,7 +55,6 @@ class Crash:
         return self.order("status", lambda status: status["phase"] == phase)
 
     def finish(self):
-        """By SIGKILL, as a leak check at exit cannot run under strace."""
         self._tend()
         process, self.agent.process = self.agent.process, None
         process.kill()

@@ -38,6 +38,7 @@ class Ecs(Server):
         self.status = "ACTIVE"
         self.failures = 0  # So many state updates answer 200 with a failure in the body.
         self.tasks = []
+        self.old_arns = []
         cloud.api.handlers.update({"ecs:DescribeContainerInstances": self._describe,
                                    "ecs:UpdateContainerInstancesState": self._update,
                                    "ecs:StopTask": self._stop_task})
@@ -46,6 +47,11 @@ class Ecs(Server):
     def add_task(self, id, leaves=True, stop_takes=0.5):
         self.tasks.append(Task(id, self.cloud.arn("ecs", f"task/{self.cluster}/{id}"), leaves, stop_takes))
         return self.tasks[-1]
+
+    def register_anew(self):
+        """As an agent does that has lost its data. The old container instance lingers, with no task."""
+        self.old_arns.append(self.arn)
+        self.arn += "0"
 
     def set_status(self, status):
         self.status = status
@@ -82,6 +88,8 @@ class Ecs(Server):
         if params.get("containerInstances") == ["0" * 32]:  # How doctor tries the permission.
             self._check_cluster(params)
             return {"containerInstances": [], "failures": [{"arn": "0" * 32, "reason": "MISSING"}]}
+        if (arn := required(params, "containerInstances")[0]) in self.old_arns:
+            return {"failures": [], "containerInstances": [{"containerInstanceArn": arn, "status": params["status"]}]}
         self._describe(params)
         if params.get("status") not in ("ACTIVE", "DRAINING"):
             raise ApiError("InvalidParameterException", f"status {params.get('status')!r}", violation=True)

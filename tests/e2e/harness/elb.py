@@ -9,13 +9,15 @@ class TargetGroup:
     def __init__(self, arn, port, delay):
         self.arn, self.port, self.delay = arn, port, delay
         self._leaves_at = {}  # By (id, port); None while registered.
+        self.registered_state = "healthy"  # Or another that a registered target has, such as unhealthy.draining.
+        self.ignored_deregistrations = 0  # So many are accepted, and do nothing.
 
     def register(self, id, port=None):
         self._leaves_at[id, port or self.port] = None
 
     def deregister(self, id, port=None):
         """With no port, from all of them, as a group does on a scale-in."""
-        for each in self.ports(id):
+        for each in self.ports(id, self.registered_state):
             if port in (None, each):
                 self._leaves_at[id, each] = time.time() + self.delay
 
@@ -26,7 +28,7 @@ class TargetGroup:
 
     def state(self, id, port):
         when = self._leaves_at.get((id, port), 0)
-        return "healthy" if when is None else "draining" if time.time() < when else "unused"
+        return self.registered_state if when is None else "draining" if time.time() < when else "unused"
 
     def targets(self):
         return [target for target in list(self._leaves_at) if self.state(*target) != "unused"]
@@ -71,6 +73,9 @@ class LoadBalancing:
     def _deregister(self, params):
         required(params, "Targets.member.1.Id")
         group, targets = self._parse(params)
+        if group.ignored_deregistrations:
+            group.ignored_deregistrations -= 1
+            return {}
         for target in targets:
             group.deregister(*target)
         return {}

@@ -11,6 +11,7 @@ import json
 import socket
 import ssl
 import threading
+import time
 
 from .kube_api import Api
 from .server import Request
@@ -19,9 +20,9 @@ _FORWARDED = ("Accept", "Accept-Encoding", "Content-Type")
 _RETURNED = ("Content-Type", "Content-Encoding", "Retry-After")
 
 
-def status(code, message, reason=""):
+def status(code, message, reason="", retry_after=None):
     return {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure", "code": code,
-            "reason": reason, "message": message}
+            "reason": reason, "message": message, "details": {"retryAfterSeconds": retry_after}}
 
 
 def token_of(request):
@@ -44,11 +45,13 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, body)
         front.requests.append(request)
+        time.sleep(front.latency)
         known = front.accepts(token_of(request))
         refusal = front.intercept(request) if known else status(401, "Unauthorized")
         if refusal:
-            return self.reply(request, refusal["code"], {"Content-Type": "application/json"},
-                              json.dumps(refusal).encode())
+            wait = refusal.get("details", {}).get("retryAfterSeconds")
+            headers = {"Content-Type": "application/json", **({"Retry-After": wait} if wait else {})}
+            return self.reply(request, refusal.get("code", 200), headers, json.dumps(refusal).encode())
         with contextlib.closing(front.upstream.connect(timeout=None)) as upstream:
             upstream.request(self.command, self.path, body, _pick(self.headers, _FORWARDED))
             answer = upstream.getresponse()
@@ -106,7 +109,8 @@ class Front:
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(*authority.server)
         self.accepts = lambda token: True
-        self.intercept = lambda request: None  # May return a status() to answer with.
+        self.intercept = lambda request: None  # May return a status(), or another object, to answer with.
+        self.latency = 0  # Seconds before each request is passed on.
         self.requests, self.watches, self.connections = [], [], 0
         self.muted = []
         self.ending = b""

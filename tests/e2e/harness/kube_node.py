@@ -178,12 +178,24 @@ class Node:
             pod.set_phase(phase)
         return pod
 
-    def add_budget(self, pod, name="keep-one"):
-        """A disruption budget that allows the pod no disruption. Returns its path."""
+    def add_pinned_replicas(self, name, count):
+        """A real ReplicaSet whose template names this Node."""
+        labels = {"app": name, "lingers": "False"}
+        self.api.create(f"/apis/apps/v1/namespaces/{self.namespace}/replicasets", {
+            "metadata": {"name": name},
+            "spec": {"replicas": count, "selector": {"matchLabels": labels}, "template": {
+                "metadata": {"labels": labels},
+                "spec": {"nodeName": self.name, "automountServiceAccountToken": False,
+                         "containers": [{"name": "main", "image": IMAGE}]}}}})
+        wait_for(lambda: len(self.api.get(self.pods_path)["items"]) >= count, "the replicas")
+
+    def add_budget(self, pod, name="keep-one", count=1):
+        """A disruption budget that allows no disruption to the `count` pods of this one's app. Returns its path."""
         budgets = f"/apis/policy/v1/namespaces/{self.namespace}/poddisruptionbudgets"
         self.api.create(budgets, {"metadata": {"name": name}, "spec": {
-            "minAvailable": 1, "selector": {"matchLabels": {"app": pod.name}}}})
-        wait_for(lambda: self.api.get(f"{budgets}/{name}")["status"]["currentHealthy"], "the budget's status")
+            "minAvailable": count, "selector": {"matchLabels": {"app": pod.get()["metadata"]["labels"]["app"]}}}})
+        wait_for(lambda: self.api.get(f"{budgets}/{name}")["status"]["currentHealthy"] == count,
+                 "the budget's status")
         return f"{budgets}/{name}"
 
     def add_volume(self, claim):

@@ -17,6 +17,10 @@ def resident_memory(agent):
     return _bytes(agent, "VmRSS")
 
 
+def peak_memory(agent):
+    return _bytes(agent, "VmHWM")
+
+
 def anonymous_memory(agent):
     return _bytes(agent, "RssAnon")
 
@@ -33,6 +37,11 @@ def descriptors(agent):
         counts.append(len(os.listdir(f"/proc/{agent.process.pid}/fd")))
         time.sleep(0.005)
     return min(counts)
+
+
+def longest_poll_gap(agent):
+    times = [poll.time for poll in agent.instance.imds.polls(SPOT)] + [time.time()]
+    return max(later - earlier for earlier, later in zip(times, times[1:]))
 
 
 def disturb(agent, polls):

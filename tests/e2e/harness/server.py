@@ -87,6 +87,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, body)
         owner.requests.append(request)
+        time.sleep(owner.latency)
         reply = owner.respond(request)
         getattr(self, "send_" + reply.delivery)(owner, request, reply)
 
@@ -157,6 +158,7 @@ class Server:
         self.host, self.port, self.clock, self.tls = host, 0, clock, tls
         self.requests = []
         self.faults = Faults()
+        self.latency = 0  # Seconds before each request is dealt with.
         self._listener = None
         self._refusing = False
         self.listen()

@@ -87,7 +87,7 @@ TEST_F(Draining, K2WithNoDeadlineNothingIsForcedOrShortened) {
 TEST_F(Draining, K10LetFinishIsWaitedForUntilASpotNoticeShortensTheWait) {
   world.add_hook("lastcall", Transition::terminating, 5min);
   scheduler().things = {pod("job")};
-  thing().item.let_finish = true;
+  thing().item.let_finish_until = WallTime::max();
   world.start();
   world.scale_in();
   pass(3min);
@@ -99,8 +99,18 @@ TEST_F(Draining, K10LetFinishIsWaitedForUntilASpotNoticeShortensTheWait) {
   EXPECT_EQ(world.phase(), Phase::released);
 }
 
+TEST_F(Draining, AnItemThatIsOnlyBlockedHoldsTheNextWaveForTenSeconds) {
+  scheduler().things = {pod("storage", 30s, true), pod("critical", 30s)};
+  thing(1).item.wave = 1;
+  world.start();
+  world.feed(event::DrainRequested{});
+  pass(1min);
+  EXPECT_THAT(thing(1).asked_at, At(10s));
+}
+
 TEST_F(Draining, ALaterWaveWaitsButGoesInTime) {
-  scheduler().things = {pod("stuck", 5s, true), pod("critical", 30s)};
+  scheduler().things = {pod("slow", 100s), pod("critical", 30s)};
+  thing().stops_in = never;
   thing(1).item.wave = 1;
   world.start();
   world.interrupt(2min);
@@ -112,7 +122,7 @@ TEST_F(Draining, ALaterWaveWaitsButGoesInTime) {
 
 TEST_F(Draining, K4AVolumeIsWaitedForOnlySoLong) {
   scheduler().things = {pod("app"),
-                        {.item = {.id = "v", .name = "volume v", .wave = 2, .patience = 1min}, .blocked = true}};
+                        {.item = {.id = "v", .name = "volume v", .wave = 2, .timeout = 1min}, .blocked = true}};
   thing().stops_in = 10s;
   world.start();
   world.feed(event::DrainRequested{});
@@ -180,6 +190,110 @@ TEST_F(Draining, ASpotNoticeAfterAFinishedDrainRunsOnlyPostDrainAgain) {
   EXPECT_THAT(world.runs_of(Stage::drain), SizeIs(1));
   EXPECT_THAT(world.runs_of(Stage::post_drain), SizeIs(2));
   EXPECT_EQ(world.runs.back().order.occasion.kind, Kind::spot);
+}
+
+TEST_F(Draining, AManualDeadlineThatPassedWhileTheAgentWasDownForcesNothing) {
+  scheduler().things = {pod("db", 30s, true)};
+  world.start();
+  world.feed(event::DrainRequested{5min});
+  pass(5s);
+  world.kill();
+  clock.run_for(1h);
+  world.start();
+  pass(1min);
+  EXPECT_FALSE(thing().forced_at);
+  EXPECT_EQ(world.outcome(), Outcome::incomplete);
+}
+
+TEST_F(Draining, ASecondManualDrainHasItsOwnDeadlineAndItsOwnOutcome) {
+  world.start();
+  world.feed(event::DrainRequested{3s});
+  pass(1min);
+  world.land(WorkloadId{0}, pod("db", 30s, true));
+  world.feed(event::DrainRequested{2min});
+  pass(2min);
+  EXPECT_THAT(thing().forced_at, At(1min + 80s));
+  EXPECT_EQ(world.outcome(), Outcome::forced);
+}
+
+TEST_F(Draining, AManualDeadlineThatWasMetDoesNotShortenASpotNotice) {
+  world.hooks[Stage::post_drain] = {{"flush"}};
+  world.start();
+  world.feed(event::DrainRequested{30s});
+  pass(20s);
+  world.interrupt(2min);
+  pass(5s);
+  EXPECT_THAT(world.runs.at(1).order.time_left, At(117s));
+}
+
+TEST_F(Draining, AnAcceptedRequestThatDoesNothingIsRepeatedAndThenForced) {
+  scheduler().things = {pod("deaf")};
+  thing().deaf = true;
+  world.start();
+  world.interrupt(2min);
+  pass(2min);
+  EXPECT_GT(thing().asks, 1);
+  EXPECT_LE(thing().forced_at.value_or(never), 81s);
+}
+
+TEST_F(Draining, AnItemThatIsStuckLeavingIsWaitedForOnlySoLong) {
+  scheduler().things = {pod("stuck")};
+  thing().item.leaving = true;
+  thing().item.leave_timeout = 3min;
+  world.start();
+  world.feed(event::DrainRequested{});
+  skip(4min);
+  EXPECT_THAT(problems(), ElementsAre("pod stuck remained"));
+}
+
+TEST_F(Draining, AVolumesWaitDoesNotRunWhileABlockedPodStillUsesIt) {
+  scheduler().things = {pod("db", 30s, true),
+                        {.item = {.id = "v", .name = "volume v", .wave = 2, .timeout = 1min}, .blocked = true}};
+  world.start();
+  world.feed(event::DrainRequested{});
+  pass(10min);
+  thing().blocked = false;
+  pass(30s);
+  EXPECT_THAT(waiting(), ElementsAre("volume v"));
+  EXPECT_EQ(world.phase(), Phase::draining);
+}
+
+TEST_F(Draining, ADenialThatPassesCostsNothing) {
+  scheduler().things = {pod("web")};
+  world.start();
+  scheduler().health = Health::denied;
+  world.interrupt(2min);
+  pass(2s);
+  scheduler().health = Health::ok;
+  pass(30s);
+  EXPECT_EQ(world.outcome(), Outcome::clean);
+  EXPECT_TRUE(thing().gone);
+}
+
+TEST_F(Draining, AnItemThatCanNoLongerBeSeenStillGetsItsGrace) {
+  scheduler().things = {pod("slow", 10min)};
+  thing().stops_in = never;
+  scheduler().watch_fails = true;
+  world.start();
+  world.feed(event::DrainRequested{});
+  pass(5s);
+  scheduler().health = Health::denied;
+  pass(9min);
+  EXPECT_EQ(world.phase(), Phase::draining);
+  pass(2min);
+  EXPECT_EQ(world.outcome(), Outcome::incomplete);
+}
+
+TEST_F(Draining, OnASlowServerForceComesEarlierByAsMuch) {
+  scheduler().latency = 8s;
+  for (int number = 0; number < 200; ++number) scheduler().things.push_back(pod(std::to_string(number), 30s, true));
+  world.start();
+  world.interrupt(2min);
+  pass(2min);
+  for (const Thing& each : scheduler().things) {
+    ASSERT_THAT(each.forced_at, At(72s));
+    ASSERT_EQ(each.grace_given, 30s);
+  }
 }
 
 TEST_F(Draining, H3ARestartRepeatsOnlyTheInterruptedHookAndKeepsTheDeadline) {

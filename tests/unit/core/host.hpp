@@ -48,7 +48,7 @@ class Host : public testing::Test {
 
   [[nodiscard]] std::vector<std::string> waiting() const {
     std::vector<std::string> names;
-    for (const Wait& wait : view(world.state(), world.host_time().mono).waiting) names.push_back(wait.name);
+    for (const Wait& wait : world.shown().waiting) names.push_back(wait.name);
     return names;
   }
 

@@ -30,7 +30,7 @@ TEST_F(ScaleIn, L1WithNoHookItSaysSoAndHasNoDeadline) {
   world.scale_in();
   pass(5s);
   EXPECT_GE(logged("has no lifecycle hook of ours"), 1);
-  EXPECT_FALSE(view(world.state(), world.host_time().mono).time_left);
+  EXPECT_FALSE(world.shown().time_left);
   EXPECT_EQ(world.phase(), Phase::drained);
 }
 
@@ -55,7 +55,7 @@ TEST_F(ScaleIn, L3ABlockedPodIsForcedAheadOfTheGlobalLimit) {
 
 TEST_F(ScaleIn, TheConfiguredTimeoutWinsWhereItIsSooner) {
   begin(1h);
-  EXPECT_EQ(view(world.state(), world.host_time().mono).time_left, 2h);
+  EXPECT_EQ(world.shown().time_left, 2h);
 }
 
 TEST_F(ScaleIn, L7AwsHooksAreNotOursWhateverThePatternSays) {
@@ -89,6 +89,7 @@ TEST_F(ScaleIn, I6ThreeHundredPollsAndARestartAreOneEpisode) {
 }
 
 TEST_F(ScaleIn, AHookThatHasMovedOnIsNoLongerCalled) {
+  world.works.clear();
   world.hooks[Stage::drain] = {{"work", 10min}};
   begin(30s);
   world.api = Health::failing;
@@ -107,21 +108,80 @@ TEST_F(ScaleIn, P1ALookUpIsRetriedThroughAnOutageAndThenItIsSilent) {
   world.api = Health::ok;
   pass(31s);
   EXPECT_THAT(group_hook().completions, SizeIs(1));
-  EXPECT_EQ(logged("cannot look up"), 2);  // at start, and at the change
+  EXPECT_EQ(logged("cannot look up"), 1);
   const int calls = world.api_calls;
   skip(1h);
   EXPECT_EQ(world.api_calls, calls);
 }
 
-TEST_F(ScaleIn, ADeniedLookUpIsRepeatedOnlyAtAChange) {
+TEST_F(ScaleIn, ADeniedLookUpIsRepeatedUntilTheLaunchTimeoutAndThenOnlyAtAChange) {
   world.api = Health::denied;
   world.start();
+  for (Duration passed{}; passed < 14min; passed += passed < 2min ? 16s : 61s) {
+    const int calls = world.api_calls;
+    clock.run_for(passed < 2min ? 16s : 61s);
+    EXPECT_GT(world.api_calls, calls) << to_text(passed);
+  }
+  skip(2min);
+  const int calls = world.api_calls;
+  EXPECT_LT(calls, 50);
   skip(24h);
-  EXPECT_EQ(world.api_calls, 1);
+  EXPECT_EQ(world.api_calls, calls);
+  world.restart();  // in the same boot
+  skip(24h);
+  EXPECT_EQ(world.api_calls, calls + 1);
   world.target = "Standby";
-  skip(24h);
-  EXPECT_EQ(world.api_calls, 2);
-  EXPECT_EQ(world.phase(), Phase::watching);
+  skip(0s);
+  EXPECT_GT(world.api_calls, calls + 1);
+}
+
+TEST_F(ScaleIn, OneReplyThatOmitsTheInstanceDoesNotEndTheHold) {
+  begin(1h, 1min);
+  const auto state = std::exchange(world.lifecycle_state, std::nullopt);
+  pass(1500ms);
+  world.lifecycle_state = state;
+  pass(90s);
+  EXPECT_THAT(group_hook().completions, SizeIs(1));
+}
+
+TEST_F(ScaleIn, OneReplyThatSaysInServiceDoesNotUndoTheDrain) {
+  world.hooks[Stage::drain] = {{"work", 1min}};
+  begin(1h);
+  pass(5s);
+  world.target = "InService";
+  world.poll();
+  world.target = "Terminated";
+  pass(2min);
+  EXPECT_THAT(world.runs, SizeIs(1));
+}
+
+TEST_F(ScaleIn, ItEndsWhereTheInstanceIsDetachedInstead) {
+  begin(1h, 1h);
+  pass(5s);
+  world.target = "Detached";
+  pass(10s);
+  EXPECT_FALSE(scheduler().marked);
+}
+
+TEST_F(ScaleIn, WorkThatLandsAfterTheOutcomeStillHoldsTheHook) {
+  begin(1h, 30s);
+  pass(25s);
+  Thing late = pod("late", 5min);
+  late.stops_in = 1min;
+  world.land(WorkloadId{0}, late);
+  pass(50s);
+  EXPECT_THAT(group_hook().completions, IsEmpty());
+  pass(30s);
+  EXPECT_THAT(group_hook().completions, SizeIs(1));
+}
+
+TEST_F(ScaleIn, ItsDeadlineDoesNotHurryWorkOnAHostThatOutlivesIt) {
+  world.settings.scale_in_timeout = 1min;
+  begin(1h);
+  skip(10min);
+  world.land(WorkloadId{0}, pod("late", 5min, true));
+  pass(1min);
+  EXPECT_FALSE(thing().forced_at);
 }
 
 class Launch : public Host {
@@ -161,6 +221,49 @@ TEST_F(Launch, AHostThatRunsWorkIsNeverAbandoned) {
   world.start();
   skip(16min);
   EXPECT_THAT(group_hook().completions, ElementsAre(Verdict::proceed));
+}
+
+TEST_F(Launch, WhereWorkIsUnknownItAsksForTwoMinutesAndThenContinues) {
+  world.launch();
+  world.start();
+  skip(10min);
+  scheduler().health = Health::failing;
+  skip(10min);
+  EXPECT_THAT(group_hook().completed_at, At(17min + 100ms));
+  EXPECT_THAT(group_hook().completions, ElementsAre(Verdict::proceed));
+}
+
+TEST_F(Launch, AHostThatItsSchedulerNeverKnewHasNoWork) {
+  scheduler().health = Health::failing;
+  world.launch();
+  world.start();
+  skip(20min);
+  EXPECT_THAT(group_hook().completed_at, At(15min + 100ms));
+  EXPECT_THAT(group_hook().completions, ElementsAre(Verdict::abandon));
+}
+
+TEST_F(Launch, ItAnswersBeforeTheHooksOwnLimit) {
+  world.settings.launch_timeout = 2h;
+  scheduler().things = {pod("web")};
+  world.launch();
+  world.start();
+  skip(2h);
+  EXPECT_FALSE(group_hook().timed_out);
+  EXPECT_THAT(group_hook().completions, ElementsAre(Verdict::proceed));
+}
+
+TEST_F(Launch, ALaterLaunchOfTheSameHostIsGatedAgain) {
+  scheduler().ready = true;
+  for (std::size_t launches = 1; launches <= 3; ++launches) {
+    if (launches == 2) world.power_off();  // as when its root volume is replaced
+    world.launch();
+    if (launches < 3) world.start();
+    pass(1min);
+    EXPECT_THAT(group_hook().completions, SizeIs(launches));
+    if (launches < 2) continue;
+    world.target = world.lifecycle_state = "Standby";
+    pass(1min);
+  }
 }
 
 TEST_F(Launch, OnlyTheHooksThatFailedAreRetried) {

@@ -9,7 +9,7 @@ class Notices : public Host {
  protected:
   Notices() { world.hooks = {{Stage::notice, {{"tell"}}}, {Stage::resume, {{"back"}}}}; }
 
-  [[nodiscard]] Duration time_left() const { return view(world.state(), world.host_time().mono).time_left.value(); }
+  [[nodiscard]] Duration time_left() const { return world.shown().time_left.value(); }
 
   void schedule(std::string code, Duration in) {
     world.maintenance = {
@@ -49,6 +49,134 @@ TEST_F(Notices, ASpotNoticeThatComesToNothingEndsAndStaysEnded) {
   skip(1min);
   EXPECT_EQ(world.phase(), Phase::watching);
   EXPECT_FALSE(scheduler().marked);
+}
+
+TEST_F(Notices, ASpotTimeFarAheadSetsNoDeadlineAndEndsAfterAMinuteWithoutIt) {
+  scheduler().things = {pod("db", 30s, true)};
+  world.start();
+  world.interrupt(days{3650});
+  world.spot.reset();
+  pass(55s);
+  EXPECT_TRUE(scheduler().marked);
+  EXPECT_FALSE(world.shown().time_left);
+  pass(10s);
+  EXPECT_FALSE(scheduler().marked || thing().forced_at);
+}
+
+TEST_F(Notices, ASpotTimeFarAheadBecomesADeadlineAsItNears) {
+  scheduler().things = {pod("db", 30s, true)};
+  world.start();
+  world.interrupt(20min);
+  pass(20min);
+  EXPECT_THAT(thing().forced_at, At(20min - 40s));
+}
+
+TEST_F(Notices, OneSpotReplyWithATimeInThePastMovesNothing) {
+  world.hooks[Stage::drain] = {{"save", 1min}};
+  world.start();
+  world.interrupt(2min);
+  const Interruption right = world.spot.value();
+  world.interrupt(-1h);
+  world.spot = right;
+  pass(70s);
+  EXPECT_THAT(world.runs_of(Stage::drain), SizeIs(1));
+  EXPECT_EQ(world.outcome(), Outcome::clean);
+}
+
+TEST_F(Notices, ASecondSpotNoticeAfterOneThatCameToNothingHasItsOwnWindow) {
+  world.start();
+  world.interrupt(2min);
+  skip(5min - 1s);
+  world.interrupt(2min);
+  world.land(WorkloadId{0}, pod("late"));
+  pass(5s);
+  EXPECT_EQ(thing().grace_given, 30s);
+}
+
+TEST_F(Notices, AClockThatIsCorrectedWronglyEndsNoNotice) {
+  world.hooks[Stage::drain] = {{"save", 1min}};
+  world.start();
+  world.maintenance = {{"event-1", "system-reboot", World::epoch + 1h, World::epoch + 2h}};
+  world.interrupt(2min);
+  world.date_error = 5h;
+  pass(70s);
+  EXPECT_EQ(world.outcome(), Outcome::clean);
+  EXPECT_THAT(world.shown().notices, SizeIs(2));
+}
+
+TEST(Clock, MovesOnlyWhenSeveralPromptRepliesAgree) {
+  const Moment host{Instant{1h}, World::epoch};
+  ClockCorrection clock;
+  for (const Duration error : {1h, 1h, 0h, 1h, 2h, 1h}) clock.add_reading(host.wall + error, host.mono, 1ms);
+  for (int slow = 0; slow < 5; ++slow) clock.add_reading(host.wall + 1h, host.mono, 10s);
+  EXPECT_EQ(clock.apply(host), host);
+  for (int prompt = 0; prompt < 3; ++prompt) clock.add_reading(host.wall + 1h, host.mono, 1ms);
+  EXPECT_EQ(clock.apply(host).wall, host.wall + 1h + 500ms);
+}
+
+TEST_F(Notices, AnEventWithNoEndStaysWhileItIsListed) {
+  world.start();
+  for (const char* code : {"instance-stop", "system-reboot"}) {
+    schedule(code, 1min);
+    skip(days{2});
+    EXPECT_TRUE(scheduler().marked) << code;
+  }
+}
+
+TEST_F(Notices, AStopOutlastsItsNotAfter) {
+  world.maintenance = {{"event-1", "instance-retirement", World::epoch + 1min, World::epoch + 1h}};
+  world.start();
+  skip(days{2});
+  EXPECT_TRUE(scheduler().marked);
+}
+
+TEST_F(Notices, AnEventThatIsListedAgainIsANoticeAgain) {
+  world.start();
+  schedule("instance-stop", 10min);
+  const auto listed = std::exchange(world.maintenance, {});
+  skip(1min);
+  world.maintenance = listed;
+  skip(1min);
+  EXPECT_EQ(world.phase(), Phase::drained);
+}
+
+TEST_F(Notices, AnotherRecommendationCountsOnlyAfterThePathWasEmpty) {
+  world.start();
+  for (int hour = 0; hour < 5; ++hour) {
+    world.rebalance = world.true_time();
+    skip(1h);
+    if (hour == 2) world.restart();
+  }
+  EXPECT_THAT(world.runs, SizeIs(1));
+  world.rebalance.reset();
+  skip(1min);
+  world.rebalance = world.true_time();
+  skip(1min);
+  EXPECT_THAT(world.runs, SizeIs(2));
+}
+
+TEST_F(Notices, AShutdownThatFailsEndsOnceTheSystemRunsAgain) {
+  world.start();
+  world.feed(event::ShutdownBegan{"poweroff", 90s});
+  skip(5min);
+  EXPECT_EQ(world.phase(), Phase::drained);
+  world.shutting_down = false;
+  skip(1min);
+  EXPECT_EQ(world.phase(), Phase::watching);
+}
+
+TEST_F(Notices, ASpotNoticeRightAfterASoftRebootRunsEveryStageAgain) {
+  world.hooks[Stage::drain] = {{"save"}};
+  world.start();
+  world.feed(event::ShutdownBegan{"reboot", 90s});
+  pass(5s);
+  world.kill();
+  world.shutting_down = false;
+  world.interrupt(2min);
+  world.start();
+  pass(10s);
+  ASSERT_THAT(world.runs_of(Stage::drain), SizeIs(2));
+  EXPECT_EQ(world.runs_of(Stage::drain)[1].order.occasion.kind, Kind::spot);
 }
 
 TEST_F(Notices, AHibernationWithNoWarningStillRunsHooksAndIsUndoneOnWaking) {

@@ -1,21 +1,23 @@
 #pragma once
 
 #include "lastcall/core/action.hpp"
-#include "lastcall/daemon/port.hpp"
+#include "lastcall/daemon/event_sink.hpp"
 #include "lastcall/workload/workload.hpp"
 
 namespace lastcall::daemon {
 
-/// Hands the core's orders to the workloads, and sees that each is answered in time.
-class Crew {
+/// Hands the core's actions to the workloads, and sees that each is answered in time.
+class WorkloadRunner {
  public:
-  Crew(io::Scope& scope, Port& port, workload::Workloads workloads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads);
+  WorkloadRunner(const WorkloadRunner&) = delete;
+  WorkloadRunner& operator=(const WorkloadRunner&) = delete;
+  ~WorkloadRunner();
 
   [[nodiscard]] std::vector<core::Traits> traits() const;
-  [[nodiscard]] bool clustered() const;
+
+  /// Whether a scheduler could move this host's work.
+  Task<bool> clustered();
 
   void discover();
 
@@ -25,17 +27,17 @@ class Crew {
   void perform(const core::action::Dismiss& dismiss);
   void perform(const core::action::Undo& undo);
 
-  Task<std::vector<workload::Readiness>> ready(bool look_for_work);
+  Task<std::vector<core::Readiness>> ready(bool look_for_work);
 
   /// One answer for each workload.
   Task<std::vector<Result<std::vector<core::Item>>>> survey();
 
  private:
-  class Member;
-  Member& member(core::WorkloadId id);
+  class Slot;
+  Slot& slot(core::WorkloadId id);
 
   io::Scope& scope_;
-  std::vector<std::unique_ptr<Member>> members_;
+  std::vector<std::unique_ptr<Slot>> slots_;
 };
 
 }  // namespace lastcall::daemon

@@ -1,0 +1,69 @@
+#include "lastcall/daemon/status_file.hpp"
+
+#include "lastcall/io/systemd.hpp"
+
+namespace lastcall::daemon {
+namespace {
+
+constexpr Duration least_status_interval = 100ms;
+
+/// The file is written this often even where nothing changes, for its times.
+constexpr Duration draining_status_interval = 1s;
+constexpr Duration resting_status_interval = 1min;
+
+/// Its folder is usually in memory, so a write that takes longer than this is stuck.
+constexpr Duration status_write_timeout = 500ms;
+
+}  // namespace
+
+StatusFile::StatusFile(io::Scope& scope, const EventSink& sink, bool notify_systemd,
+                       std::function<void(const Result<>&)> on_write)
+    : sink_(sink),
+      notify_systemd_(notify_systemd),
+      writer_(scope, std::move(on_write)),
+      stale_(scope.loop()),
+      new_headline_(scope.loop()) {}
+
+void StatusFile::open(io::Path file) {
+  file_ = std::move(file);
+  touch_headline();
+}
+
+void StatusFile::touch_headline() {
+  ++headline_;
+  new_headline_.set();
+  touch();
+}
+
+StatusFile::Rendering StatusFile::render() {
+  stale_.clear();
+  new_headline_.clear();
+  const report::Snapshot now = sink_.snapshot();
+  return {++renderings_, headline_, json::write(report::to_json(now)) + "\n", report::status_line(now)};
+}
+
+void StatusFile::publish(Rendering rendering) {
+  if (rendering.number != renderings_) return;  // a newer one has overtaken it
+  published_headline_ = rendering.headline;
+  if (!file_.empty())
+    writer_.submit([file = file_, text = std::move(rendering.text)] { return io::write_file(file, text, 0644); });
+  if (notify_systemd_) io::systemd::notify("STATUS=" + rendering.line);
+}
+
+Task<> StatusFile::flushed() {
+  if (published_headline_ != headline_) publish(render());
+  return writer_.flushed(status_write_timeout);
+}
+
+Task<> StatusFile::keep_fresh(Journal& journal) {
+  for (;;) {
+    Rendering rendering = render();
+    co_await journal.flushed();
+    publish(std::move(rendering));
+    co_await io::race(new_headline_.wait(), io::sleep(least_status_interval));
+    const bool draining = core::phase_of(sink_.state()) == core::Phase::draining;
+    co_await io::race(stale_.wait(), io::sleep(draining ? draining_status_interval : resting_status_interval));
+  }
+}
+
+}  // namespace lastcall::daemon

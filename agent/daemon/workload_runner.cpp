@@ -1,0 +1,189 @@
+#include "lastcall/daemon/workload_runner.hpp"
+
+#include "lastcall/core/backoff.hpp"
+
+namespace lastcall::daemon {
+namespace {
+
+namespace action = core::action;
+namespace event = core::event;
+using core::Answer;
+using core::YesNo;
+
+/// Each call has a limit of its own. This one only ends a step that is made of very many slow ones.
+constexpr Duration longest_step = 10min;
+
+/// Shorter than the time that the launch gate allows itself past its timeout.
+constexpr Duration longest_readiness_check = 90s;
+
+/// Shorter than `lastcall drain --dry-run` waits.
+constexpr Duration longest_survey = 2min;
+
+constexpr Backoff discovery_backoff{250ms, 30s};
+
+constexpr const char* presence_unknown = "cannot tell whether it is installed, as the disk does not answer";
+
+Task<Answer> bounded(Task<Answer> step) {
+  Answer answer;
+  co_await io::race(io::store(std::move(step), answer), io::sleep(longest_step));
+  co_return answer;
+}
+
+}  // namespace
+
+/// One workload, and its line to the core.
+class WorkloadRunner::Slot final : public workload::WorkloadEvents {
+ public:
+  Slot(io::Scope& scope, EventSink& sink, core::WorkloadId id, std::unique_ptr<workload::Workload> work)
+      : workload(std::move(work)), scope_(scope), sink_(sink), id_(id), name_(workload->traits().name) {}
+
+  [[nodiscard]] std::string record() const override {
+    const auto& marks = sink_.state().facts.marks;
+    return marks.contains(name_) ? marks.at(name_) : "";
+  }
+  void set_record(std::string record) override { sink_.feed(event::Remembered{id_, std::move(record)}); }
+  Task<> saved() override { return sink_.until_saved(); }
+  void list(std::vector<core::Item> items) override { sink_.feed(event::ItemsListed{id_, std::move(items)}); }
+  void changed(core::Item item) override { sink_.feed(event::ItemChanged{id_, std::move(item)}); }
+  void gone(std::string id) override { sink_.feed(event::ItemGone{id_, std::move(id)}); }
+  void note(core::Problem problem) override { sink_.feed(event::ProblemSeen{std::move(problem)}); }
+  void spawn(Task<> task) override { scope_.spawn(std::move(task)); }
+
+  [[nodiscard]] Task<> discover() const {
+    for (int tries = 0;; ++tries) {
+      const Answer answer = co_await workload->discover();
+      if (!answer.is(core::Status::not_yet)) co_return;
+      co_await io::sleep(discovery_backoff.pause(tries));
+    }
+  }
+
+  Task<> prepare(action::Prepare prepare) {
+    co_await sink_.until_saved();
+    const Answer answer = co_await if_present(bounded(workload->prepare(*this, prepare.request, prepare.recheck)));
+    sink_.feed(event::Prepared{id_, answer});
+  }
+
+  Task<> watch(action::Watch watch) {
+    const Answer answer = co_await if_present(workload->watch(*this, watch.may_have_work));
+    sink_.feed(event::WatchEnded{id_, answer});
+  }
+
+  Task<> remove(core::RemoveRequest request) {
+    co_await sink_.until_saved();
+    const Answer answer = co_await bounded(workload->remove(*this, request));
+    sink_.feed(event::ItemAnswered{id_, request.id, request.mode, answer});
+  }
+
+  Task<> undo() {
+    co_await sink_.until_saved();
+    const Answer answer = co_await bounded(workload->undo(*this));
+    sink_.feed(event::Undone{id_, answer});
+  }
+
+  [[nodiscard]] Task<core::Readiness> ready(bool look_for_work) const {
+    const YesNo present = co_await workload->present();
+    if (present == YesNo::no) co_return core::Readiness{};
+    core::Readiness readiness{core::Wait{name_, present == YesNo::yes ? "no answer" : presence_unknown}, false,
+                              YesNo::unknown};
+    if (present == YesNo::yes)
+      co_await io::race(io::store(workload->ready(look_for_work), readiness), io::sleep(longest_readiness_check));
+    co_return readiness;
+  }
+
+  [[nodiscard]] Task<Result<std::vector<core::Item>>> survey() const {
+    const YesNo present = co_await workload->present();
+    if (present == YesNo::no) co_return success;
+    if (present == YesNo::unknown) co_return Failure{Cause::transient, presence_unknown};
+    co_return co_await io::within(longest_survey, workload->survey());
+  }
+
+  /// Starts its watch or a removal, which a Dismiss ends.
+  void start(Task<> task) {
+    std::erase_if(jobs_, [](const io::Job& job) { return !job.running(); });
+    const io::Job job = scope_.spawn(std::move(task));
+    jobs_.push_back(job);
+  }
+
+  void dismiss() {
+    for (const io::Job& job : std::exchange(jobs_, {})) job.cancel();
+  }
+
+  std::unique_ptr<workload::Workload> workload;
+
+ private:
+  [[nodiscard]] Task<Answer> if_present(Task<Answer> step) const {
+    const YesNo present = co_await workload->present();
+    if (present == YesNo::no) co_return Answer::done();
+    if (present == YesNo::unknown) co_return Answer::unknown(presence_unknown);
+    co_return co_await std::move(step);
+  }
+
+  io::Scope& scope_;
+  EventSink& sink_;
+  core::WorkloadId id_;
+  std::string name_;
+  std::vector<io::Job> jobs_;
+};
+
+WorkloadRunner::WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads) : scope_(scope) {
+  for (auto& workload : workloads) {
+    const auto id = static_cast<core::WorkloadId>(slots_.size());
+    slots_.push_back(std::make_unique<Slot>(scope, sink, id, std::move(workload)));
+  }
+}
+
+WorkloadRunner::~WorkloadRunner() = default;
+
+WorkloadRunner::Slot& WorkloadRunner::slot(core::WorkloadId id) { return *slots_.at(static_cast<std::size_t>(id)); }
+
+std::vector<core::Traits> WorkloadRunner::traits() const {
+  std::vector<core::Traits> all;
+  all.reserve(slots_.size());
+  for (const auto& each : slots_) all.push_back(each->workload->traits());
+  return all;
+}
+
+Task<bool> WorkloadRunner::clustered() {
+  for (const auto& each : slots_) {
+    if (each->workload->traits().role != core::Role::scheduler) continue;
+    const YesNo present = co_await each->workload->present();
+    if (present == YesNo::yes) co_return true;
+  }
+  co_return false;
+}
+
+void WorkloadRunner::discover() {
+  for (const auto& each : slots_) scope_.spawn(each->discover());
+}
+
+void WorkloadRunner::perform(const action::Prepare& prepare) { scope_.spawn(slot(prepare.workload).prepare(prepare)); }
+
+void WorkloadRunner::perform(const action::Undo& undo) { scope_.spawn(slot(undo.workload).undo()); }
+
+void WorkloadRunner::perform(const action::Watch& watch) {
+  Slot& watcher = slot(watch.workload);
+  watcher.start(watcher.watch(watch));
+}
+
+void WorkloadRunner::perform(const action::Remove& remove) {
+  Slot& remover = slot(remove.workload);
+  remover.start(remover.remove(remove.request));
+}
+
+void WorkloadRunner::perform(const action::Dismiss& dismiss) { slot(dismiss.workload).dismiss(); }
+
+Task<std::vector<core::Readiness>> WorkloadRunner::ready(bool look_for_work) {
+  std::vector<Task<core::Readiness>> checks;
+  checks.reserve(slots_.size());
+  for (const auto& each : slots_) checks.push_back(each->ready(look_for_work));
+  return io::gather(std::move(checks));
+}
+
+Task<std::vector<Result<std::vector<core::Item>>>> WorkloadRunner::survey() {
+  std::vector<Task<Result<std::vector<core::Item>>>> surveys;
+  surveys.reserve(slots_.size());
+  for (const auto& each : slots_) surveys.push_back(each->survey());
+  return io::gather(std::move(surveys));
+}
+
+}  // namespace lastcall::daemon

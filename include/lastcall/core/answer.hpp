@@ -1,0 +1,45 @@
+#pragma once
+
+#include "lastcall/core/result.hpp"
+
+namespace lastcall::core {
+
+/// What came of one try at a step. The core alone decides whether and when to try again.
+///
+/// | Status          | The core                                                                                  |
+/// |-----------------|-------------------------------------------------------------------------------------------|
+/// | `done`          | goes on. For a removal it still waits to see the item leave, and asks again if it does not |
+/// | `nothing_to_do` | goes on, and asks again now and then. A reason is named in the outcome, as `noted`         |
+/// | `not_yet`       | waits, and tries again. The reason says what is in the way                                 |
+/// | `unknown`       | waits, and tries again. After 5 minutes or at the deadline, the outcome is `incomplete`    |
+/// | `failed`        | tries twice more. It then stops waiting, and the outcome is `incomplete`                   |
+///
+/// A step that is no longer waited for is still tried, less and less often, for as long as it is wanted.
+struct Answer {
+  enum class Status : std::uint8_t { done, nothing_to_do, not_yet, unknown, failed };
+
+  Answer() = default;
+  /// A refusal for now is `not_yet`, and a denial is `failed`. Any other failure proves nothing, so it is `unknown`.
+  Answer(const Failure& failure);
+  Answer(const Result<>& result);
+
+  static Answer done() { return {Status::done, ""}; }
+  static Answer nothing_to_do(std::string why = "") { return {Status::nothing_to_do, std::move(why)}; }
+  static Answer not_yet(std::string why) { return {Status::not_yet, std::move(why)}; }
+  static Answer unknown(std::string why) { return {Status::unknown, std::move(why)}; }
+  static Answer failed(std::string why) { return {Status::failed, std::move(why)}; }
+
+  [[nodiscard]] bool is(Status which) const { return status == which; }
+
+  Status status = Status::unknown;
+  std::string reason = "no answer in time";
+  bool throttled = false;
+  std::optional<Duration> retry_after;  ///< obeyed, unless a hard deadline needs an earlier try
+
+ private:
+  Answer(Status which, std::string why) : status(which), reason(std::move(why)) {}
+};
+
+using Status = Answer::Status;
+
+}  // namespace lastcall::core

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "lastcall/core/time.hpp"
+
+namespace lastcall {
+
+/// How long one server's calls have been taking. Both figures are zero until a call has been timed.
+class Latency {
+ public:
+  void add(Duration taken) {
+    fastest_ = empty() ? taken : std::min(fastest_, taken);
+    recent_.at(count_++ % recent_.size()) = taken;
+  }
+
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  /// Of all calls. Unlike the recent ones, it does not grow with our own load on the server.
+  [[nodiscard]] Duration fastest() const { return fastest_; }
+  [[nodiscard]] Duration slowest_recent() const { return std::ranges::max(recent_); }
+
+  /// A time limit for the next call. Time a call that ran into it too, and a slow server gets a longer one.
+  [[nodiscard]] Duration timeout(Duration least, Duration most) const {
+    return std::clamp(3 * slowest_recent(), least, most);
+  }
+
+ private:
+  std::array<Duration, 16> recent_{};
+  std::size_t count_ = 0;
+  Duration fastest_{};
+};
+
+}  // namespace lastcall

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "lastcall/io/clock.hpp"
+#include "lastcall/io/task.hpp"
+
+// File work, off the loop. Any call that names a path can hang for as long as its disk does.
+namespace lastcall::io {
+
+/// The longest that anything waits for a disk when it can go on without the answer.
+inline constexpr Duration disk_timeout = 1s;
+
+/// Runs a function on another thread. The function must own all that it uses, as it may outlive this object.
+/// No job waits for another, so one stalled disk holds up only its own jobs.
+class BackgroundJob {
+ public:
+  BackgroundJob(Loop& loop, std::function<void()> work);
+  BackgroundJob(const BackgroundJob&) = delete;
+  BackgroundJob& operator=(const BackgroundJob&) = delete;
+  ~BackgroundJob();
+
+  [[nodiscard]] bool done() const { return done_.is_set(); }
+  Task<> wait() { return done_.wait(); }
+
+  struct Shared;
+
+ private:
+  Flag done_;
+  std::shared_ptr<Shared> shared_;
+};
+
+/// What `work` gives, however long that takes. See BackgroundJob for what it may use.
+template <class T>
+Task<T> in_background(Loop& loop, std::function<T()> work) {
+  const auto result = std::make_shared<std::optional<T>>();
+  BackgroundJob job{loop, [result, work = std::move(work)] { result->emplace(work()); }};
+  co_await job.wait();
+  co_return std::move(**result);
+}
+
+/// A value that comes from files, and is read again when it is older than `max_age`.
+/// While its disk stalls, the last value serves, and no second read is started.
+template <class T>
+class FileCache {
+ public:
+  FileCache(Loop& loop, Duration max_age, std::function<T()> read)
+      : loop_(loop), max_age_(max_age), read_(std::move(read)) {}
+
+  /// None where it has never been read, and the disk does not answer in time.
+  Task<std::optional<T>> get() {
+    constexpr Duration first_read_timeout = 30s;
+    if (!reading_ && now().mono >= stale_at_) reading_ = std::make_shared<Reading>(loop_, read_);
+    if (const auto reading = reading_) {
+      const Duration left = reading->began + (value_ ? disk_timeout : first_read_timeout) - now().mono;
+      if (!reading->job.done() && left > Duration{}) co_await race(reading->job.wait(), sleep(left));
+      if (reading->job.done() && reading == reading_) {
+        value_ = std::move(*reading->result);
+        stale_at_ = reading->began + max_age_;
+        reading_.reset();
+      }
+    }
+    co_return value_;
+  }
+
+  [[nodiscard]] const std::optional<T>& last() const { return value_; }
+  void expire() { stale_at_ = Instant::min(); }
+
+ private:
+  struct Reading {
+    Reading(Loop& loop, const std::function<T()>& read) : job(loop, [into = result, read] { into->emplace(read()); }) {}
+    Instant began = now().mono;
+    std::shared_ptr<std::optional<T>> result = std::make_shared<std::optional<T>>();
+    BackgroundJob job;
+  };
+
+  Loop& loop_;
+  Duration max_age_;
+  std::function<T()> read_;
+  std::optional<T> value_;
+  Instant stale_at_ = Instant::min();
+  std::shared_ptr<Reading> reading_;
+};
+
+/// Writes one file again and again, one write at a time. A write that has not begun is replaced by a newer one.
+class BackgroundWriter {
+ public:
+  using Write = std::function<Result<>()>;
+
+  /// `on_result` is called on the loop after each write.
+  BackgroundWriter(Scope& scope, std::function<void(const Result<>&)> on_result)
+      : scope_(scope), on_result_(std::move(on_result)), progress_(scope.loop()) {}
+
+  void submit(Write write);
+
+  /// Ends once all that was submitted is written, or after `limit`; at once where a write is already that overdue.
+  Task<> flushed(Duration limit = disk_timeout);
+
+  /// How long the present write has taken so far.
+  [[nodiscard]] Duration busy_for() const { return began_ ? now().mono - *began_ : Duration{}; }
+
+ private:
+  Task<> write_all();
+
+  Scope& scope_;
+  std::function<void(const Result<>&)> on_result_;
+  Write next_;
+  std::uint64_t submitted_ = 0;
+  std::uint64_t written_ = 0;
+  std::optional<Instant> began_;
+  Flag progress_;
+};
+
+}  // namespace lastcall::io

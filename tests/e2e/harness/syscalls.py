@@ -1,0 +1,23 @@
+"""Makes the agent's system calls slow or failing, through strace."""
+import shutil
+
+import pytest
+
+
+def trace(agent, *options):
+    """Has the agent's next start go through strace with these options. Returns the file that gets the trace."""
+    if not shutil.which("strace"):
+        pytest.skip("strace is missing: run tests/tools/strace")
+    output = agent.root / "trace"
+    output.touch()
+    agent.launcher = ["strace", "-D", "-f", "-qq", "-o", output, *options]
+    # A leak check at exit cannot run under strace.
+    agent.env["ASAN_OPTIONS"] = agent.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    return output
+
+
+def stall(agent, *paths, seconds=20):
+    """Each call that names one of the paths takes so long."""
+    calls = "openat,newfstatat,statx,access,mkdir"
+    return trace(agent, "-e", f"trace={calls}", *(word for path in paths for word in ("-P", path)),
+                 "-e", f"inject={calls}:delay_enter={seconds}s")
