@@ -27,7 +27,7 @@ json::Value with_condition(json::object condition) {
 Task<Result<Node>> Node::get(Client& client, std::string name) {
   const Call call{.path = path_of(name)};
   auto object = co_await client.call(call);
-  if (failed_as(object, Cause::absent) && object.error().code == no_node)
+  if (failed_as(object, Cause::absent) && object.error().code == "404")
     co_return Failure{Cause::absent, fmt::format("there is no Node {}", name), std::string{no_node}};
   if (!object) co_return object.error();
   Node node{std::move(*object)};
@@ -67,6 +67,10 @@ std::string Node::cordon_episode() const {
 }
 
 bool Node::has_our_condition() const { return condition(condition_type) == "True"; }
+
+bool Node::has_drain_mark() const {
+  return has_our_condition() || json::member(json::at(object_, "/metadata/labels"), exclusion_label) == owner;
+}
 
 bool Node::has_any_mark() const {
   return !uncordon(false).body.is_null() || !clear_condition().body.is_null() || !set_taint(false).body.is_null();

@@ -44,9 +44,18 @@ class Kubernetes final : public Workload {
 
   Task<Answer> prepare(WorkloadEvents& events, core::PrepareRequest request, bool recheck) override {
     const auto node = co_await node_.get();
+    const std::shared_ptr<Drain> state = drain(events);
+    if (node ? !node->unschedulable() : !recheck) state->roster.cordon_missing(request.enforce);
     if (!node) co_return without_node(events, node.error());
-    if (events.record().empty()) events.set_record(drain(events)->roster.record());
-    co_return co_await node_.mark(events, *node, request, recheck);
+    if (events.record().empty()) events.set_record(state->roster.record());
+    const Answer answer = co_await node_.mark(events, *node, request, recheck);
+    if (node->unschedulable() || answer.is(core::Status::done)) {
+      for (const kube::Pod& pod : state->roster.cordon_in_place()) {
+        state->volumes.remove_staying(pod);
+        events.changed(state->roster.item(pod));
+      }
+    }
+    co_return answer;
   }
 
   Task<Answer> watch(WorkloadEvents& events, bool /*may_have_work*/) override {
@@ -64,6 +73,7 @@ class Kubernetes final : public Workload {
     if (!listed) co_return listed.error();
 
     const std::shared_ptr<Drain> state = drain(events);
+    watched_ = state;
     state->volumes.set_attached(node      ? node->volumes()
                                 : deleted ? std::optional<std::set<std::string>>{std::in_place}
                                           : std::nullopt);
@@ -80,7 +90,7 @@ class Kubernetes final : public Workload {
   }
 
   Task<Answer> remove(WorkloadEvents& events, core::RemoveRequest request) override {
-    const std::shared_ptr<Drain> state = drain(events);
+    const std::shared_ptr<Drain> state = watched_ ? watched_ : drain(events);
     const auto pod = state->roster.moving().find(request.id);
     if (pod == state->roster.moving().end()) co_return Answer::nothing_to_do("already gone");
     const auto how = request.mode == core::RemovalMode::ask ? kube::Removal::evict : kube::Removal::remove;
@@ -198,6 +208,7 @@ class Kubernetes final : public Workload {
   Presence presence_;
   OwnNode node_;
   std::shared_ptr<Drain> drain_;
+  std::shared_ptr<Drain> watched_;  ///< whose pods the core was last given. An undo that starts late must not lose them
 };
 
 }  // namespace

@@ -149,7 +149,10 @@ Task<Result<>> OwnNode::cordon(kube::Node node, core::PrepareRequest request) {
 }
 
 Task<Answer> OwnNode::mark(WorkloadEvents& events, kube::Node node, core::PrepareRequest request, bool recheck) {
-  const bool reverted = !node.unschedulable() && (recheck || node.cordon_episode() == request.occasion.episode);
+  // After a restart only the marks say that this was done. Those of a cordon do not say so for the drain that follows.
+  const bool marked = node.cordon_episode() == request.occasion.episode &&
+                      (request.reach != core::Reach::drain || node.has_drain_mark());
+  const bool reverted = !node.unschedulable() && (recheck || marked);
   const std::string revert = fmt::format("another tool uncordoned Node {}", node.name());
   if (reverted && !request.enforce) co_return Answer::not_yet(revert + ", so new pods can land");
 

@@ -46,11 +46,14 @@ PodRoster::Fate PodRoster::admit(const kube::Pod& pod) {
   if (pod.mirror || (pod.daemon && !daemonsets_)) return Fate::stays;
   if (!moving_.contains(pod.uid) && !originals_.contains(pod.uid)) {
     const auto late = late_pods_.find(owner_of(pod));
-    const bool replaces = replacements_.contains(pod.uid) || (comes_back(pod) && replacing_.contains(owner_of(pod))) ||
-                          (late != late_pods_.end() && ++late->second > most_late_pods);
-    if (replaces) {
+    const Fate left = pod.daemon ? Fate::stays : Fate::replacement;
+    if (replacements_.contains(pod.uid) || (comes_back(pod) && replacing_.contains(owner_of(pod)))) {
       replacements_.insert(pod.uid);
-      return pod.daemon ? Fate::stays : Fate::replacement;
+      return left;
+    }
+    if (too_many_.contains(pod.uid) || (counting_ && late != late_pods_.end() && ++late->second > most_late_pods)) {
+      too_many_.insert_or_assign(pod.uid, pod);
+      return left;
     }
   }
   if (comes_back(pod)) originals_.insert(pod.uid);
@@ -63,13 +66,31 @@ void PodRoster::note_leaving(const kube::Pod& pod) {
   if (comes_back(pod)) replacing_.insert(owner_of(pod));
 }
 
+void PodRoster::cordon_missing(bool going_away) {
+  cordoned_ = false;
+  counting_ = !going_away;
+}
+
+std::vector<kube::Pod> PodRoster::cordon_in_place() {
+  std::vector<kube::Pod> pods;
+  if (std::exchange(cordoned_, true)) return pods;
+  counting_ = true;
+  for (auto& [owner, count] : late_pods_) count = 0;
+  for (const auto& [uid, pod] : std::exchange(too_many_, {})) {
+    moving_.insert_or_assign(uid, pod);
+    pods.push_back(pod);
+  }
+  return pods;
+}
+
 void PodRoster::remove(const std::string& uid) {
+  too_many_.erase(uid);
   if (const auto gone = moving_.extract(uid)) note_leaving(gone.mapped());
 }
 
 PodRoster::Fate PodRoster::change(const kube::Pod& pod) {
   const Fate fate = admit(pod);
-  if (fate != Fate::moves) remove(pod.uid);
+  if (fate == Fate::finished || (fate != Fate::moves && moving_.contains(pod.uid))) remove(pod.uid);
   if (fate == Fate::moves && pod.terminating) note_leaving(pod);
   return fate;
 }
@@ -81,6 +102,10 @@ std::vector<PodRoster::Fate> PodRoster::list(const std::vector<kube::Pod>& pods)
     if (unlisted.erase(pod.uid) > 0) change(pod);
   }
   for (const auto& [uid, pod] : unlisted) remove(uid);
+
+  std::erase_if(too_many_, [&](const auto& entry) {
+    return std::ranges::none_of(pods, [&](const kube::Pod& pod) { return pod.uid == entry.first && !pod.finished; });
+  });
 
   std::vector<Fate> fates;
   for (const kube::Pod& pod : pods) fates.push_back(admit(pod));

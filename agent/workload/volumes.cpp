@@ -1,5 +1,7 @@
 #include "lastcall/workload/volumes.hpp"
 
+#include "lastcall/core/backoff.hpp"
+
 namespace lastcall::workload {
 namespace {
 
@@ -7,6 +9,10 @@ namespace {
 constexpr Duration quick_volume_poll = 1s;
 constexpr int quick_volume_polls = 120;
 constexpr Duration slow_volume_poll = 5s;
+
+constexpr Backoff failed_volume_poll{2s, 10s};
+/// Well short of the time that a volume is waited for.
+constexpr Duration longest_volume_pause = 30s;
 
 constexpr const char* unread_volumes = "list";
 
@@ -36,6 +42,10 @@ void Volumes::add_staying(const kube::Pod& pod) {
   for (const std::string& claim : pod.claims) staying_.try_emplace({pod.space, claim});
 }
 
+void Volumes::remove_staying(const kube::Pod& pod) {
+  for (const std::string& claim : pod.claims) staying_.erase({pod.space, claim});
+}
+
 void Volumes::update(WorkloadEvents& events, const std::set<std::string>& attached) {
   const std::set<std::string> before = awaited_;
   set_attached(attached);
@@ -50,22 +60,32 @@ void Volumes::update(WorkloadEvents& events, const std::set<std::string>& attach
 }
 
 Task<> Volumes::drop_staying(WorkloadEvents& events) {
-  for (auto& [claim, id] : staying_) {
+  const auto claims = staying_;  // one can be removed at any wait
+  for (const auto& [claim, id] : claims) {
     if (id || awaited_.empty()) continue;
     const auto found = co_await kube::volume_handle(node_.client(), claim.first, claim.second);
-    if (found) id = *found;
+    if (found && staying_.contains(claim)) staying_[claim] = *found;
     update(events, std::set{awaited_});
   }
 }
 
 Task<> Volumes::follow(WorkloadEvents& events, const PodRoster& roster) {
   const auto has_claims = [](const auto& entry) { return !entry.second.claims.empty(); };
+  int failures = 0;
+  Duration held_off{};
   for (int polls = 0;; polls = std::min(polls + 1, quick_volume_polls)) {
-    co_await io::sleep(polls < quick_volume_polls ? quick_volume_poll : slow_volume_poll);
+    const Duration usual = polls < quick_volume_polls ? quick_volume_poll : slow_volume_poll;
+    const Duration pause = std::max(usual, std::exchange(held_off, {}));
+    co_await io::sleep(pause);
     if (awaited_.empty() && std::ranges::none_of(roster.moving(), has_claims)) continue;
     const auto node = co_await node_.get();
-    if (node) update(events, node->volumes());
-    if (node.error().code == kube::no_node) update(events, {});
+    if (!node && node.error().code != kube::no_node) {
+      held_off = std::clamp(node.error().retry_after.value_or(Duration{}), failed_volume_poll.pause(failures++),
+                            longest_volume_pause);
+      continue;
+    }
+    failures = 0;
+    update(events, node ? node->volumes() : std::set<std::string>{});
     co_await drop_staying(events);
   }
 }

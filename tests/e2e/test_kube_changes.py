@@ -59,7 +59,8 @@ def test_a_pod_that_a_scheduler_placed_late_is_evicted_though_its_sibling_was(cl
 
 
 def test_a_budget_that_waits_for_a_critical_pod_does_not_wait_for_ever(agent, node):
-    storage, critical = node.add_pod("storage"), node.add_pod("csi", priorityClassName="system-cluster-critical")
+    storage = node.add_pod("storage")
+    critical = node.add_pod("csi", priorityClassName="system-cluster-critical")
     budget = node.add_budget(storage)
     agent.start().spawn("drain")
     critical.wait_evicted()
@@ -161,3 +162,52 @@ def test_a_host_whose_node_was_never_seen_has_no_work(cloud, agent, node, front)
     cloud.group.launch()
     agent.start({"launch.timeout": "2s"})
     assert cloud.instance.wait_result("lastcall-launch") == "ABANDON"
+
+
+def test_a_404_from_a_proxy_does_not_mean_that_there_is_no_node(cloud, agent, node, front):
+    pod = node.add_pod("web")
+    front.intercept = lambda request: "/nodes/" in request.path and {"code": 404}
+    cloud.imds.spot()
+    agent.start({"kubernetes.node": node.name}).wait_phase("draining")
+    holds(lambda: agent.status()["phase"] == "draining", 2)
+    front.intercept = lambda request: None
+    pod.wait_evicted()
+
+
+def test_a_drain_after_a_cordon_that_was_lifted_cordons_again(cloud, agent, node):
+    cloud.imds.rebalance()
+    agent.start({"rebalance.action": "cordon"}).wait_for(lambda: node.cordoned and node.events())
+    node.patch(spec={"unschedulable": None})
+    agent.spawn("drain")
+    agent.wait_for(lambda: node.cordoned, timeout=15)
+
+
+@pytest.mark.parametrize("notice", ["spot", "manual first"])
+def test_pods_that_land_while_the_cordon_is_off_are_all_moved(cloud, agent, node, front, notice):
+    first = node.add_pod("web-0", lingers=True)
+    agent.start()
+    cloud.imds.spot() if notice == "spot" else agent.spawn("drain")
+    first.wait_evicted()
+    front.intercept = lambda request: request.method == "PATCH" and status(500, "etcd is slow")
+    node.patch(spec={"unschedulable": None})
+    agent.wait_log("uncordoned")
+    late = [node.add_pod(f"web-{number}", nodeName=None, phase=None, lingers=True) for number in range(1, 14)]
+    for pod in late:
+        node.api.create(pod.path + "/binding",
+                        {"metadata": {"name": pod.name}, "target": {"name": node.name}})
+    if notice != "spot":
+        agent.wait_log("left alone")
+        cloud.imds.spot()
+    front.intercept = lambda request: None
+    agent.wait_for(lambda: not any(pod.untouched for pod in late), timeout=20)
+
+
+def test_the_wait_for_volumes_obeys_retry_after(cloud, agent, node, front):
+    volume, attachment = node.add_volume("data")
+    app = node.add_pod("app", volumes=[volume])
+    node.set_attached(attachment)
+    agent.start()
+    cloud.imds.spot(600)
+    agent.wait_for(lambda: app.gone and front.watches)
+    front.intercept = lambda request: "/nodes/" in request.path and status(429, "busy", retry_after=20)
+    holds(lambda: sum(request.status == 429 for request in front.requests) <= 2, 5)

@@ -6,7 +6,8 @@
 
 namespace lastcall::kube {
 
-inline constexpr std::string_view no_node = "404";
+/// Not the HTTP status, as a proxy's 404 proves nothing.
+inline constexpr std::string_view no_node = "no node";
 
 /// A Node, and the marks that this agent puts on one. Each mark names its owner, so none needs a record.
 class Node {
@@ -29,6 +30,8 @@ class Node {
   /// The episode in which this agent cordoned it; empty where it did not.
   [[nodiscard]] std::string cordon_episode() const;
   [[nodiscard]] bool has_our_condition() const;
+  /// The label or the condition, which a mere cordon does not bring.
+  [[nodiscard]] bool has_drain_mark() const;
   [[nodiscard]] bool has_any_mark() const;
 
   // Each of these is one write, or none where there is nothing to change.

@@ -25,6 +25,12 @@ class PodRoster {
   Fate change(const kube::Pod& pod);
   void remove(const std::string& uid);
 
+  /// Pods that land from now on prove nothing about their owners. On a host that is staying they are counted all the
+  /// same until there is a cordon, or they would be evicted and replaced for ever.
+  void cordon_missing(bool going_away);
+  /// Gives the pods that were left alone for their number while it was missing, and now move.
+  std::vector<kube::Pod> cordon_in_place();
+
   [[nodiscard]] core::Item item(const kube::Pod& pod) const;
 
   /// The pods that move and are still there, by UID.
@@ -50,6 +56,9 @@ class PodRoster {
 
   /// For each owner that has lost a pod here, how many of its pods have landed since.
   std::map<std::string, int> late_pods_;
+  std::map<std::string, kube::Pod> too_many_;  ///< replacements that are known only by that count, by UID
+  bool cordoned_ = true;
+  bool counting_ = true;
 };
 
 std::string pod_name(const kube::Pod& pod);

@@ -15,6 +15,7 @@ class Volumes {
   [[nodiscard]] std::vector<core::Item> items() const;
 
   void add_staying(const kube::Pod& pod);
+  void remove_staying(const kube::Pod& pod);
 
   /// Finds the volumes of the pods that stay, and reports each gone.
   Task<> drop_staying(WorkloadEvents& events);
