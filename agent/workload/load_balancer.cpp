@@ -1,25 +1,21 @@
-#include <set>
-
-#include "lastcall/aws/elb.hpp"
 #include "lastcall/core/backoff.hpp"
 #include "lastcall/io/clock.hpp"
-#include "lastcall/workload/workload.hpp"
+#include "lastcall/workload/target_record.hpp"
 
 namespace lastcall::workload {
 namespace {
 
 namespace elb = aws::elb;
 using Arns = std::vector<std::string>;
-using Targets = std::set<elb::Target>;
-
-/// A target group's deregistration delay is an hour at most.
-constexpr Duration longest_delay = 65min;
 
 /// How long a target group that cannot be read is waited for.
 constexpr Duration unread_group_timeout = 5min;
 
 /// How long named target groups wait to learn whether the Auto Scaling group deregisters them itself.
 constexpr Duration attachment_timeout = 1s;
+
+/// Auto Scaling can leave a member out of a reply. So many in a row, and it is no member.
+constexpr int unlisted_replies_believed = 3;
 
 /// Each recheck is a call for each target group, against a quota that the whole account shares.
 constexpr Duration group_recheck_interval = 15s;
@@ -43,39 +39,6 @@ struct GroupProgress {
   Progress progress = Progress::unread;
   Instant checked;
 };
-
-Targets read_record(const std::string& record) {
-  Targets targets;
-  if (const auto value = json::parse(record)) {
-    for (const json::Value& entry : json::list(*value)) {
-      targets.insert(
-          {json::text(entry, "/group"), json::text(entry, "/id"), json::integer(entry, "/port").value_or(0)});
-    }
-  }
-  return targets;
-}
-
-std::string write_record(const Targets& targets) {
-  json::array list;
-  for (const elb::Target& target : targets)
-    list.push_back({{"group", target.group}, {"id", target.id}, {"port", target.port}});
-  return targets.empty() ? "" : json::write(list);
-}
-
-std::map<std::string, std::vector<elb::Target>> by_group(const Targets& targets) {
-  std::map<std::string, std::vector<elb::Target>> groups;
-  for (const elb::Target& target : targets) groups[target.group].push_back(target);
-  return groups;
-}
-
-/// A target that is still draining at the end is no failure: the default delay outlasts a Spot notice.
-core::Item target_item(const elb::Target& target, const std::string& state) {
-  return {.id = fmt::format("{} {} {}", target.group, target.id, target.port),
-          .name = fmt::format("target {}:{}", elb::group_name(target.group), target.port),
-          .harmless = state == "draining",
-          .timeout = longest_delay,
-          .blocker = state.empty() ? "" : "still " + state};
-}
 
 /// Keeps `drain` scripts waiting until the group's targets are known.
 core::Item unread_group_item(const std::string& arn) {
@@ -121,11 +84,12 @@ class LoadBalancer final : public Workload {
     // What is known is left at once, while the list is read again: it may have changed since start-up.
     std::set<std::string> known;
     if (attached_) known.insert(attached_->begin(), attached_->end());
-    for (const elb::Target& target : read_record(events.record())) known.insert(target.group);
+    for (const elb::Target& target : recorded_targets(events)) known.insert(target.group);
     for (const auto& [arn, group] : groups_) known.insert(arn);
     std::vector<Answer> answers(2, Answer::done());
-    co_await io::all(io::store(leave_all(events, {known.begin(), known.end()}, request), answers[0]),
-                     io::store(find_and_leave_more(events, known, request), answers[1]));
+    io::Flag retry_due{host_.loop};
+    co_await io::all(io::store(leave_known(events, known, request, retry_due), answers[0]),
+                     io::store(find_and_leave_more(events, known, request, retry_due), answers[1]));
     const Answer worst = worst_of(answers);
     co_return worst.is(core::Status::done) ? answers[1] : worst;
   }
@@ -154,10 +118,12 @@ class LoadBalancer final : public Workload {
 
   Task<Answer> undo(WorkloadEvents& events) override {
     draining_ = looked_up_ = false;
+    lookup_.reset();
+    unlisted_replies_ = 0;
     groups_.clear();
     awaited_.clear();
     std::vector<Task<Answer>> returning;
-    for (auto& [arn, targets] : by_group(read_record(events.record())))
+    for (auto& [arn, targets] : by_group(recorded_targets(events)))
       returning.push_back(rejoin(events, std::move(targets)));
     co_return worst_of(co_await io::gather(std::move(returning)));
   }
@@ -198,6 +164,13 @@ class LoadBalancer final : public Workload {
   }
 
  private:
+  /// It only reads, so it may outlast the `prepare` that began it, and serve the next.
+  struct Lookup {
+    io::Flag ended;
+    bool in_group = false;
+    Result<Arns> arns{};
+  };
+
   /// Whether the user has not said that there are any.
   [[nodiscard]] bool optional() const {
     return config_.enabled == config::Enabled::automatic && config_.target_groups.empty();
@@ -206,6 +179,9 @@ class LoadBalancer final : public Workload {
   Task<Result<Arns>> look_up_attached(bool in_group) {
     const auto group = co_await host_.autoscaling.group_name(in_group);
     if (!group) co_return group.error();
+    if (in_group) unlisted_replies_ = *group ? 0 : unlisted_replies_ + 1;
+    if (in_group && !*group && unlisted_replies_ < unlisted_replies_believed)
+      co_return fail(Cause::transient, "Auto Scaling does not list this instance");
     Result<Arns> arns{success};
     if (*group) arns = co_await host_.autoscaling.target_groups(**group);
     if (arns) attached_ = *arns;
@@ -217,15 +193,37 @@ class LoadBalancer final : public Workload {
     co_return co_await look_up_attached(false);
   }
 
-  Task<Answer> find_and_leave_more(WorkloadEvents& events, std::set<std::string> known, core::PrepareRequest request) {
+  Task<> look_up(std::shared_ptr<Lookup> lookup, Duration limit) {
+    lookup->arns = co_await io::within(limit, look_up_attached(lookup->in_group));
+    lookup->ended.set();
+  }
+
+  Task<Answer> leave_known(WorkloadEvents& events, std::set<std::string> known, core::PrepareRequest request,
+                           io::Flag& retry_due) {
+    const Arns arns{known.begin(), known.end()};
+    const Answer answer = co_await leave_all(events, arns, request);
+    if (answer.is(core::Status::unknown)) retry_due.set();
+    co_return answer;
+  }
+
+  Task<Answer> find_and_leave_more(WorkloadEvents& events, std::set<std::string> known, core::PrepareRequest request,
+                                   io::Flag& retry_due) {
     if (looked_up_) co_return Answer::done();
     // An instance with no target state is in no group, so it is not worth waiting for the API to say so.
     const bool doubtful = optional() && !request.in_group;
-    auto arns = co_await io::within(doubtful ? attachment_timeout : 2min, look_up_attached(request.in_group));
+    if (!lookup_ || lookup_->in_group != request.in_group) {
+      lookup_ = std::make_shared<Lookup>(Lookup{io::Flag{host_.loop}, request.in_group});
+      events.spawn(look_up(lookup_, doubtful ? attachment_timeout : 2min));
+    }
+    const std::shared_ptr<Lookup> lookup = lookup_;
+    if (!lookup->ended.is_set()) co_await io::race(lookup->ended.wait(), retry_due.wait());
+    if (!lookup->ended.is_set()) co_return Answer::not_yet("the target groups are still being looked up");
+    lookup_.reset();
+    Result<Arns>& arns = lookup->arns;
     // A stock role is denied, and its hosts must still drain cleanly.
     if (!arns && (doubtful || (optional() && failed_as(arns, Cause::denied)))) co_return Answer::nothing_to_do();
     if (!arns) co_return arns.error().about("cannot tell which target groups there are");
-    looked_up_ = request.in_group;
+    looked_up_ = request.in_group && unlisted_replies_ == 0;
     std::erase_if(*arns, [&](const std::string& arn) { return known.contains(arn); });
     co_return co_await leave_all(events, *arns, request);
   }
@@ -306,11 +304,11 @@ class LoadBalancer final : public Workload {
     } else if (progress == Progress::unread && request.group_deregisters && attached) {
       progress = Progress::left_to_group;  // if the group has not done it by the next look, the agent does
     } else {
-      const bool first = !by_group(read_record(events.record())).contains(arn);
-      amend_record(events, serving, true);
+      const bool first = !by_group(recorded_targets(events)).contains(arn);
+      amend_targets(events, serving, true);
       co_await events.saved();
       const auto left = co_await elb::deregister(host_.api, serving);
-      if (first && failed_as(left, Cause::denied)) amend_record(events, serving, false);
+      if (first && failed_as(left, Cause::denied)) amend_targets(events, serving, false);
       if (!left && reverted) co_return Answer::not_yet(fmt::format("{}: {}", revert, left.error().message));
       if (!left) co_return left.error().about(name);
       if (reverted) events.note({"load balancer", revert + "; it is deregistered again", core::Effect::noted});
@@ -348,17 +346,8 @@ class LoadBalancer final : public Workload {
     const auto back = co_await elb::register_again(host_.api, targets);
     if (!back && !failed_as(back, Cause::absent)) co_return back.error().about(name);
     if (back) log::info("load balancer: back in target group {}", name);
-    amend_record(events, targets, false);
+    amend_targets(events, targets, false);
     co_return Answer::done();
-  }
-
-  static void amend_record(WorkloadEvents& events, const std::vector<elb::Target>& targets, bool removed) {
-    Targets record = read_record(events.record());
-    for (const elb::Target& target : targets) {
-      record.erase(target);
-      if (removed) record.insert(target);
-    }
-    events.set_record(write_record(record));
   }
 
   [[nodiscard]] std::map<std::string, std::vector<elb::Target>> awaited_groups() const {
@@ -387,7 +376,9 @@ class LoadBalancer final : public Workload {
 
   // In this drain.
   bool draining_ = false;
-  bool looked_up_ = false;  ///< `attached_` has been read again
+  bool looked_up_ = false;          ///< `attached_` has been read again
+  std::shared_ptr<Lookup> lookup_;  ///< until its result is used
+  int unlisted_replies_ = 0;
   std::map<std::string, GroupProgress> groups_;
   std::map<elb::Target, std::string> awaited_;  ///< each with its state, as last seen
   int rounds_ = 0;
