@@ -178,6 +178,8 @@ void Agent::tell_identity() {
 Task<> Agent::until_saved() {
   co_await journal_.flushed();
   co_await status_.flushed();
+  // `feed` now drops records, so a change made after this could never be undone. Closing the scope ends the wait.
+  if (stopping_) co_await io::sleep(Duration::max());
 }
 
 void Agent::feed(core::Event event) {

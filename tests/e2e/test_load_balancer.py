@@ -9,6 +9,7 @@ from harness.waiting import holds
 HEALTH, LEAVE, JOIN = (f"elasticloadbalancing:{name}"
                        for name in ("DescribeTargetHealth", "DeregisterTargets", "RegisterTargets"))
 GROUPS = "autoscaling:DescribeAutoScalingGroups"
+INSTANCES = "autoscaling:DescribeAutoScalingInstances"
 LONG = 3600
 
 
@@ -224,3 +225,42 @@ def test_many_target_groups_share_one_pace_under_throttling(agent, cloud):
     agent.start().wait_status(timeout=100, phase="drained", outcome="clean")
     assert not any(group.targets() for group in groups)
     assert len(cloud.calls("elasticloadbalancing", "Throttling")) < 30
+
+
+def test_one_reply_that_leaves_the_instance_out_does_not_keep_it_in_its_target_groups(agent, cloud):
+    web = cloud.elb.add_target_group(delay=0)
+    cloud.group.lists_instances = False
+    agent.start().wait_for(lambda: cloud.calls(INSTANCES, "ok"))
+    cloud.imds.spot()
+    agent.wait_for(lambda: "does not list" in agent.log() or agent.status()["phase"] == "drained")
+    cloud.group.lists_instances = True
+    agent.wait_for(lambda: not web.targets(), timeout=25)
+
+
+def test_an_instance_that_is_never_listed_still_drains_cleanly(agent, cloud):
+    cloud.group.lists_instances = False
+    cloud.imds.spot()
+    agent.start().wait_status(phase="drained", outcome="clean")
+
+
+def test_a_retry_does_not_wait_for_the_look_up(agent, cloud):
+    web = cloud.elb.add_target_group(delay=0)
+    agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
+    agent.wait_polls()
+    cloud.api.faults.set(GROUPS, "slow")
+    cloud.api.fail(LEAVE, "InternalFailure", status=500, times=1)
+    cloud.imds.spot()
+    agent.wait_for(lambda: cloud.calls(LEAVE))
+    agent.wait_for(lambda: not web.targets(), timeout=3)
+
+
+def test_an_agent_that_is_stopping_makes_no_change_that_it_cannot_record(agent, cloud):
+    """A hook that ignores SIGTERM keeps it alive while the target group's reply comes."""
+    web = cloud.elb.add_target_group(delay=0)
+    hook = agent.hook("notice", "trap '' TERM; sleep 30")
+    agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
+    cloud.api.latency = 0.8
+    cloud.imds.spot()
+    agent.wait_for(lambda: hook.runs and any(b"TargetHealth" in each.body for each in cloud.api.requests))
+    agent.stop()
+    assert web.targets() or web.arn in agent.journal_file.read_text()
