@@ -85,8 +85,9 @@ Task<Result<>> set_status(Api& api, Registration of, std::string status) {
   if (!output) co_return output.error();
   const std::string now = json::text(*output, "/containerInstances/0/status");
   if (now == status) co_return success;
-  co_return fail(Cause::transient, "ecs:UpdateContainerInstancesState: accepted, but the status is still {}",
-                 io::printable(now, 100));
+  const std::string still = io::printable(now, 100);
+  co_return Failure{Cause::transient, "ecs:UpdateContainerInstancesState: accepted, but the status is still " + still,
+                    still};
 }
 
 Task<Result<>> stop_task(Api& api, std::string cluster, std::string task, std::string reason) {

@@ -16,6 +16,8 @@ namespace ecs = aws::ecs;
 constexpr const char* active = "ACTIVE";
 constexpr const char* draining = "DRAINING";
 
+constexpr std::string_view reactivated = "another tool set the container instance to ACTIVE";
+
 constexpr Duration task_poll_interval = 500ms;
 
 /// Each recheck is a call against a quota that the whole account shares.
@@ -34,6 +36,10 @@ core::Item task_item(const ecs::LocalTask& task, Duration grace) {
           .forceable = true,
           .leaving = task.stopping,
           .blocker = task.stopping ? "" : task.family + " is still running; ECS moves only a service's tasks"};
+}
+
+void note_set_again(WorkloadEvents& events) {
+  events.note({"ecs", fmt::format("{}; it is DRAINING again", reactivated), core::Effect::noted});
 }
 
 class Ecs final : public Workload {
@@ -63,10 +69,13 @@ class Ecs final : public Workload {
       co_return Answer::done();
     }
     // The local agent may have registered anew since start-up.
-    auto self = co_await io::within(registration_ ? registration_timeout : 1min, read_registration());
+    const Duration patience = registration_ && !disowned_ ? registration_timeout : 1min;
+    auto self = co_await io::within(patience, read_registration());
     if (!self && registration_) self = *registration_;
     if (!self) co_return no_agent(self.error(), request.may_have_work || !events.record().empty());
-    if (recheck && drained_ == self->container_instance) co_return co_await check_draining(events, *self, request);
+    // A host that is going away does not wait to learn whether the DRAINING of an earlier notice still stands.
+    const bool settled = recheck && drained_ == self->container_instance && (enforced_ || !request.enforce);
+    if (settled) co_return co_await check_draining(events, *self, request);
     co_return co_await set_draining(events, *self, request);
   }
 
@@ -96,7 +105,7 @@ class Ecs final : public Workload {
   Task<Answer> undo(WorkloadEvents& events) override {
     drained_.clear();
     tasks_seen_.clear();
-    listed_ = task_landed_ = reverted_ = false;
+    listed_ = task_landed_ = reverted_ = enforced_ = false;
     may_read_status_ = true;
     if (events.record() != active) co_return Answer::nothing_to_do();
     const auto self = co_await read_registration();  // after a stop, the agent may have registered anew
@@ -160,9 +169,15 @@ class Ecs final : public Workload {
 
   Task<Result<ecs::Registration>> read_registration() {
     auto found = co_await ecs::registration(host_.http, config_.agent_endpoint);
-    if (found) registration_ = *found;
+    if (found) {
+      registration_ = *found;
+      disowned_ = false;
+    }
     co_return found;
   }
+
+  /// `word` is a failure's code, or a status.
+  void doubt_registration(std::string_view word) { disowned_ |= word == "MISSING" || word == "INACTIVE"; }
 
   Task<Result<ecs::Registration>> registration() {
     if (registration_) co_return *registration_;
@@ -174,6 +189,7 @@ class Ecs final : public Workload {
     Result<std::string> before = first ? active : events.record();
     if (first && !request.urgent)
       before = co_await io::within(request.enforce ? status_timeout : 2min, ecs::status(host_.api, self));
+    doubt_registration(before ? *before : before.error().code);
     if (!before && !failed_as(before, Cause::denied) && !request.enforce) co_return before.error();
     const bool was_draining = before && *before == draining;
     events.set_record(was_draining ? draining : active);
@@ -183,7 +199,10 @@ class Ecs final : public Workload {
     Result<> set = success;
     if (!was_draining || !first) set = co_await ecs::set_status(host_.api, self, draining);
     if (first && failed_as(set, Cause::denied)) events.set_record("");
+    doubt_registration(set.error().code);
     if (!set) co_return set;
+    if (std::exchange(reverted_, false)) note_set_again(events);
+    enforced_ = request.enforce;
     log::info("ecs: the container instance {} DRAINING in cluster {}", was_draining ? "was already" : "is",
               self.cluster);
     drained_ = self.container_instance;
@@ -198,20 +217,24 @@ class Ecs final : public Workload {
     if (may_read_status_) {
       const auto status = co_await ecs::status(host_.api, self);
       may_read_status_ = !failed_as(status, Cause::denied);
-      if (!status && may_read_status_) co_return status.error();
+      doubt_registration(status ? *status : status.error().code);
+      if (!status && may_read_status_) {
+        task_landed_ |= landed;
+        co_return status.error();
+      }
       if (status) reverted_ = *status == active;
     }
     // A stock role cannot read the status. A task that lands is then the only sign, and setting it again is harmless.
     const bool suspected = !may_read_status_ && landed && request.enforce;
     if (!reverted_ && !suspected) co_return Answer::done();
 
-    const std::string what = "another tool set the container instance to ACTIVE";
-    if (!request.enforce) co_return Answer::not_yet(what + ", so new tasks can land");
+    if (!request.enforce) co_return Answer::not_yet(fmt::format("{}, so new tasks can land", reactivated));
     if (const auto set = co_await ecs::set_status(host_.api, self, draining); !set) {
-      task_landed_ = landed;
-      co_return Answer::not_yet(fmt::format("{}: {}", what, set.error().message));
+      task_landed_ |= landed;
+      doubt_registration(set.error().code);
+      co_return Answer::not_yet(fmt::format("{}: {}", reactivated, set.error().message));
     }
-    if (std::exchange(reverted_, false)) events.note({"ecs", what + "; it is DRAINING again", core::Effect::noted});
+    if (std::exchange(reverted_, false)) note_set_again(events);
     co_return Answer::done();
   }
 
@@ -219,10 +242,12 @@ class Ecs final : public Workload {
   const config::Ecs& config_;
   Presence presence_;
   std::optional<ecs::Registration> registration_;  ///< the latest that the local agent gave
+  bool disowned_ = false;                          ///< ECS does not know it, so a newer one is worth waiting for
 
   // In this drain.
   std::string drained_;  ///< the container instance that this process has set or seen DRAINING
   Instant checked_;
+  bool enforced_ = false;  ///< that was for a host that is going away
   bool reverted_ = false;
   bool may_read_status_ = true;
   std::set<std::string> tasks_seen_;

@@ -242,7 +242,8 @@ def test_a_local_agent_that_has_been_down_since_start_up_does_not_mean_no_tasks(
 
 
 @pytest.mark.parametrize("enabled, outcome", [("auto", "clean"), (True, "incomplete")])
-def test_a_host_that_never_entered_service_has_no_tasks_unless_the_user_says_so(agent, cloud, ecs, enabled, outcome):
+def test_a_host_that_never_entered_service_has_no_tasks_unless_the_user_says_so(
+        agent, cloud, ecs, enabled, outcome):
     cloud.group.add_launch_hook()
     cloud.group.launch()
     ecs.refuse()
@@ -281,3 +282,20 @@ def test_a_local_agent_that_takes_three_seconds_is_waited_for(agent, cloud, ecs)
     ecs.add_task("a")
     cloud.imds.spot()
     agent.start().wait_status(phase="drained", outcome="clean")
+
+
+def test_a_spot_notice_sets_draining_again_after_a_manual_drain_was_reverted(agent, cloud, ecs):
+    cloud.api.allowed = {UPDATE}
+    agent.start().cli("drain")
+    ecs.set_status("ACTIVE")
+    cloud.imds.spot()
+    agent.wait_for(lambda: ecs.status == "DRAINING", timeout=10)
+
+
+def test_a_slow_local_agent_is_waited_for_once_ecs_disowns_the_old_name(agent, cloud, ecs):
+    agent.start().wait_for(lambda: ecs.requests)
+    agent.wait_polls()
+    ecs.register_anew()
+    ecs.old_ones_linger, ecs.latency = False, 1
+    cloud.imds.spot()
+    agent.wait_for(lambda: ecs.status == "DRAINING", timeout=15)

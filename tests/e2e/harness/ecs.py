@@ -39,6 +39,7 @@ class Ecs(Server):
         self.failures = 0  # So many state updates answer 200 with a failure in the body.
         self.tasks = []
         self.old_arns = []
+        self.old_ones_linger = True
         cloud.api.handlers.update({"ecs:DescribeContainerInstances": self._describe,
                                    "ecs:UpdateContainerInstancesState": self._update,
                                    "ecs:StopTask": self._stop_task})
@@ -89,7 +90,10 @@ class Ecs(Server):
             self._check_cluster(params)
             return {"containerInstances": [], "failures": [{"arn": "0" * 32, "reason": "MISSING"}]}
         if (arn := required(params, "containerInstances")[0]) in self.old_arns:
-            return {"failures": [], "containerInstances": [{"containerInstanceArn": arn, "status": params["status"]}]}
+            if not self.old_ones_linger:
+                return {"containerInstances": [], "failures": [{"arn": arn, "reason": "MISSING"}]}
+            return {"failures": [],
+                    "containerInstances": [{"containerInstanceArn": arn, "status": params["status"]}]}
         self._describe(params)
         if params.get("status") not in ("ACTIVE", "DRAINING"):
             raise ApiError("InvalidParameterException", f"status {params.get('status')!r}", violation=True)
