@@ -14,6 +14,10 @@ constexpr std::chrono::seconds token_life = 6h;
 constexpr Duration shortest_metadata_timeout = 2s;
 constexpr Duration longest_metadata_timeout = 20s;
 
+/// While the old token still works, one caller now and then waits this long for a new one.
+constexpr Duration early_renewal_timeout = 1s;
+constexpr Duration early_renewal_interval = 1min;
+
 }  // namespace
 
 Imds::Imds(io::HttpClient& http, const Environment& environment, std::function<void(const io::Response&)> on_reply)
@@ -32,8 +36,29 @@ Task<Result<io::Response>> Imds::send(std::string method, std::string path, std:
                       .timeout = latency.timeout(shortest_metadata_timeout, longest_metadata_timeout),
                       .limit = std::size_t{64} * 1024,
                       .direct = true};
+  if (request.timeout <= shortest_metadata_timeout) co_return co_await send_once(std::move(request), latency);
+
+  // A long limit suits a slow service, but one that dropped this call may answer the next at once.
+  Result<io::Response> first;
+  Result<io::Response> later;
+  const bool first_ended = co_await io::race(io::store(send_once(request, latency), first),
+                                             io::store(send_until_answered(request, latency), later));
+  co_return first_ended ? first : later;
+}
+
+Task<Result<io::Response>> Imds::send_until_answered(io::Request request, Latency& latency) {
+  request.timeout = shortest_metadata_timeout;
+  for (Instant began = io::now().mono;;) {
+    co_await io::sleep(began + shortest_metadata_timeout - io::now().mono);
+    began = io::now().mono;
+    auto response = co_await send_once(request, latency);
+    if (response) co_return response;
+  }
+}
+
+Task<Result<io::Response>> Imds::send_once(io::Request request, Latency& latency) {
   const Instant began = io::now().mono;
-  Task<Result<io::Response>> sending = address_ && method == "GET"
+  Task<Result<io::Response>> sending = address_ && request.method == "GET"
                                            ? io::plain_get(http_.loop(), *address_, std::move(request))
                                            : http_.send(std::move(request));
   auto response = co_await std::move(sending);
@@ -58,7 +83,11 @@ Task<Result<std::string>> Imds::fetch_token() {
 
 /// A copy, as another call's 401 can clear `token_` at any wait.
 Task<Result<std::string>> Imds::token() {
-  if (!token_.empty() && io::now().mono < renew_at_) co_return token_;
+  if (!token_.empty() && io::now().mono >= renew_at_) {
+    renew_at_ = io::now().mono + early_renewal_interval;
+    co_await io::within(early_renewal_timeout, renewal_.run());
+  }
+  if (!token_.empty()) co_return token_;
   const auto renewed = co_await renewal_.run();
   if (renewed) co_return *renewed;
   if (!token_.empty()) co_return token_;

@@ -15,6 +15,9 @@ constexpr Duration default_logind_delay = 5s;
 constexpr Duration longest_delay = 1h;
 constexpr Backoff logind_backoff{1s, 5min};
 
+/// How long a notice waits for systemd to say what kind of shutdown it is, and how much time there is.
+constexpr Duration details_timeout = 1s;
+
 /// Kept back from the unit's TimeoutStopSec, so that its stop ends by itself.
 constexpr Duration unit_margin = 1s;
 
@@ -49,13 +52,29 @@ Task<std::string> announced_detail(io::Bus& bus) {
   co_return reply&& io::parse_integer(reply->text().substr(0, 3)) >= 252 ? "poweroff" : "unknown";
 }
 
-Task<core::event::ShutdownBegan> announced_shutdown(io::Bus& bus) {
+/// `granted` gets logind's delay as soon as that is known.
+Task<> feed_details(io::Bus& bus, EventSink& sink, Duration& granted, io::Flag& fed) {
+  const Instant heard = io::now().mono;
   const io::Member limit = logind("InhibitDelayMaxUSec");
   auto reply = co_await bus.property(limit);
-  const Duration granted = reply ? std::min(longest_delay, Duration{reply->u64() / 1000}) : default_logind_delay;
+  if (reply) granted = std::min(longest_delay, Duration{reply->u64() / 1000});
   const Duration more = co_await unit_delay(bus);
   const std::string detail = co_await announced_detail(bus);
-  co_return core::event::ShutdownBegan{detail, granted + more};
+  // logind's time has been running. The unit's has not, as a systemd that does not answer stops nothing.
+  const Duration left = std::max(Duration{}, heard + granted - io::now().mono);
+  sink.feed(core::event::ShutdownBegan{detail, left + more});
+  fed.set();
+}
+
+Task<> feed_if_late(EventSink& sink, const Duration& granted, io::Flag& fed) {
+  co_await io::race(fed.wait(), io::sleep(details_timeout));
+  if (!fed.is_set()) sink.feed(core::event::ShutdownBegan{"unknown", std::max(Duration{}, granted - details_timeout)});
+}
+
+Task<> announce_shutdown(io::Bus& bus, EventSink& sink) {
+  Duration granted = default_logind_delay;
+  io::Flag fed{bus.loop()};
+  co_await io::all(feed_details(bus, sink, granted, fed), feed_if_late(sink, granted, fed));
 }
 
 /// Gives why it can no longer guard.
@@ -82,8 +101,7 @@ Task<Failure> guard(io::Bus& bus, EventSink& sink, int& failures) {
         sink.feed(core::event::ShutdownCancelled{});
         co_return fail(Cause::transient, "the shutdown was called off");
       }
-      const auto began = co_await announced_shutdown(bus);
-      sink.feed(began);
+      co_await announce_shutdown(bus, sink);
     }
     if (going_down && !core::delays_shutdown(sink.state(), io::now().mono)) lock = {};
   }

@@ -228,7 +228,8 @@ Task<> Bus::Subscription::wait() {
 Task<std::optional<Message>> Bus::Subscription::take() {
   const Member get_owner{"org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "GetNameOwner"};
   const std::vector<std::string> name{service_};
-  while (!queue_.empty()) {
+  // Only those that are here now, as more can come during each check.
+  for (std::size_t left = queue_.size(); left > 0 && !queue_.empty(); --left) {
     Message message = std::move(queue_.front());
     queue_.pop_front();
     if (!message.addressed()) co_return message;

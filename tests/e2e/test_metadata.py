@@ -1,4 +1,6 @@
 """IMDSv2: tokens, IPv6, proxies, and replies that are wrong."""
+import time
+
 import pytest
 
 from harness.imds import IDENTITY, LIFE_CYCLE, MAINTENANCE, REBALANCE, SOURCES, SPOT, TARGET_STATE, TOKEN
@@ -166,7 +168,7 @@ def test_p1_faults_leak_neither_descriptors_nor_memory(agent, cloud):
 
 
 def test_no_request_goes_out_without_a_token_however_tokens_are_refused(agent, cloud):
-    """Each new token is refused at once, while other polls still wait for it. The stand-in checks each request."""
+    """Each new token is refused at once, while other polls wait for it. The stand-in checks each request."""
     for path in (*SOURCES.values(), IDENTITY, LIFE_CYCLE):
         cloud.imds.faults.set(path, 401)
     for _ in range(20):
@@ -181,3 +183,14 @@ def test_a_metadata_service_that_takes_three_seconds_is_waited_for(agent, cloud)
     agent.wait_polls()
     cloud.imds.spot()
     agent.wait_status(notice="spot")
+
+
+def test_a_notice_is_seen_soon_after_a_stall_though_the_call_in_flight_is_lost(agent, cloud):
+    """The limits have grown from 2 s to 6 s, and the third call has 18 s."""
+    agent.start().wait_polls()
+    began = time.time()
+    cloud.imds.faults.set(SPOT, "slow")
+    agent.wait_for(lambda: time.time() > began + 11)
+    cloud.imds.spot()
+    cloud.imds.faults.take = lambda path: None  # Unlike heal(), this leaves the calls in flight hanging.
+    agent.wait_status(notice="spot", timeout=6)

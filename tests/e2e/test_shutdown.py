@@ -128,8 +128,8 @@ def test_the_delay_lock_is_taken_again_after_the_bus_restarts(host):
 
 def announce_shutdown(host):
     """As the shutdown unit does."""
-    host.container.run(["curl", "-sf", "--unix-socket", "/var/lib/lastcall/control.sock", "http://lastcall/shutdown",
-                        "-d", '{"detail": "reboot", "within_ms": 100000}'])
+    host.container.run(["curl", "-sf", "--unix-socket", "/var/lib/lastcall/control.sock",
+                        "http://lastcall/shutdown", "-d", '{"detail": "reboot", "within_ms": 100000}'])
 
 
 def test_a_shutdown_notice_ends_where_the_system_runs_again_under_the_same_boot_id(cloud, hooked):
@@ -146,12 +146,35 @@ def test_a_shutdown_signal_from_another_user_than_logind_is_not_believed(hooked)
     hooked.boot()
     wait_for(lambda: holds_delay_lock(hooked))
     pid = hooked.container.show("lastcall", "MainPID")
-    [name] = [line.split()[0] for line in hooked.container.output("busctl list --unique --no-legend").splitlines()
-              if line.split()[1] == pid]
+    peers = hooked.container.output("busctl list --unique --no-legend").splitlines()
+    [name] = [line.split()[0] for line in peers if line.split()[1] == pid]
     for destination in ([f"--dest={name}"], []):
-        hooked.container.run(["setpriv", "--reuid=65534", "dbus-send", "--system", "--type=signal", *destination,
-                              "/org/freedesktop/login1", "org.freedesktop.login1.Manager.PrepareForShutdown",
-                              "boolean:true"])
+        hooked.container.run(["setpriv", "--reuid=65534", "dbus-send", "--system", "--type=signal",
+                              *destination, "/org/freedesktop/login1",
+                              "org.freedesktop.login1.Manager.PrepareForShutdown", "boolean:true"])
     holds(lambda: not hooked.record(), 2)
     hooked.container.poweroff()
     assert "drain shutdown" in hooked.record()
+
+
+def test_a_notice_does_not_wait_for_a_systemd_that_is_reloading(hooked):
+    """The agent is paused until the reload has begun, so that it hears logind only then."""
+    container = hooked.container
+    container.write("/etc/systemd/logind.conf.d/long.conf", "[Login]\nInhibitDelayMaxSec=60\n")
+    hooked.boot()
+    wait_for(lambda: holds_delay_lock(hooked))
+    pid = container.show("lastcall", "MainPID")
+    container.write("/etc/systemd/system-generators/slow",
+                    "#!/bin/sh\necho reloading >/run/reloading\n"
+                    "until [ -e /run/go ]; do sleep 0.1; done\n", 0o755)
+    container.run(f"kill -STOP {pid}")
+    container.poweroff(wait=False)
+    container.run("systemctl daemon-reload >/dev/null 2>&1 &")
+    wait_for(lambda: container.read("/run/reloading"))
+    container.run(f"kill -CONT {pid}")
+    try:
+        wait_for(lambda: "notice shutdown" in hooked.record(), timeout=10)
+    finally:
+        container.run("touch /run/go", check=False)
+    container.wait_until_off()
+    assert "post-drain shutdown" in hooked.record()

@@ -27,6 +27,8 @@ class Imds {
   Task<Result<std::string>> token();
   Task<Result<std::string>> fetch_token();
   Task<Result<io::Response>> send(std::string method, std::string path, std::string header);
+  Task<Result<io::Response>> send_once(io::Request request, Latency& latency);
+  Task<Result<io::Response>> send_until_answered(io::Request request, Latency& latency);
 
   io::HttpClient& http_;
   std::function<void(const io::Response&)> on_reply_;

@@ -86,6 +86,8 @@ class Bus {
 
   Result<std::unique_ptr<Subscription>> subscribe(const Member& signal);
 
+  [[nodiscard]] Loop& loop() const { return loop_; }
+
  private:
   Result<std::shared_ptr<Connection>> connect();
 
