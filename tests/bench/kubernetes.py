@@ -113,8 +113,9 @@ def show(count, drains, memory_limit=None):
 
 
 def slow_server():
-    """A full node whose pods are all blocked by a budget and want 10 minutes of grace, on a Spot notice of two
-    minutes. A proxy in front of the real API server holds each call for 2 s. Times are from the audit log."""
+    """A full node whose pods are all blocked by a budget and want 10 minutes of grace, on a Spot notice of
+    two minutes. A proxy in front of the real API server holds each call for 2 s. Times are from the audit
+    log."""
     if not (PROGRAMS / "kube-apiserver").exists():
         print("  left out: run tests/tools/kubernetes")
         return

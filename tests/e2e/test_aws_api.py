@@ -187,7 +187,8 @@ def test_a_denied_look_up_is_a_warning_and_a_noted_problem_until_it_works(agent,
     assert metrics.samples()["warnings"] == 1
     cloud.imds.spot()
     agent.wait_status(phase="drained", outcome="clean")
-    assert [(each["effect"], HOOKS in each["cause"]) for each in agent.problems().values()] == [("noted", True)]
+    problems = agent.problems().values()
+    assert [(each["effect"], HOOKS in each["cause"]) for each in problems] == [("noted", True)]
 
     cloud.api.faults.heal()
     cloud.group.scale_in()

@@ -141,7 +141,8 @@ def test_nothing_rests_on_an_earlier_boots_journal_while_the_metadata_is_down(ag
     assert (agent.json("status")["phase"], agent.journal_file.read_text()) == ("watching", stored)
     assert not [call for call in cloud.calls()[calls:] if ":Describe" not in call.action]
     cloud.imds.faults.heal()
-    agent.wait_for(lambda: agent.status()["instance"]["id"] and "journal" not in str(agent.status()["warnings"]))
+    agent.wait_for(lambda: agent.status()["instance"]["id"]
+                   and "journal" not in str(agent.status()["warnings"]))
 
     if owner == "this instance":
         agent.wait_phase("drained")
@@ -159,7 +160,8 @@ def test_a_released_journal_in_mid_drain_goes_on_and_is_undone(agent, cloud):
     # The monotonic times in it are of a boot long gone, and its stage would have run out of time since.
     stored = (REPOSITORY / "tests/fixtures/journal-1-mid-drain.json").read_text()
     shift = int(time.time() * 1000) - json.loads(stored)["drain"]["began"]["wall_ms"]
-    agent.journal_file.write_text(re.sub(r'(?<="wall_ms":)\d+', lambda found: str(int(found[0]) + shift), stored))
+    agent.journal_file.write_text(
+        re.sub(r'(?<="wall_ms":)\d+', lambda found: str(int(found[0]) + shift), stored))
 
     agent.start({"ecs.agent_endpoint": ecs.url})
     agent.wait_status(phase="drained", outcome="clean", episode=json.loads(stored)["episode"]["id"])

@@ -53,7 +53,8 @@ def test_an_event_that_hangs_does_not_hold_up_the_outcome(cloud, agent, node):
 
 def test_a_node_that_cannot_be_read_does_not_hold_up_evictions(cloud, agent, node, front):
     pod = node.add_pod("web")
-    agent.start().wait_for(lambda: [request for request in front.requests if "/nodes/" in request.path and request.status])
+    agent.start().wait_for(
+        lambda: [request for request in front.requests if "/nodes/" in request.path and request.status])
     agent.wait_polls()
     front.intercept = lambda request: "/nodes/" in request.path and status(500, "etcd is slow")
     cloud.imds.spot()
@@ -61,7 +62,8 @@ def test_a_node_that_cannot_be_read_does_not_hold_up_evictions(cloud, agent, nod
 
 
 def test_on_a_slow_server_each_blocked_pod_is_told_with_a_grace_that_ends_in_time(cloud, agent, node, front):
-    pods = [node.add_pod(f"db-{number}", grace=600, lingers=True, labels={"app": "db"}) for number in range(60)]
+    pods = [node.add_pod(f"db-{number}", grace=600, lingers=True, labels={"app": "db"})
+            for number in range(60)]
     node.add_budget(pods[0], count=len(pods))
     agent.start().wait_for(lambda: node.calls("get", "nodes"))
     front.latency = 3
@@ -111,7 +113,8 @@ def test_retry_after_is_obeyed(agent, node, front):
 
 def test_a_hard_deadline_cuts_retry_after_short(cloud, agent, node, front):
     refusals = [True]
-    front.intercept = lambda request: overloaded(request) and refusals and refusals.pop() and overloaded(request)
+    front.intercept = lambda request: (
+        overloaded(request) and refusals and refusals.pop() and overloaded(request))
     pod = node.add_pod("web", grace=2)
     agent.start({"kubernetes.force": False})
     cloud.imds.spot(16)
@@ -152,7 +155,8 @@ def test_an_empty_list_from_a_cache_that_is_behind_is_not_believed(cloud, agent,
 
 def test_a_cordon_that_a_webhook_takes_out_of_the_write_is_no_cordon(cloud, agent, node):
     def keep_schedulable(asked):
-        return asked["object"]["spec"].get("unschedulable") and patched({"op": "remove", "path": "/spec/unschedulable"})
+        cordons = asked["object"]["spec"].get("unschedulable")
+        return cordons and patched({"op": "remove", "path": "/spec/unschedulable"})
     with Admission(node, ["nodes"], keep_schedulable):
         agent.start()
         cloud.imds.spot(10)

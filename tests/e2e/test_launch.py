@@ -187,7 +187,8 @@ def test_a_new_instance_that_aws_does_not_know_yet_is_still_let_through(agent, c
     elif trouble == "not listed":
         cloud.group.lists_instances = False
     else:
-        cloud.api.deny("autoscaling:Describe" + ("AutoScalingInstances" if trouble == "denied" else "LifecycleHooks"))
+        what = "AutoScalingInstances" if trouble == "denied" else "LifecycleHooks"
+        cloud.api.deny("autoscaling:Describe" + what)
     agent.start().wait_polls(count=5)
     cloud.imds.faults.heal(), cloud.api.faults.heal()
     cloud.group.lists_instances = True

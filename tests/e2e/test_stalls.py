@@ -32,7 +32,8 @@ def stalled(agent):
         process.wait()
 
 
-@pytest.mark.parametrize("path", ["state/.journal.json.new", "state/journal.json", "state", "run/.status.json.new"],
+@pytest.mark.parametrize("path",
+                         ["state/.journal.json.new", "state/journal.json", "state", "run/.status.json.new"],
                          ids=["journal write", "journal read", "state folder", "status file"])
 def test_a_stalled_disk_holds_up_no_poll_hook_or_heartbeat(stalled, cloud, path):
     cloud.group.add_hook(timeout=6)
@@ -89,7 +90,8 @@ def test_a_write_that_fails_leaves_the_last_journal_as_it_was(agent):
     agent.start().cli("drain")
     agent.stop()
     before = agent.journal_file.read_text()
-    trace(agent, "-e", "trace=write", "-e", "inject=write:error=EIO", "-P", agent.state_dir / ".journal.json.new")
+    trace(agent, "-e", "trace=write", "-e", "inject=write:error=EIO",
+          "-P", agent.state_dir / ".journal.json.new")
     agent.start().cli("resume")
     agent.wait_for(lambda: "journal cannot be written" in str(agent.status()["warnings"]))
     assert agent.journal_file.read_text() == before
@@ -106,7 +108,8 @@ def test_a_read_error_that_passes_does_not_cost_the_journal(agent):
 def use_name_servers(agent, *addresses, timeout=5):
     file = agent.write_config("".join(f"nameserver {address}\n" for address in addresses)
                               + f"options timeout:{timeout}\n", "resolv.conf")
-    agent.launcher = ["unshare", "--mount", "sh", "-c", f'mount --bind {file} /etc/resolv.conf && exec "$@"', "sh"]
+    agent.launcher = ["unshare", "--mount", "sh", "-c",
+                      f'mount --bind {file} /etc/resolv.conf && exec "$@"', "sh"]
     # The thread of a lookup that was given up is still running at the exit.
     agent.env["ASAN_OPTIONS"] = agent.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
 

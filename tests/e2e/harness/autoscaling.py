@@ -168,7 +168,8 @@ class Group:
     def _describe_instances(self, params):
         if not (wanted := members(params, "InstanceIds")):
             raise ApiError("ValidationError", "a listing of the whole account", violation=True)
-        return {"AutoScalingInstances": [m for m in self._members() if m["InstanceId"] in wanted and self.lists_instances]}
+        listed = self._members() if self.lists_instances else []
+        return {"AutoScalingInstances": [m for m in listed if m["InstanceId"] in wanted]}
 
     def _describe_groups(self, params):
         if self.name not in members(params, "AutoScalingGroupNames"):

@@ -14,7 +14,8 @@ class Crash:
         self.reports_under_way = set()  # The events of those that the dead agent may have been sending.
         self.had_episode = True  # Whether the journal had one at the crash.
         draft = agent.state_dir / ".journal.json.new"
-        # Writes come from several threads, and strace counts for each. So it only holds them, and _tend() counts.
+        # Writes come from several threads, and strace counts for each. So it only holds them,
+        # and _tend() counts.
         self._trace = trace(agent, "-P", draft, "-e", "trace=/^rename",
                             "-e", f"inject=/^rename:delay_{'exit' if after else 'enter'}=100ms")
         self._write = write

@@ -26,7 +26,8 @@ def name_server(silent=False):
     """Gives its address, which is this process's own. A silent one takes queries and never answers."""
     require_containers()
     address = socket.inet_ntoa(struct.pack("!I", 127 << 24 | 1 << 23 | silent << 22 | os.getpid()))
-    with socketserver.UDPServer((address, 53), socketserver.BaseRequestHandler if silent else _Resolver) as server:
+    handler = socketserver.BaseRequestHandler if silent else _Resolver
+    with socketserver.UDPServer((address, 53), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield address

@@ -9,7 +9,7 @@ class TargetGroup:
     def __init__(self, arn, port, delay):
         self.arn, self.port, self.delay = arn, port, delay
         self._leaves_at = {}  # By (id, port); None while registered.
-        self.registered_state = "healthy"  # Or another that a registered target has, such as unhealthy.draining.
+        self.registered_state = "healthy"  # Or another of a registered target, such as unhealthy.draining.
         self.ignored_deregistrations = 0  # So many are accepted, and do nothing.
 
     def register(self, id, port=None):

@@ -190,10 +190,11 @@ class Node:
         wait_for(lambda: len(self.api.get(self.pods_path)["items"]) >= count, "the replicas")
 
     def add_budget(self, pod, name="keep-one", count=1):
-        """A disruption budget that allows no disruption to the `count` pods of this one's app. Returns its path."""
+        """A budget that allows no disruption to the `count` pods of this one's app. Returns its path."""
         budgets = f"/apis/policy/v1/namespaces/{self.namespace}/poddisruptionbudgets"
         self.api.create(budgets, {"metadata": {"name": name}, "spec": {
-            "minAvailable": count, "selector": {"matchLabels": {"app": pod.get()["metadata"]["labels"]["app"]}}}})
+            "minAvailable": count,
+            "selector": {"matchLabels": {"app": pod.get()["metadata"]["labels"]["app"]}}}})
         wait_for(lambda: self.api.get(f"{budgets}/{name}")["status"]["currentHealthy"] == count,
                  "the budget's status")
         return f"{budgets}/{name}"

@@ -17,7 +17,8 @@ START_LIMIT = 180
 
 # No garbage collector, so a pod may name an owner that does not exist. No namespace controller, so a deleted
 # namespace stays Terminating. No attach-detach controller, so a test says when volumes detach.
-_CONTROLLERS = "disruption-controller,serviceaccount-controller,node-lifecycle-controller,replicaset-controller"
+_CONTROLLERS = ("disruption-controller,serviceaccount-controller,node-lifecycle-controller,"
+                "replicaset-controller")
 _ADMIN = "tests"
 
 

@@ -5,7 +5,7 @@ import pytest
 
 
 def trace(agent, *options):
-    """Has the agent's next start go through strace with these options. Returns the file that gets the trace."""
+    """Has the agent's next start go through strace with these options. Returns the trace's file."""
     if not shutil.which("strace"):
         pytest.skip("strace is missing: run tests/tools/strace")
     output = agent.root / "trace"
