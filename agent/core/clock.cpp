@@ -20,7 +20,8 @@ void ClockCorrection::add_reading(WallTime date, Instant received, Duration roun
     candidate_ = offset;
     agreeing_ = 0;
   }
-  if (agreeing_ < readings_needed && ++agreeing_ == readings_needed) offset_ = candidate_;
+  if (agreeing_ == readings_needed) return;
+  if (++agreeing_ == readings_needed) offset_ = candidate_;
 }
 
 Moment ClockCorrection::apply(Moment host) const {

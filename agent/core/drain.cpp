@@ -212,7 +212,13 @@ bool wait_for_drain(Turn& turn) {
   const auto& drain = turn.facts.drain;
   if (!drain || !drain->concluded) return false;
   const std::optional<Window> pace = outlook(turn.state, turn.now.mono).pace;
-  if (pace && !turn.reached(pace->cutoff()) && has_items(turn.state) && !wait_for_workloads(turn)) return false;
+  if (!pace || !turn.reached(pace->cutoff())) {
+    // A process that did not see the outcome has yet to look for work that landed after it.
+    const bool restarted = drain->concluded->mono < turn.state.started;
+    if (restarted && !wait_for_sources(turn)) return false;
+    if (shutdown_unconfirmed(turn.state)) return false;  // its end may start the drain again
+    if ((restarted || has_items(turn.state)) && !wait_for_workloads(turn)) return false;
+  }
 
   if (std::ranges::count(turn.facts.reports, Topic::outcome, &Report::topic) == 0) return true;
   Instant limit = drain->concluded->mono + report_timeout;

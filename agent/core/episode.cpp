@@ -95,6 +95,11 @@ Notice* find_notice(Facts& facts, Kind kind) {
   return found == facts.notices.end() ? nullptr : &*found;
 }
 
+bool shutdown_unconfirmed(const State& state) {
+  return find_notice(state.facts, Kind::shutdown) && !state.shutdown.announced &&
+         !state.shutdown.check.is(Status::not_yet);
+}
+
 Window Window::of(const Deadline& deadline, const Settings& settings) {
   const Instant start = deadline.learned.mono;
   const Instant end = deadline.at.mono > start ? deadline.at.mono : start + borrowed_time;
@@ -135,7 +140,8 @@ Outlook outlook(const State& state, Instant now) {
   }
 
   // A host that is going down does not wait for a later deadline, however hard: its last hooks must run now.
-  if (const Notice* shutdown = find_notice(state.facts, Kind::shutdown); shutdown && shutdown->deadline) {
+  const Notice* shutdown = find_notice(state.facts, Kind::shutdown);
+  if (shutdown && shutdown->deadline && !shutdown_unconfirmed(state)) {
     const Window granted = Window::of(*shutdown->deadline, state.settings);
     if (!seen.pace || granted.end < seen.pace->end) seen.pace = granted;
   }

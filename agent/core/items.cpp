@@ -19,6 +19,11 @@ constexpr Duration confirmation_timeout = 5s;
 
 /// How long items that are only blocked hold up the next wave, which may be what they are waiting for.
 constexpr Duration blocked_wave_timeout = 10s;
+/// The same, for items whose requests get no clear answer.
+constexpr Duration failing_wave_timeout = 5min;
+
+/// This long before force, a server's Retry-After gives way, so that the item can still leave by request.
+constexpr Duration last_requests = 5s;
 
 /// Requests in flight to one workload. A quick server needs no more than the least to be kept busy.
 constexpr std::int64_t least_in_flight = 8;
@@ -94,6 +99,10 @@ class Remover {
     return force_ ? force_->force_time(tracked.item.grace, latency_) : Instant::max();
   }
 
+  [[nodiscard]] Instant retry_after_limit(const Tracked& tracked) const {
+    return force_ ? force_time(tracked) - latency_ - last_requests : Instant::max();
+  }
+
   /// When the item is no longer waited for.
   [[nodiscard]] static Instant wait_limit(const Tracked& tracked) {
     const Item& item = tracked.item;
@@ -125,8 +134,11 @@ class Remover {
       return;
     }
     first_wave_ = std::min(first_wave_, tracked.item.wave);
-    const bool blocked = !tracked.leaving() && tracked.ask.failing_since;
-    const Instant holds_until = blocked ? *tracked.ask.failing_since + blocked_wave_timeout : Instant::max();
+    Instant holds_until = Instant::max();
+    if (!tracked.leaving() && tracked.ask.failing_since) {
+      holds_until =
+          *tracked.ask.failing_since + (tracked.ask.is(Status::unknown) ? failing_wave_timeout : blocked_wave_timeout);
+    }
     turn_.wake_at(holds_until);
     if (!turn_.reached(holds_until)) open_wave_ = std::min(open_wave_, tracked.item.wave);
   }
@@ -143,8 +155,8 @@ class Remover {
     if (!tracked.item.askable || tracked.ask.busy) return false;
     // Placed afresh, as the clock may have been corrected since the drain began.
     const Moment began = turn_.now + (turn_.facts.drain->began.mono - turn_.now.mono);
-    const Instant due = std::max(
-        {ask_time(tracked.item, workload_.traits, began, force_), tracked.ask.not_before, tracked.ask.retry_after});
+    const Instant due = std::max({ask_time(tracked.item, workload_.traits, began, force_), tracked.ask.not_before,
+                                  std::min(tracked.ask.retry_after, retry_after_limit(tracked))});
     turn_.wake_at(due);
     return turn_.reached(due);
   }
@@ -192,7 +204,7 @@ class Remover {
   }
 
   void ask(Tracked& tracked) {
-    if (!turn_.begin(tracked.ask, force_time(tracked))) return;
+    if (!turn_.begin(tracked.ask, retry_after_limit(tracked))) return;
     ++asking_;
     send(tracked, RemovalMode::ask);
     if (tracked.item.let_finish(turn_.now.wall))
@@ -291,7 +303,9 @@ void on(Turn& turn, const event::ItemAnswered& answered) {
     if (answer.is(Status::done)) turn.info("{}: asked to leave", name);
   } else if (answer.is(Status::failed)) {
     note(turn.facts.episode->problems, {name, answer.reason, Effect::failed});
-  } else if (vanished) {
+  } else if (!vanished) {
+    tracked.forced = true;
+  } else if (!tracked.forced) {
     forget(turn.facts.episode->problems, name);
   }
 }

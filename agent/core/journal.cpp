@@ -109,7 +109,12 @@ YesNo is_this_instances(const Facts& saved, const Facts& live) {
 }
 
 void adopt(Turn& turn, Facts saved) {
-  const Facts& live = turn.facts;
+  Facts& live = turn.facts;
+  // Only the journal tells a return to the warm pool from a launch into it. The replayed poll decides again.
+  if (saved.served && !live.served && in_warm_pool(live.target)) {
+    live.target = TargetState::none;
+    live.gate.reset();
+  }
   turn.state.journal.from_earlier_boot = saved.boot_id != live.boot_id;
   if (turn.state.journal.from_earlier_boot) {
     place_in_this_boot(saved, turn.now);

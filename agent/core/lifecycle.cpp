@@ -195,7 +195,8 @@ void on(Turn& turn, const event::HookAnswered& answered) {
       turn.warn("lifecycle hook {}: {}; trying again", name, answer.reason);
     }
   }
-  group.instance.stale |= not_open;
+  // A launch hook that cannot be signalled times out by itself, which only the state shows.
+  group.instance.stale |= not_open || (held.transition == Transition::launching && answer.is(Status::failed));
   // A fleet's drains end together. A release that finds the quota spent takes the turn of the next heartbeat.
   if (answer.throttled && held.crowded) {
     held.call.not_before =

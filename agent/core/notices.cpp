@@ -34,11 +34,13 @@ void drop_lapsed_deadlines(Turn& turn) {
   const auto& drain = turn.facts.drain;
   const bool finished = drain && drain->concluded;
   const Notice* spot = find_notice(turn.facts, Kind::spot);
+  const bool scale_in = find_notice(turn.facts, Kind::scale_in) != nullptr;
   for (Notice& notice : turn.facts.notices) {
     if ((notice.kind != Kind::manual && notice.kind != Kind::scale_in) || !notice.deadline) continue;
     const Instant end = Window::of(*notice.deadline, turn.settings).end;
     turn.wake_at(end);
-    const bool passed = turn.reached(end) && (finished || (spot && spot->deadline));
+    const bool superseded = (spot && spot->deadline) || (notice.kind == Kind::manual && scale_in);
+    const bool passed = turn.reached(end) && (finished || superseded);
     const bool met = notice.kind == Kind::manual && finished && overtaken(turn.facts, *drain);
     if (!passed && !met) continue;
     notice.deadline.reset();

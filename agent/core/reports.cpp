@@ -4,7 +4,7 @@ namespace lastcall::core {
 namespace {
 
 /// Maintenance events can come by the hundred, so their reports take turns. Any other report goes at once.
-constexpr int most_maintenance_reports = 4;
+constexpr std::ptrdiff_t most_maintenance_reports = 4;
 
 /// A receiver's Retry-After is obeyed until this long before the report expires.
 constexpr Duration last_try_margin = 5s;
@@ -47,7 +47,8 @@ void advance_reports(Turn& turn) {
   auto in_flight = std::ranges::count(turn.facts.reports, true, &Report::sending);
   for (Report& report : turn.facts.reports) {
     const bool can_wait = report.topic == Topic::notice && report.occasion.kind == Kind::maintenance;
-    if (can_wait && in_flight >= most_maintenance_reports * static_cast<int>(turn.settings.webhooks)) continue;
+    if (can_wait && in_flight >= most_maintenance_reports * static_cast<std::ptrdiff_t>(turn.settings.webhooks))
+      continue;
     if (!turn.begin(turn.state.deliveries[report.serial], report.expires.mono - last_try_margin)) continue;
     ++in_flight;
     report.sending = true;

@@ -84,6 +84,7 @@ void on(Turn& turn, const event::Woke& /*woke*/) {
 void on(Turn& turn, const event::SpotPolled& polled) {
   turn.state.heard.insert(Kind::spot);
   if (!polled.notice) return on_empty_path(turn);
+  const std::optional<WallTime> last_time = std::exchange(turn.state.spot.last_time, polled.notice->time);
   turn.state.spot.empty_since.reset();
   Notice* active = find_notice(turn.facts, Kind::spot);
   if (!active) return begin_spot(turn, *polled.notice);
@@ -95,6 +96,9 @@ void on(Turn& turn, const event::SpotPolled& polled) {
   if (!active->deadline) return set_spot_time(turn, *active, time);
 
   const Moment known = active->deadline->at;
+  // A deadline never moves back, so a large step closer takes two replies.
+  const bool repeated = last_time && std::chrono::abs(*last_time - time.wall) <= clock_tolerance;
+  if (time.wall < known.wall - clock_tolerance && !repeated) return;
   if (time.wall > known.wall && turn.reached(known.mono + new_interruption_after)) {
     end_kind(turn, Kind::spot, "EC2 has given a new time");
     begin_spot(turn, *polled.notice);

@@ -113,7 +113,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
  private:
   [[nodiscard]] Task<Answer> if_present(Task<Answer> step) const {
     const YesNo present = co_await workload->present();
-    if (present == YesNo::no) co_return Answer::done();
+    if (present == YesNo::no) co_return Answer::nothing_to_do();  // it may yet be installed
     if (present == YesNo::unknown) co_return Answer::unknown(presence_unknown);
     co_return co_await std::move(step);
   }

@@ -2,6 +2,8 @@
 import pytest
 import yaml
 
+from harness.waiting import wait_for
+
 pytest_plugins = ["harness.kube", "harness.container_host"]
 pytestmark = pytest.mark.xdist_group("kube-host")
 
@@ -21,6 +23,17 @@ def test_the_kubelets_kubeconfig_is_found_though_it_appears_late(cloud, host, ma
     cloud.imds.spot()
     assert host.wait_phase("drained")["outcome"] == "clean"
     assert pod.gone and node.cordoned
+
+
+def test_a_kubelet_that_is_installed_during_a_drain_is_drained(cloud, host, make_node):
+    host.boot()
+    cloud.imds.spot()
+    host.wait_phase("drained")
+    node = make_node().register()
+    pod = node.add_pod("web")
+    host.unit("kubelet.service")
+    host.container.write("/var/lib/kubelet/kubeconfig", yaml.safe_dump(node.inline_kubeconfig()), 0o600)
+    wait_for(lambda: node.cordoned and pod.gone)
 
 
 @pytest.mark.parametrize("action, command, drains", [

@@ -36,7 +36,11 @@ void World::start() {
   correction_ = {};
   for (int reply = 0; reply < 3; ++reply) read_clock();
   feed(event::Identified{"i-1", pending_time});
-  feed(event::JournalRead{std::move(saved)});
+  if (journal_latency == Duration{}) {
+    feed(event::JournalRead{std::move(saved)});
+  } else {
+    later(journal_latency, [this, saved] { feed(event::JournalRead{saved}); });
+  }
   poll();
 }
 
@@ -121,7 +125,7 @@ void World::perform(const action::Say& say) {
 }
 
 void World::perform(const action::CheckShutdown& /*check*/) {
-  later(latency, [this] { feed(event::ShutdownChecked{shutting_down ? YesNo::yes : YesNo::no}); });
+  later(bus_latency, [this] { feed(event::ShutdownChecked{shutting_down ? YesNo::yes : YesNo::no}); });
 }
 
 void World::perform(const action::Deliver& deliver) {

@@ -108,6 +108,8 @@ class World {
   Health webhook = Health::ok;
   Duration clock_error{};
   bool shutting_down = false;
+  Duration bus_latency = latency;
+  Duration journal_latency{};
 
   // The cloud. Call `poll` after changing what the metadata service says.
   std::optional<Interruption> spot;
@@ -119,6 +121,7 @@ class World {
   std::vector<GroupHook> group_hooks;
   Duration date_error{};  ///< of its replies
   Health api = Health::ok;
+  bool signals_denied = false;  ///< heartbeats and completions
   std::function<bool(Api)> quota;
 
   // What has happened.

@@ -91,7 +91,7 @@ void World::perform(const action::SignalHook& signal) {
     }
     return success;
   };
-  call(api, Api::autoscaling, serve,
+  call(signals_denied ? Health::denied : api, Api::autoscaling, serve,
        [this, signal](Result<> result) { feed(event::HookAnswered{signal.hold, signal.verdict, std::move(result)}); });
 }
 

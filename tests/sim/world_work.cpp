@@ -50,7 +50,7 @@ void World::perform(const action::Prepare& prepare) {
   const auto counted = target_work.marked && quota ? std::nullopt : std::optional{Api::scheduler};
   call(
       target_work.health, counted, serve,
-      [this, id = prepare.workload](Result<> result) { feed(event::Prepared{id, std::move(result)}); },
+      [this, id = prepare.workload](const Result<>& result) { feed(event::Prepared{id, result}); },
       target_work.latency);
 }
 
@@ -108,7 +108,7 @@ void World::perform(const action::Undo& undo) {
   Work& undone = work(undo.workload);
   const auto serve = [&] { return undone.marked = false, Result<>{}; };
   call(undone.health, Api::scheduler, serve,
-       [this, id = undo.workload](Result<> result) { feed(event::Undone{id, std::move(result)}); });
+       [this, id = undo.workload](const Result<>& result) { feed(event::Undone{id, result}); });
 }
 
 }  // namespace lastcall::sim

@@ -35,6 +35,9 @@ bool came_after(const Notice& notice, const Drain& drain);
 /// Whether a notice that ends the instance has come since the drain finished.
 bool overtaken(const Facts& facts, const Drain& drain);
 
+/// Whether there is a shutdown notice that only the journal vouches for. It may date from before a soft reboot.
+bool shutdown_unconfirmed(const State& state);
+
 const Notice* find_notice(const Facts& facts, Kind kind);
 Notice* find_notice(Facts& facts, Kind kind);
 

@@ -46,6 +46,7 @@ struct Tracked {
   std::optional<Instant> leaving_since;  ///< as seen
   std::optional<Instant> wave_began;     ///< when all waves before it had gone
   bool ignored_ask = false;              ///< a request was accepted and did nothing, so the next does not put off force
+  bool forced = false;                   ///< a forced request has had its effect, or may have
   bool given_up = false;
 
   [[nodiscard]] bool leaving() const { return accepted || item.leaving; }
@@ -136,6 +137,7 @@ struct JournalState {
 /// What this process has seen of the Spot path, besides a notice.
 struct SpotState {
   std::optional<Instant> empty_since;
+  std::optional<WallTime> last_time;  ///< as the latest poll read it
   std::optional<std::string> warning;
 };
 

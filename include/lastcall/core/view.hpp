@@ -29,7 +29,7 @@ struct View {
 };
 
 Phase phase_of(const State& state);
-View view(const State& state, Moment now);
+View view(const State& state, Moment moment);
 
 /// Whether a shutdown should still be kept waiting.
 bool delays_shutdown(const State& state, Instant now);

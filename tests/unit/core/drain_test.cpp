@@ -258,6 +258,50 @@ TEST_F(Draining, AVolumesWaitDoesNotRunWhileABlockedPodStillUsesIt) {
   EXPECT_EQ(world.phase(), Phase::draining);
 }
 
+TEST_F(Draining, AServerThatFailsForAWhileDoesNotOpenTheNextWave) {
+  scheduler().things = {pod("web"), pod("critical")};
+  thing(1).item.wave = 1;
+  world.hooks[Stage::pre_drain] = {{"prepare", 1s}};
+  world.start();
+  world.feed(event::DrainRequested{});
+  pass(500ms);
+  scheduler().health = Health::throttled;
+  pass(1min);
+  EXPECT_FALSE(thing(1).asked_at);
+}
+
+TEST_F(Draining, AnItemThatWasForcedStaysSoWhenARepeatFindsItGone) {
+  scheduler().things = {pod("db", 30s, true)};
+  world.start();
+  world.interrupt(2min);
+  pass(79s);
+  scheduler().health = Health::hung;
+  pass(2s);
+  const auto answer = [&](Answer what) {
+    world.feed(event::ItemAnswered{WorkloadId{0}, thing().item.id, RemovalMode::force, std::move(what)});
+  };
+  answer(Answer::unknown("timed out"));
+  pass(500ms);
+  answer(Answer::nothing_to_do());
+  EXPECT_THAT(problems(), ElementsAre("pod db forced"));
+}
+
+TEST_F(Draining, ALongRetryAfterStillLeavesATryBeforeForce) {
+  scheduler().things = {pod("web")};
+  thing().blocked = true;
+  world.start();
+  world.interrupt(2min);
+  for (int tick = 0; tick < 100 && thing().asks == 0; ++tick) clock.run_for(5ms);
+  Answer later = Answer::unknown("too many requests");
+  later.retry_after = 2min;
+  world.feed(event::ItemAnswered{WorkloadId{0}, thing().item.id, RemovalMode::ask, later});
+  thing().blocked = false;
+  pass(1min);
+  EXPECT_EQ(thing().asks, 1);
+  pass(1min);
+  EXPECT_EQ(world.outcome(), Outcome::clean);
+}
+
 TEST_F(Draining, ADenialThatPassesCostsNothing) {
   scheduler().things = {pod("web")};
   world.start();

@@ -184,6 +184,54 @@ TEST_F(ScaleIn, ItsDeadlineDoesNotHurryWorkOnAHostThatOutlivesIt) {
   EXPECT_FALSE(thing().forced_at);
 }
 
+TEST_F(ScaleIn, AManualDeadlineThatPassedWhileTheAgentWasDownDoesNotReleaseTheHook) {
+  scheduler().things = {pod("db", 5min, true)};
+  world.add_hook("lastcall-terminate", Transition::terminating, 1h);
+  world.start();
+  world.feed(event::DrainRequested{5min});
+  pass(5s);
+  world.kill();
+  clock.run_for(10min);
+  world.scale_in();
+  world.start();
+  pass(1min);
+  EXPECT_THAT(group_hook().completions, IsEmpty());
+}
+
+TEST_F(ScaleIn, ARestartStillWaitsForWorkThatLandedAfterTheOutcome) {
+  begin(1h, 30s);
+  pass(25s);
+  Thing late = pod("late", 5min);
+  late.stops_in = 1min;
+  world.land(WorkloadId{0}, late);
+  pass(10s);
+  scheduler().latency = 3s;
+  world.restart();
+  pass(40s);
+  EXPECT_THAT(group_hook().completions, IsEmpty());
+  pass(30s);
+  EXPECT_THAT(group_hook().completions, SizeIs(1));
+}
+
+TEST_F(ScaleIn, AShutdownFromBeforeASoftRebootDoesNotCutItShort) {
+  world.hooks[Stage::drain] = {{"save", 20s}};
+  world.add_hook("lastcall-terminate", Transition::terminating, 1h);
+  world.start();
+  world.feed(event::ShutdownBegan{"reboot", 30s});
+  pass(25s);
+  world.kill();
+  clock.run_for(1min);
+  world.shutting_down = false;
+  world.bus_latency = 10s;
+  world.scale_in();
+  world.start();
+  pass(25s);
+  EXPECT_THAT(group_hook().completions, IsEmpty());
+  pass(10s);
+  EXPECT_THAT(group_hook().completions, SizeIs(1));
+  EXPECT_THAT(world.runs_of(Stage::drain), SizeIs(2));
+}
+
 class Launch : public Host {
  protected:
   Launch() {
@@ -240,6 +288,31 @@ TEST_F(Launch, AHostThatItsSchedulerNeverKnewHasNoWork) {
   skip(20min);
   EXPECT_THAT(group_hook().completed_at, At(15min + 100ms));
   EXPECT_THAT(group_hook().completions, ElementsAre(Verdict::abandon));
+}
+
+TEST_F(Launch, ASlowJournalDoesNotTurnAReturnToTheWarmPoolIntoALaunch) {
+  scheduler().things = {pod("db", 30s, true)};
+  world.start();
+  pass(1s);
+  world.scale_in("Warmed:Stopped");
+  pass(5s);
+  world.journal_latency = 20s;
+  world.restart();
+  pass(1min);
+  EXPECT_EQ(world.phase(), Phase::draining);
+  EXPECT_TRUE(scheduler().marked);
+  EXPECT_FALSE(group_hook(1).timed_out);
+}
+
+TEST_F(Launch, WhereHeartbeatsAreDeniedItStillSeesTheInstanceEnterService) {
+  world.signals_denied = true;
+  world.launch();
+  world.start();
+  pass(10s);
+  group_hook().open = false;
+  world.lifecycle_state = "InService";
+  pass(1min);
+  EXPECT_EQ(world.phase(), Phase::watching);
 }
 
 TEST_F(Launch, ItAnswersBeforeTheHooksOwnLimit) {

@@ -23,8 +23,8 @@ TEST_F(Notices, ASpotTimeThatWandersIsOneNoticeWhoseDeadlineOnlyComesCloser) {
   world.interrupt(2min);
   world.interrupt(3min);
   EXPECT_EQ(time_left(), 2min);
-  world.interrupt(1min);
-  EXPECT_EQ(time_left(), 1min);
+  world.interrupt(117s);
+  EXPECT_EQ(time_left(), 117s);
   pass(5s);
   EXPECT_THAT(world.runs, SizeIs(1));
 }
@@ -81,6 +81,19 @@ TEST_F(Notices, OneSpotReplyWithATimeInThePastMovesNothing) {
   pass(70s);
   EXPECT_THAT(world.runs_of(Stage::drain), SizeIs(1));
   EXPECT_EQ(world.outcome(), Outcome::clean);
+}
+
+TEST_F(Notices, OneSpotReplyWithANearTimeMovesNothingButTwoDo) {
+  world.start();
+  world.interrupt(2min);
+  const Interruption right = world.spot.value();
+  world.interrupt(3s);
+  world.spot = right;
+  pass(1s);
+  EXPECT_EQ(time_left(), 119s);
+  world.interrupt(1min);
+  pass(1s);
+  EXPECT_EQ(time_left(), 59s);
 }
 
 TEST_F(Notices, ASecondSpotNoticeAfterOneThatCameToNothingHasItsOwnWindow) {
