@@ -20,21 +20,23 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
-# A module uses only those above it here.
-lastcall_module(core USES deps::fmt deps::boost)
-lastcall_module(io USES core deps::compiled deps::curl deps::systemd)
+# A module can include only the headers of those that it uses.
+lastcall_module(core USES deps::fmt)
+lastcall_module(io USES core deps::compiled deps::curl deps::crypto)
 lastcall_module(config USES io)
-lastcall_module(aws USES io deps::crypto deps::pugixml)
-lastcall_module(kube USES io deps::crypto deps::yaml)
+lastcall_module(aws USES io deps::pugixml)
+lastcall_module(kube USES io deps::yaml)
 lastcall_module(workload USES aws kube config)
 lastcall_module(report USES aws config)
 lastcall_module(daemon USES workload report)
 lastcall_module(doctor USES daemon)
 lastcall_module(drill USES daemon)
 lastcall_module(cli USES doctor drill)
+# The system calls behind io's headers. The simulation links its own in place of these.
+lastcall_module(os OBJECT USES io deps::systemd)
 
 add_executable(lastcall agent/cli/main.cpp)
-target_link_libraries(lastcall PRIVATE lastcall_cli)
+target_link_libraries(lastcall PRIVATE lastcall_cli lastcall_os)
 
 install(TARGETS lastcall)
 include(cmake/units.cmake)

@@ -20,7 +20,7 @@ lastcall_dependency(crypto libcrypto)
 lastcall_dependency(pugixml pugixml)
 lastcall_dependency(yaml yaml-cpp)
 
-# Boost, spdlog, toml++ and CLI11 are used as headers. So is fmt in a static build, as Debian has no archive of it.
+# Boost, toml++ and CLI11 are used as headers. So is fmt in a static build, as Debian has no archive of it.
 if(LASTCALL_STATIC)
   add_library(deps::fmt INTERFACE IMPORTED)
   target_compile_definitions(deps::fmt INTERFACE FMT_HEADER_ONLY)
@@ -32,7 +32,7 @@ find_path(BOOST_INCLUDE_DIR boost/json/src.hpp REQUIRED)
 add_library(deps::boost INTERFACE IMPORTED)
 target_include_directories(deps::boost INTERFACE ${BOOST_INCLUDE_DIR})
 target_compile_definitions(deps::boost INTERFACE
-  BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED BOOST_ASIO_NO_TS_EXECUTORS SPDLOG_FMT_EXTERNAL)
+  BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED BOOST_ASIO_NO_TS_EXECUTORS)
 
 # The parts of Asio and Boost.JSON that are not templates, compiled once.
 file(CONFIGURE OUTPUT boost_asio.cpp CONTENT "#include <utility>\n#include <boost/asio/impl/src.hpp>\n")

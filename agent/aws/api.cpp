@@ -41,11 +41,11 @@ Failure classify(const io::Response& response) {
   Failure failure = response.failure();
   if (failure.cause == Cause::absent) failure.cause = Cause::invalid;  // a bare 404 is a wrong endpoint
   const auto [code, message] = code_and_message(response.body);
-  // AWS always says what it denies. A bare refusal is something in between, which may pass.
+  // A real denial has an error code. A 403 without one comes from a proxy, and may pass.
   if (!io::made_of(code, "._")) return failure.cause == Cause::denied ? failure.as(Cause::transient) : failure;
 
   failure.code = code;
-  // A complaint about a signature quotes the request, session token and all.
+  // A signature error quotes the whole request, including the session token, so its message is dropped.
   failure.message = about_signature(code) ? code : fmt::format("{}: {}", code, io::printable(message, 300));
   if (code.starts_with("Throttl") ||
       among(code, {"RequestLimitExceeded", "TooManyRequestsException", "RequestThrottled"})) {
@@ -75,30 +75,26 @@ Task<Result<io::Response>> Api::send(Call call) {
   const auto credentials = co_await instance_.credentials();
   if (!credentials) co_return credentials.error();
   const std::string endpoint = co_await instance_.endpoint(call.service, *region);
-  Pace& pace = paces_.try_emplace(call.service.name, http_.loop()).first->second;
-  co_await pace.wait_for_turn(call.priority);
+  RateLimiter& limiter = rate_limiters_.try_emplace(call.service.name, http_.loop()).first->second;
+  co_await limiter.acquire(call.priority);
 
   io::Request request{.method = "POST",
                       .url = endpoint + "/",
                       .body = std::move(call.body),
-                      .timeout = pace.timeout(),
+                      .timeout = limiter.timeout(),
                       .limit = std::size_t{8} * 1024 * 1024,
                       .tls = tls_};
   auto& headers = call.headers;
   if (!credentials->token.empty()) headers["x-amz-security-token"] = credentials->token;
-  if (instance_.clock_is_corrected()) {
-    const Signer signer{*credentials, *region, call.service.name, instance_.now().wall};
-    headers["x-amz-date"] = signer.stamp();
-    headers["host"] = io::parse_url(endpoint).value_or(io::Url{}).authority();
-    headers.emplace("authorization", signer.authorization(headers, request.body));
-  } else {
-    request.sign = {*region, std::string{call.service.name}, credentials->key_id, credentials->secret};
-  }
+  const Signer signer{*credentials, *region, call.service.name, instance_.now().wall};
+  headers["x-amz-date"] = signer.stamp();
+  headers["host"] = io::parse_url(endpoint).value_or(io::Url{}).authority();
+  headers.emplace("authorization", signer.authorization(headers, request.body));
   for (const auto& [header, value] : headers) request.headers.push_back(fmt::format("{}: {}", header, value));
 
   const Instant began = io::now().mono;
   auto response = co_await http_.send(std::move(request));
-  pace.record(began, response && !response->ok() && classify(*response).cause == Cause::throttled);
+  limiter.record(began, response && !response->ok() && classify(*response).cause == Cause::throttled);
   if (!response) co_return response.error().about(fmt::format("{}:{}", call.service.name, call.action));
   co_return response;
 }
@@ -111,17 +107,17 @@ Result<std::string> Api::read_reply(io::Response response, bool clock_differs) {
   Failure failure = classify(response);
   if (!clock_differs && (about_credentials(failure.code) || about_signature(failure.code))) refusal_ = failure;
   if (about_credentials(failure.code)) {
-    instance_.distrust_credentials();
+    instance_.invalidate_credentials();
     if (clock_differs || instance_.uses_role()) failure.cause = Cause::transient;
   }
   return failure;
 }
 
-/// A request that was refused for its time was never really tried. Each refusal is a reading towards a correction.
+/// Retries a request that was rejected only because of a wrong clock. Each such reply helps to correct the clock.
 Task<Result<std::string>> Api::post(Call call) {
-  constexpr int most_tries = 4;
+  constexpr int max_tries = 4;
   for (int tries = 1;; ++tries) {
-    const Moment before = instance_.now();
+    const Timestamp before = instance_.now();
     auto response = co_await send(call);
     if (!response) co_return response.error();
     instance_.read_clock(*response);
@@ -129,7 +125,7 @@ Task<Result<std::string>> Api::post(Call call) {
     const bool clock_differs = response->date && std::chrono::abs(*response->date - expected) > signature_tolerance;
     auto reply = read_reply(std::move(*response), clock_differs);
     if (reply) co_return reply;
-    if (!clock_differs || reply.error().cause != Cause::transient || tries == most_tries)
+    if (!clock_differs || reply.error().cause != Cause::transient || tries == max_tries)
       co_return reply.error().about(fmt::format("{}:{}", call.service.name, call.action));
   }
 }
@@ -147,9 +143,9 @@ Task<Result<json::Value>> Api::query(Service service, std::string action, Parame
   const std::string name = fmt::format("{}:{}", service.name, action);
   if (!tree) co_return tree.error().about(name);
   const json::Value& response = json::at(*tree, fmt::format("/{}Response", action));
-  if (response.is_null()) co_return fail(Cause::invalid, "{}: the reply answers something else", name);
+  if (response.is_null()) co_return fail(Cause::invalid, "{}: the reply is for another action", name);
   const json::Value& result = json::at(response, fmt::format("/{}Result", action));
-  co_return Result<json::Value>{success, result.is_null() ? response : result};
+  co_return json::Value(result.is_null() ? response : result);
 }
 
 Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input, Priority priority) {

@@ -20,7 +20,8 @@ Result<std::optional<core::Membership>> read_membership(const json::Value& resul
     if (json::text(entry, "/InstanceId") != instance_id) continue;
     const std::string state = json::text(entry, "/LifecycleState");
     core::Membership member{json::text(entry, "/AutoScalingGroupName"),
-                            from_name<core::LifecycleState>(state).value_or(core::LifecycleState::other)};
+                            from_name<core::LifecycleState>(state).value_or(core::LifecycleState::other),
+                            json::text(entry, "/ProtectedFromScaleIn") == "true"};
     if (member.group.empty() || state.empty()) return fail(Cause::invalid, "the reply names no group or state");
     return std::optional{std::move(member)};
   }
@@ -42,26 +43,13 @@ Result<std::vector<core::LifecycleHook>> read_hooks(const json::Value& result) {
   return hooks;
 }
 
-Task<Result<std::optional<core::Membership>>> AutoScaling::fetch_membership() {
+Task<Result<std::optional<core::Membership>>> AutoScaling::describe_instance() {
   const auto self = co_await api_.instance().identity();
   if (!self) co_return self.error();
   const Parameters parameters{{"InstanceIds.member.1", self->instance_id}};
   const auto result = co_await api_.query(service::autoscaling, "DescribeAutoScalingInstances", parameters);
   if (!result) co_return result.error();
-  auto member = read_membership(*result, self->instance_id);
-  if (member) {
-    group_ = *member ? std::optional{(*member)->group} : std::nullopt;
-    protected_ = json::text(*result, "/AutoScalingInstances/0/ProtectedFromScaleIn") == "true";
-    asked_.set();
-  }
-  co_return member;
-}
-
-Task<Result<std::optional<std::string>>> AutoScaling::group_name(bool expected) {
-  if (!asked_.is_set() || (expected && !group_)) {
-    if (const auto member = co_await describe_instance(); !member) co_return member.error();
-  }
-  co_return group_;
+  co_return read_membership(*result, self->instance_id);
 }
 
 Task<Result<std::vector<core::LifecycleHook>>> AutoScaling::describe_hooks(std::string group) {
@@ -77,7 +65,7 @@ Task<Result<json::Value>> AutoScaling::describe_group(std::string group) {
   if (!result) co_return result;
   const json::Value& found = json::at(*result, "/AutoScalingGroups/0");
   if (!found.is_object()) co_return fail(Cause::absent, "there is no Auto Scaling group {}", group);
-  co_return Result<json::Value>{success, found};
+  co_return found;
 }
 
 Task<Result<std::vector<std::string>>> AutoScaling::target_groups(std::string group) {
@@ -88,14 +76,16 @@ Task<Result<std::vector<std::string>>> AutoScaling::target_groups(std::string gr
   co_return arns;
 }
 
-Task<Result<>> AutoScaling::signal_hook(std::string group, std::string hook, std::optional<core::Verdict> verdict) {
+Task<Result<>> AutoScaling::signal_hook(std::string group, std::string hook,
+                                        std::optional<core::LifecycleResult> action_result) {
   const auto self = co_await api_.instance().identity();
   if (!self) co_return self.error();
   Parameters parameters{
       {"AutoScalingGroupName", group}, {"LifecycleHookName", hook}, {"InstanceId", self->instance_id}};
-  if (verdict)
-    parameters.emplace_back("LifecycleActionResult", *verdict == core::Verdict::proceed ? "CONTINUE" : "ABANDON");
-  const std::string action = verdict ? "CompleteLifecycleAction" : "RecordLifecycleActionHeartbeat";
+  if (action_result)
+    parameters.emplace_back("LifecycleActionResult",
+                            *action_result == core::LifecycleResult::proceed ? "CONTINUE" : "ABANDON");
+  const std::string action = action_result ? "CompleteLifecycleAction" : "RecordLifecycleActionHeartbeat";
   co_return without_value(co_await api_.query(service::autoscaling, action, parameters, Priority::timed));
 }
 

@@ -3,9 +3,9 @@
 namespace lastcall::aws::ec2 {
 namespace {
 
-constexpr int most_pages = 5;
+constexpr int max_pages = 5;
 
-/// A request spells as CpuManufacturer.1 what a group describes as CpuManufacturers, and a fleet as cpuManufacturerSet.
+/// The same field is CpuManufacturer.1 in a request, CpuManufacturers in a group, and cpuManufacturerSet in a fleet.
 void flatten(const json::Value& value, const std::string& prefix, Parameters& out) {
   if (value.is_object()) {
     for (const auto& entry : value.get_object()) {
@@ -29,7 +29,7 @@ Task<Result<json::Value>> describe_one(Api& api, std::string action, std::string
   if (!result) co_return result;
   const json::Value& found = json::at(*result, pointer);
   if (!found.is_object()) co_return fail(Cause::absent, "there is no fleet {}", id);
-  co_return Result<json::Value>{success, found};
+  co_return found;
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ Task<Result<std::set<std::string>>> matching_types(Api& api, json::Value require
   }
   std::set<std::string> types;
   Parameters parameters = question;
-  for (int page = 0; page < most_pages; ++page) {
+  for (int page = 0; page < max_pages; ++page) {
     const auto result = co_await api.query(service::ec2, "GetInstanceTypesFromInstanceRequirements", parameters);
     if (!result) co_return result.error();
     for (const json::Value& entry : json::list(*result, "/instanceTypeSet"))

@@ -1,7 +1,5 @@
 #include "lastcall/aws/environment.hpp"
 
-#include <unistd.h>
-
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
@@ -27,17 +25,6 @@ const Partition& partition_of(std::string_view region) {
   }};
   return *std::ranges::find_if(partitions,
                                [&](const Partition& partition) { return region.starts_with(partition.region_prefix); });
-}
-
-Environment Environment::of_process() {
-  io::Environment variables;
-  for (char** entry = environ; *entry; ++entry) {  // NOLINT(cppcoreguidelines-pro-bounds-pointer-arithmetic)
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (text.starts_with("AWS_") && equals != std::string_view::npos)
-      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return Environment{std::move(variables)};
 }
 
 std::string Environment::get(const std::string& name) const {
@@ -68,7 +55,7 @@ std::string Environment::endpoint(const Service& service, std::string_view regio
   }
   const Partition& partition = partition_of(region);
   const bool dual_stack = is_on("AWS_USE_DUALSTACK_ENDPOINT");
-  // GovCloud's plain IPv4 hosts are its FIPS ones, but for ECS.
+  // In GovCloud the ordinary IPv4 endpoints are the FIPS ones, except for ECS.
   const bool plain_is_fips = partition.name == "aws-us-gov" && !dual_stack && service.name != service::ecs.name;
   const bool fips = is_on("AWS_USE_FIPS_ENDPOINT") && !plain_is_fips;
   if (dual_stack) domain = partition.dual_stack_domain;

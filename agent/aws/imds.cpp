@@ -1,7 +1,6 @@
 #include "lastcall/aws/imds.hpp"
 
 #include "lastcall/io/clock.hpp"
-#include "lastcall/io/plain_get.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
@@ -9,13 +8,15 @@ namespace {
 
 constexpr std::chrono::seconds token_life = 6h;
 
-/// The service answers in a millisecond and drops packets under load, so a lost call is soon given up. The limit
-/// grows where replies turn out to be slow.
-constexpr Duration shortest_metadata_timeout = 2s;
-constexpr Duration longest_metadata_timeout = 20s;
+/// The service usually answers in a millisecond, and drops packets under load, so the timeout is short. It grows if
+/// replies turn out to be slow.
+constexpr Duration min_metadata_timeout = 2s;
+constexpr Duration max_metadata_timeout = 20s;
 
-/// While the old token still works, one caller now and then waits this long for a new one.
+/// The token is renewed before it expires. The old one still works then, so a caller waits only briefly for the new
+/// one.
 constexpr Duration early_renewal_timeout = 1s;
+constexpr Duration early_renewal_margin = 1h;
 constexpr Duration early_renewal_interval = 1min;
 
 }  // namespace
@@ -24,32 +25,31 @@ Imds::Imds(io::HttpClient& http, const Environment& environment, std::function<v
     : http_(http),
       on_reply_(std::move(on_reply)),
       endpoint_(environment.metadata_endpoint()),
-      address_(io::plain_address(endpoint_)),
       disabled_(environment.is_on("AWS_EC2_METADATA_DISABLED")),
-      renewal_(http.loop(), [this] { return fetch_token(); }) {}
+      renewal_(http.loop()) {}
 
 Task<Result<io::Response>> Imds::send(std::string method, std::string path, std::string header) {
   Latency& latency = latencies_[path];
   io::Request request{.method = method,
                       .url = fmt::format("{}/latest/{}", endpoint_, path),
                       .headers = {std::move(header)},
-                      .timeout = latency.timeout(shortest_metadata_timeout, longest_metadata_timeout),
+                      .timeout = latency.timeout(min_metadata_timeout, max_metadata_timeout),
                       .limit = std::size_t{64} * 1024,
-                      .direct = true};
-  if (request.timeout <= shortest_metadata_timeout) co_return co_await send_once(std::move(request), latency);
+                      .direct = true,
+                      .poll = method == "GET"};
+  if (request.timeout <= min_metadata_timeout) co_return co_await send_once(std::move(request), latency);
 
-  // A long limit suits a slow service, but one that dropped this call may answer the next at once.
-  Result<io::Response> first;
-  Result<io::Response> later;
-  const bool first_ended = co_await io::race(io::store(send_once(request, latency), first),
-                                             io::store(send_until_answered(request, latency), later));
-  co_return first_ended ? first : later;
+  // The service is either slow or dropping packets. So wait long for this request, and also keep sending new ones.
+  Result<io::Response> response = io::no_answer();
+  co_await io::race(io::store(send_once(request, latency), response),
+                    io::store(send_until_answered(request, latency), response));
+  co_return response;
 }
 
 Task<Result<io::Response>> Imds::send_until_answered(io::Request request, Latency& latency) {
-  request.timeout = shortest_metadata_timeout;
+  request.timeout = min_metadata_timeout;
   for (Instant began = io::now().mono;;) {
-    co_await io::sleep(began + shortest_metadata_timeout - io::now().mono);
+    co_await io::sleep(began + min_metadata_timeout - io::now().mono);
     began = io::now().mono;
     auto response = co_await send_once(request, latency);
     if (response) co_return response;
@@ -58,10 +58,7 @@ Task<Result<io::Response>> Imds::send_until_answered(io::Request request, Latenc
 
 Task<Result<io::Response>> Imds::send_once(io::Request request, Latency& latency) {
   const Instant began = io::now().mono;
-  Task<Result<io::Response>> sending = address_ && request.method == "GET"
-                                           ? io::plain_get(http_.loop(), *address_, std::move(request))
-                                           : http_.send(std::move(request));
-  auto response = co_await std::move(sending);
+  auto response = co_await http_.send(std::move(request));
   latency.add(io::now().mono - began);
   if (response) on_reply_(*response);
   co_return response;
@@ -77,18 +74,18 @@ Task<Result<std::string>> Imds::fetch_token() {
   const std::string_view token = io::trim(response->body);
   if (!io::made_of(token, "+/=_-.~:", 1024)) co_return fail(Cause::invalid, "the reply is not a token");
   token_ = token;
-  renew_at_ = io::now().mono + token_life * 5 / 6;
+  renew_at_ = io::now().mono + token_life - early_renewal_margin;
   co_return token_;
 }
 
-/// A copy, as another call's 401 can clear `token_` at any wait.
+/// Returns a copy, because another call's 401 can clear `token_` at any wait.
 Task<Result<std::string>> Imds::token() {
   if (!token_.empty() && io::now().mono >= renew_at_) {
     renew_at_ = io::now().mono + early_renewal_interval;
-    co_await io::within(early_renewal_timeout, renewal_.run());
+    co_await io::race(io::ignore_result(renewal_.run(fetch_token())), io::sleep(early_renewal_timeout));
   }
   if (!token_.empty()) co_return token_;
-  const auto renewed = co_await renewal_.run();
+  const auto renewed = co_await renewal_.run(fetch_token());
   if (renewed) co_return *renewed;
   if (!token_.empty()) co_return token_;
   co_return renewed.error().about("no IMDSv2 token");

@@ -5,12 +5,21 @@
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
+namespace {
+
+// New role credentials appear between 15 and 5 minutes before the old ones expire. Ask slowly, then quickly.
+constexpr Duration renewal_begins = 15min;
+constexpr Duration renewal_overdue = 5min;
+constexpr Duration renewal_interval = 1min;
+constexpr Duration overdue_renewal_interval = 1s;
+
+}  // namespace
 
 Instance::Instance(io::HttpClient& http, Environment environment)
     : environment_(std::move(environment)),
       imds_(http, environment_, [this](const io::Response& response) { read_clock(response); }),
-      identifying_(http.loop(), [this] { return fetch_identity(); }),
-      renewing_(http.loop(), [this] { return fetch_credentials(); }) {}
+      identifying_(http.loop()),
+      renewing_(http.loop()) {}
 
 Task<Result<Identity>> Instance::fetch_identity() {
   const auto body = co_await imds_.text("dynamic/instance-identity/document");
@@ -24,7 +33,7 @@ Task<Result<Identity>> Instance::fetch_identity() {
 
 Task<Result<Identity>> Instance::identity() {
   if (identity_ && !identity_stale_) co_return *identity_;
-  const auto fetched = co_await identifying_.run();
+  const auto fetched = co_await identifying_.run(fetch_identity());
   if (identity_) co_return *identity_;
   co_return fetched.error().as(Cause::transient).about("this instance's identity is unknown");
 }
@@ -40,7 +49,7 @@ Task<Result<std::string>> Instance::region() {
 }
 
 Task<std::string> Instance::endpoint(Service service, std::string region) {
-  // The domain is only worth asking for where it would be used, and for the instance's own region.
+  // Fetch the domain only if the endpoint depends on it, and only for the instance's own region.
   const bool needed = environment_.endpoint(service, region) != environment_.endpoint(service, region, "?");
   if (!needed || !identity_ || identity_->region != region) co_return environment_.endpoint(service, region);
   if (!domain_) {
@@ -68,31 +77,26 @@ Task<Result<Credentials>> Instance::credentials() {
     co_return Credentials{environment_.get("AWS_ACCESS_KEY_ID"), environment_.get("AWS_SECRET_ACCESS_KEY"),
                           environment_.get("AWS_SESSION_TOKEN"), std::nullopt};
   }
-  if (credentials_ && !distrusted_) {
-    // New ones appear between 15 and 5 minutes before the old expire.
+  if (credentials_ && !credentials_invalid_) {
     const Duration left = credentials_->expires.value_or(WallTime{}) - now().wall;
-    if (left > 15min || io::now().mono - last_fetch_ < (left > 5min ? 1min : 1s)) co_return *credentials_;
+    const Duration interval = left > renewal_overdue ? renewal_interval : overdue_renewal_interval;
+    if (left > renewal_begins || io::now().mono - last_fetch_ < interval) co_return *credentials_;
   }
   last_fetch_ = io::now().mono;
-  const auto fresh = co_await renewing_.run();
+  const auto fresh = co_await renewing_.run(fetch_credentials());
   if (fresh) {
     credentials_ = *fresh;
-    distrusted_ = false;
+    credentials_invalid_ = false;
   }
   if (credentials_) co_return *credentials_;
   co_return fresh.error().about("no AWS credentials");
 }
 
-Moment Instance::now() const { return correction_.apply(io::now()); }
-
-bool Instance::clock_is_corrected() const {
-  const Moment host = io::now();
-  return correction_.apply(host) != host;
-}
+Timestamp Instance::now() const { return correction_.apply(io::now()); }
 
 void Instance::read_clock(const io::Response& response) {
   if (!response.date) return;
-  const Moment host = io::now();
+  const Timestamp host = io::now();
   correction_.add_reading(*response.date, host.mono, response.took);
   const Duration skew = correction_.apply(host).wall - host.wall;
   if (std::chrono::abs(skew - logged_skew_) <= clock_tolerance) return;
@@ -104,7 +108,7 @@ void Instance::read_clock(const io::Response& response) {
 
 void Instance::forget() {
   imds_.forget_token();
-  identity_stale_ = distrusted_ = true;
+  identity_stale_ = credentials_invalid_ = true;
   correction_ = {};
 }
 

@@ -1,13 +1,13 @@
 #include "lastcall/aws/metadata.hpp"
 
-#include "lastcall/io/clock.hpp"
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/json.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
 namespace {
 
-/// These end up in hook variables, host names and ids, so they are held to what AWS would send.
+/// These values end up in hook variables, host names and ids, so only what AWS would send is accepted.
 bool is_word(std::string_view text) { return io::made_of(text, "-_", 64); }
 
 Failure lacks(std::string_view field) { return fail(Cause::invalid, "the reply has no usable {}", field); }

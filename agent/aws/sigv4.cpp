@@ -4,7 +4,7 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
-#include "lastcall/io/clock.hpp"
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {

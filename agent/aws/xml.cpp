@@ -28,8 +28,8 @@ Result<json::Value> parse_xml(std::string_view text) {
   const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata,
                                            pugi::encoding_utf8);
   if (!parsed) return fail(Cause::invalid, "not XML: {}", parsed.description());
-  Result<json::Value> tree{success};
-  if (!convert(document.root(), *tree, 0)) return fail(Cause::invalid, "XML nested deeper than {} levels", deepest);
+  json::Value tree;
+  if (!convert(document.root(), tree, 0)) return fail(Cause::invalid, "XML nested deeper than {} levels", deepest);
   return tree;
 }
 

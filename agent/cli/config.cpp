@@ -1,6 +1,7 @@
-#include "lastcall/cli/common.hpp"
-#include "lastcall/config/keys.hpp"
+#include "lastcall/cli/output.hpp"
+#include "lastcall/cli/setup.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/workload/registry.hpp"
 
 namespace lastcall::cli {
 
@@ -9,14 +10,14 @@ Exit show_config(const Options& options) {
   if (!accept_config(config)) return Exit::usage;
 
   json::object settings;
-  for (const config::Key& key : config::keys()) {
+  for (const config::Key& key : workload::config_keys()) {
     const auto found = config.origins.find(std::string{key.name});
     const std::string origin = found == config.origins.end() ? "default" : found->second;
     const json::Value value = key.get(config);
     settings[key.name] = {{"value", value}, {"source", origin}};
     const std::string line = fmt::format("{} = {}", key.name, value.is_null() ? "(not set)" : json::write(value));
     if (!options.json)
-      print(fmt::format("{:46} {}\n", line, terminal().paint(report::Ink::dim, "# " + io::printable(origin))));
+      print(fmt::format("{:46} {}\n", line, terminal().paint(report::Colour::dim, "# " + io::printable(origin))));
   }
   if (options.json) print_json({{"version", 1}, {"settings", std::move(settings)}});
   return Exit::good;

@@ -2,7 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/output.hpp"
 #include "lastcall/drill/scenarios.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -57,7 +57,7 @@ class Parser {
       app_.exit(asked);
       return Exit::good;
     } catch (const CLI::ParseError& error) {
-      return complain(fmt::format("{}; see lastcall --help", error.what()), Exit::usage);
+      return print_error(fmt::format("{}; see lastcall --help", error.what()), Exit::usage);
     }
     if (app_.get_subcommands().empty()) {
       std::cerr << app_.help();
@@ -65,7 +65,7 @@ class Parser {
     }
     if (std::ranges::any_of(options_.overrides,
                             [](const std::string& text) { return text.find('=') == std::string::npos; })) {
-      return complain("--set: expected section.key=value", Exit::usage);
+      return print_error("--set: expected section.key=value", Exit::usage);
     }
     return commands_.at(app_.get_subcommands().front())(options_);
   }

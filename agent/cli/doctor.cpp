@@ -2,7 +2,9 @@
 
 #include <set>
 
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/output.hpp"
+#include "lastcall/cli/setup.hpp"
+#include "lastcall/cli/signals.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::cli {
@@ -11,7 +13,7 @@ namespace {
 using doctor::Finding;
 using doctor::Findings;
 using doctor::Grade;
-using report::Ink;
+using report::Colour;
 
 json::Value to_json(const Findings& findings) {
   json::array checks;
@@ -31,7 +33,7 @@ void print_fix(const std::string& fix) {
     std::string line = io::printable(whole);
     if (line.starts_with("# ")) {
       for (std::string part : io::split(report::Terminal{false}.row("          ", line.substr(2)), '\n')) {
-        if (!part.empty()) print(terminal().paint(Ink::dim, part.replace(margin.size(), 1, "#")) + "\n");
+        if (!part.empty()) print(terminal().paint(Colour::dim, part.replace(margin.size(), 1, "#")) + "\n");
       }
       continue;
     }
@@ -47,14 +49,14 @@ void print_fix(const std::string& fix) {
 }
 
 void print_findings(const Findings& findings) {
-  static constexpr std::array inks{Ink::green, Ink::yellow, Ink::red, Ink::dim};
+  static constexpr std::array colours{Colour::green, Colour::yellow, Colour::red, Colour::dim};
   std::set<std::string> fixes;
   std::string last_message;
   for (const Finding& finding : findings) {
     const bool repeat = std::exchange(last_message, finding.message) == finding.message && finding.grade == Grade::skip;
     print(terminal().row(fmt::format("{:6}", finding.grade),
-                         fmt::format("{}: {}", finding.id, repeat ? "likewise" : finding.message), Ink::plain,
-                         inks.at(static_cast<std::size_t>(finding.grade))));
+                         fmt::format("{}: {}", finding.id, repeat ? "likewise" : finding.message), Colour::plain,
+                         colours.at(static_cast<std::size_t>(finding.grade))));
     if (!finding.fix.empty() && fixes.insert(finding.fix).second) print_fix(finding.fix);
   }
   const auto count = [&](Grade grade) { return std::ranges::count(findings, grade, &Finding::grade); };
@@ -66,14 +68,14 @@ void print_findings(const Findings& findings) {
 
 Exit doctor(const Options& options) {
   io::Loop loop{1};
-  const auto host = make_host(loop, load_config(options));
-  if (!accept_config(host->config)) {
-    if (options.json) print_json(to_json({doctor::check_configuration(host->config)}));
+  const config::Config config = load_config(options);
+  if (!accept_config(config)) {
+    if (options.json) print_json(to_json({doctor::check_configuration(config)}));
     return Exit::usage;
   }
   ignore_stray_signals();
-  const workload::Workloads workloads = make_workloads(*host);
-  const Findings findings = io::block_on(loop, doctor::examine(*host, workloads, options.group));
+  workload::Clients clients = make_clients(loop);
+  const Findings findings = io::block_on(loop, doctor::run_checks(clients, config, options.group));
   options.json ? print_json(to_json(findings)) : print_findings(findings);
   return std::ranges::count(findings, Grade::fail, &Finding::grade) > 0 ? Exit::failed : Exit::good;
 }

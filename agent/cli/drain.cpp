@@ -1,4 +1,5 @@
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/agent_client.hpp"
+#include "lastcall/cli/output.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::cli {
@@ -6,7 +7,7 @@ namespace {
 
 std::string at(std::int64_t seconds) { return to_text(std::chrono::seconds{seconds}); }
 
-std::string course_of(const json::Value& item, bool first_wave) {
+std::string describe(const json::Value& item, bool first_wave) {
   const auto asked = json::integer(item, "/ask_at");
   const auto forced = json::integer(item, "/force_at");
   std::string text = json::flag(item, "/leaving") ? "already stopping" : "waited for";
@@ -22,11 +23,11 @@ std::string course_of(const json::Value& item, bool first_wave) {
 }
 
 void print_plan(const json::Value& plan) {
-  const auto entry = [](const json::Value& thing, std::string_view course) {
-    print(terminal().row("", json::text(thing, "/name"), report::Ink::bold));
-    if (!course.empty()) print(terminal().row("    ", course));
+  const auto entry = [](const json::Value& thing, std::string_view description) {
+    print(terminal().row("", json::text(thing, "/name"), report::Colour::bold));
+    if (!description.empty()) print(terminal().row("    ", description));
     if (const std::string blocker = json::text(thing, "/blocker"); !blocker.empty()) {
-      print(terminal().row("    ", "blocked today: " + blocker, report::Ink::yellow));
+      print(terminal().row("    ", "blocked today: " + blocker, report::Colour::yellow));
     }
   };
   const auto cutoff = json::integer(plan, "/post_drain_at");
@@ -35,34 +36,34 @@ void print_plan(const json::Value& plan) {
                  : "Dry run. With no deadline nothing is forced; add --within for one."));
   for (const json::Value& hook : json::list(plan, "/hooks")) entry(hook, "");
   const json::array& items = json::list(plan, "/items");
-  for (const json::Value& item : items) entry(item, course_of(item, json::integer(item, "/wave") == 0));
+  for (const json::Value& item : items) entry(item, describe(item, json::integer(item, "/wave") == 0));
   if (items.empty()) print("There is no pod, task, target or unit to drain.\n");
 }
 
-Exit dry_run(Remote& remote, const Options& options) {
-  const auto plan = remote.send(daemon::order::Plan{options.within});
-  if (!plan) return complain(plan.error().message);
+Exit dry_run(AgentClient& agent, const Options& options) {
+  const auto plan = agent.send(daemon::control::Plan{options.within});
+  if (!plan) return print_error(plan.error().message);
   options.json ? print_json(*plan) : print_plan(*plan);
   const json::array& errors = json::list(*plan, "/errors");
   for (const json::Value& error : errors)
-    complain(fmt::format("{}: {}", json::text(error, "/name"), json::text(error, "/cause")));
+    print_error(fmt::format("{}: {}", json::text(error, "/name"), json::text(error, "/cause")));
   return errors.empty() ? Exit::good : Exit::failed;
 }
 
 }  // namespace
 
 Exit drain(const Options& options) {
-  Remote remote{options};
-  if (options.dry_run) return dry_run(remote, options);
-  auto status = remote.send(core::event::DrainRequested{options.within});
+  AgentClient agent{options};
+  if (options.dry_run) return dry_run(agent, options);
+  auto status = agent.send(core::event::DrainRequested{options.within});
   if (status)
-    status = remote.follow(*status, options.json,
-                           [](const json::Value& now) { return json::text(now, "/phase") != "draining"; });
-  if (!status) return complain(status.error().message);
+    status = agent.follow(*status, options.json,
+                          [](const json::Value& now) { return json::text(now, "/phase") != "draining"; });
+  if (!status) return print_error(status.error().message);
 
   options.json ? print_json(*status) : print(report::render_outcome(*status, terminal()));
   const std::string outcome = json::text(*status, "/outcome");
-  if (outcome.empty()) return complain("the drain was called off before it ended");
+  if (outcome.empty()) return print_error("the drain was called off before it ended");
   return outcome == name(core::Outcome::incomplete) ? Exit::failed : Exit::good;
 }
 

@@ -1,29 +1,30 @@
 #include "lastcall/drill/drill.hpp"
 
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/output.hpp"
+#include "lastcall/cli/signals.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::cli {
 namespace {
 
-using report::Ink;
+using report::Colour;
 
-void print_moment(const drill::Beat& moment) {
+void print_entry(const drill::TimelineEntry& entry) {
   const auto seconds = [](Duration duration) {
     return fmt::format("{:.1f}s", std::chrono::duration<double>{duration}.count());
   };
   const std::string times =
-      fmt::format("{:>6} {:>7}  ", seconds(moment.elapsed), moment.time_left ? seconds(*moment.time_left) : "");
-  if (!moment.level) return print(terminal().row(times, fmt::format(">> {}", moment.text), Ink::bold));
-  print(terminal().row(times, moment.text, moment.level == log::Level::info ? Ink::plain : Ink::yellow));
+      fmt::format("{:>6} {:>7}  ", seconds(entry.elapsed), entry.time_left ? seconds(*entry.time_left) : "");
+  if (!entry.level) return print(terminal().row(times, fmt::format(">> {}", entry.text), Colour::bold));
+  print(terminal().row(times, entry.text, entry.level == log::Level::info ? Colour::plain : Colour::yellow));
 }
 
 void print_heading(const drill::Scenario& scenario, const drill::Options& options, const std::string& warning) {
-  print(terminal().row("", fmt::format("Drill: {}.", scenario.summary), Ink::bold));
+  print(terminal().row("", fmt::format("Drill: {}.", scenario.summary), Colour::bold));
   print(terminal().row("", fmt::format("The agent is real. The cloud (>>) is built in, and allows only {}.",
                                        to_text(options.window.value_or(scenario.window)))));
-  if (!warning.empty()) print(terminal().row("", warning, Ink::yellow));
-  print("\n" + terminal().paint(Ink::dim, "  time    left") + "\n");
+  if (!warning.empty()) print(terminal().row("", warning, Colour::yellow));
+  print("\n" + terminal().paint(Colour::dim, "  time    left") + "\n");
 }
 
 }  // namespace
@@ -35,8 +36,8 @@ Exit drill(const Options& options) {
     std::vector<std::string> known;
     std::ranges::transform(scenarios, std::back_inserter(known),
                            [](const drill::Scenario& each) { return std::string{each.name}; });
-    return complain(fmt::format("there is no drill {}; choose from {}", options.scenario, io::join(known, ", ")),
-                    Exit::usage);
+    return print_error(fmt::format("there is no drill {}; choose from {}", options.scenario, io::join(known, ", ")),
+                       Exit::usage);
   }
 
   drill::Options plan{.window = options.within};
@@ -45,21 +46,23 @@ Exit drill(const Options& options) {
     std::error_code error;
     plan.hooks = std::filesystem::absolute(*options.hooks, error);
     if (!is_directory(*plan.hooks, error))
-      return complain(fmt::format("--hooks: {} is not a folder", *options.hooks), Exit::usage);
+      return print_error(fmt::format("--hooks: {} is not a folder", *options.hooks), Exit::usage);
     warning = fmt::format("The hooks in {} really run, with LASTCALL_DRILL=1.", plan.hooks->native());
   }
   if (!options.json) {
-    plan.tell = print_moment;
+    plan.print_entry = print_entry;
     print_heading(*scenario, plan, warning);
   } else if (!warning.empty()) {
-    complain(warning);
+    print_error(warning);
   }
 
   ignore_stray_signals();
+  unsetenv(
+      "NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): a drill must not report to systemd. No thread has started
   io::Loop loop{1};
   StopSignals stop{loop};
-  const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop.flag));
-  if (!end) return complain(end.error().message);
+  const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop.received));
+  if (!end) return print_error(end.error().message);
   const json::Value status = report::to_json(*end);
   if (options.json) {
     print_json(status);

@@ -1,33 +1,31 @@
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/agent_client.hpp"
+#include "lastcall/cli/output.hpp"
 #include "lastcall/io/clock.hpp"
 
 namespace lastcall::cli {
 namespace {
 
-/// An undo can be held up for good, as by another remover's taint. The agent keeps at it; this command need not.
-constexpr Duration undo_patience = 10s;
-
-bool runs_a_hook(const json::Value& status) {
-  return std::ranges::any_of(json::list(status, "/waiting"),
-                             [](const json::Value& wait) { return json::text(wait, "/name").starts_with("hook "); });
-}
+/// An undo can stay blocked for good, for example by an autoscaler's taint. The agent keeps trying, but this command
+/// ends.
+constexpr Duration undo_timeout = 10s;
 
 }  // namespace
 
 Exit resume(const Options& options) {
-  Remote remote{options};
+  AgentClient agent{options};
   const auto resuming = [](const json::Value& status) { return json::text(status, "/phase") == "resuming"; };
-  Instant limit = io::now().mono + undo_patience;
+  Instant limit = io::now().mono + undo_timeout;
   const auto over = [&](const json::Value& status) {
-    if (runs_a_hook(status)) limit = io::now().mono + undo_patience;
+    if (json::integer(status, "/running_hooks") > 0) limit = io::now().mono + undo_timeout;
     return !resuming(status) || io::now().mono > limit;
   };
-  auto status = remote.send(core::event::ResumeRequested{});
-  if (status) status = remote.follow(*status, options.json, over);
-  if (!status) return complain(status.error().message);
+  auto status = agent.send(core::event::ResumeRequested{});
+  if (status) status = agent.follow(*status, options.json, over);
+  if (!status) return print_error(status.error().message);
 
   if (options.json) print_json(*status);
-  if (resuming(*status)) complain("not all is undone yet; the agent keeps at it, and `lastcall status` says why");
+  if (resuming(*status))
+    print_error("some changes are not undone yet; the agent keeps trying, and `lastcall status` says why");
   return Exit::good;
 }
 

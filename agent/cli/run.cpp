@@ -1,8 +1,11 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
-#include "lastcall/cli/common.hpp"
+#include "lastcall/cli/output.hpp"
+#include "lastcall/cli/setup.hpp"
+#include "lastcall/cli/signals.hpp"
 #include "lastcall/daemon/agent.hpp"
+#include "lastcall/workload/registry.hpp"
 
 namespace lastcall::cli {
 
@@ -14,11 +17,11 @@ Exit run(const Options& options) {
   const log::Session logging{config.log_level, config.log_format};
   io::Loop loop{1};
   StopSignals stop{loop};
-  const auto host = make_host(loop, config);
+  workload::Clients clients = make_clients(loop);
 
-  daemon::Agent agent{*host, make_workloads(*host), false};
-  const Result<> ended = io::block_on(loop, agent.run(stop.flag));
-  return ended ? Exit::good : complain(ended.error().message);
+  daemon::Agent agent{clients, config, workload::create_all(clients, config)};
+  const Result<> ended = io::block_on(loop, agent.run(stop.received));
+  return ended ? Exit::good : print_error(ended.error().message);
 }
 
 }  // namespace lastcall::cli

@@ -2,29 +2,30 @@
 
 #include <thread>
 
-#include "lastcall/cli/common.hpp"
-#include "lastcall/daemon/folders.hpp"
+#include "lastcall/cli/agent_client.hpp"
+#include "lastcall/cli/output.hpp"
+#include "lastcall/daemon/status_file.hpp"
 
 namespace lastcall::cli {
 namespace {
 
 constexpr Duration watch_interval = 250ms;
-constexpr std::size_t most_rows_on_screen = 12;
+constexpr std::size_t max_rows_on_screen = 12;
 
-/// From the agent, or from its status file where the control socket is not to be had, as for a user other than root.
-Result<json::Value> read_status(Remote& remote) {
-  auto answer = remote.send(daemon::order::Status{});
+/// Asks the agent. If the control socket cannot be used, as by a user other than root, it reads the status file.
+Result<json::Value> read_status(AgentClient& agent) {
+  auto answer = agent.send(daemon::control::Status{});
   if (answer || failed_as(answer, Cause::transient)) return answer;
-  if (!daemon::agent_is_running(remote.config)) {
+  if (!io::is_in_use(agent.config.run_dir)) {
     return failed_as(answer, Cause::absent)
                ? answer
                : fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");
   }
-  return daemon::read_status_file(remote.config);
+  return daemon::read_status_file(agent.config);
 }
 
-/// Less what moves with the clock alone.
-json::Value substance(json::Value status) {
+/// Drops the fields that change only because time passes.
+json::Value without_times(json::Value status) {
   if (json::object* fields = status.if_object()) {
     fields->erase("time");
     fields->erase("seconds_left");
@@ -36,17 +37,17 @@ json::Value substance(json::Value status) {
 }
 
 /// Redraws a terminal. To a pipe, it adds a block or a line of JSON at each change.
-[[noreturn]] void watch(Remote& remote, bool as_json) {
+[[noreturn]] void watch(AgentClient& agent, bool as_json) {
   const bool redraw = !as_json && log::wants_colour(STDOUT_FILENO);
   for (json::Value shown;; std::this_thread::sleep_for(watch_interval)) {
-    const auto status = read_status(remote);
-    const json::Value now = status ? substance(*status) : json::Value(status.error().message);
+    const auto status = read_status(agent);
+    const json::Value now = status ? without_times(*status) : json::Value(status.error().message);
     const bool changed = std::exchange(shown, now) != now;
     if (redraw) {
-      print("\033[H\033[J" + (status ? report::render_status(*status, terminal(), most_rows_on_screen)
+      print("\033[H\033[J" + (status ? report::render_status(*status, terminal(), max_rows_on_screen)
                                      : terminal().row("", status.error().message)));
     } else if (changed && !status) {
-      complain(status.error().message);
+      print_error(status.error().message);
     } else if (changed) {
       print((as_json ? json::write(*status) : report::render_status(*status, terminal())) + "\n");
     }
@@ -56,10 +57,10 @@ json::Value substance(json::Value status) {
 }  // namespace
 
 Exit status(const Options& options) {
-  Remote remote{options};
-  if (options.watch) watch(remote, options.json);
-  const auto status = read_status(remote);
-  if (!status) return complain(status.error().message);
+  AgentClient agent{options};
+  if (options.watch) watch(agent, options.json);
+  const auto status = read_status(agent);
+  if (!status) return print_error(status.error().message);
   print(options.json ? json::pretty(*status) + "\n" : report::render_status(*status, terminal()));
   return Exit::good;
 }

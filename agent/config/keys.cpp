@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "lastcall/config/values.hpp"
-#include "lastcall/io/http.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::config {
@@ -17,7 +15,7 @@ auto& field(auto& config) {
   return (config.*....*Path);
 }
 
-constexpr auto anything = [](const auto& /*value*/) { return Result<>{}; };
+constexpr auto anything = [](const auto& /*value*/) { return Result<>{success}; };
 
 template <auto... Path>
 Key key(std::string_view name, auto check) {
@@ -36,7 +34,7 @@ Key key(std::string_view name) {
   return key<Path...>(name, anything);
 }
 
-/// `check_name` may also put the name in its usual form.
+/// `check_name` can also normalise the name.
 template <auto... Path>
 Key table(std::string_view name, Result<> (*check_name)(std::string&)) {
   const auto set_entry = [check_name](Config& config, std::string entry, const json::Value& value) -> Result<> {
@@ -53,36 +51,9 @@ Key table(std::string_view name, Result<> (*check_name)(std::string&)) {
       [](const Config& config) { return show(field<Path...>(config)); }, set_entry};
 }
 
-Result<> require(bool holds, std::string_view what) {
-  if (holds) return success;
-  return fail(Cause::invalid, "expected {}", what);
-}
-
 Result<> positive(Duration duration) { return require(duration > Duration{}, "more than 0s"); }
 
 Result<> poll_interval(Duration interval) { return require(interval >= 1ms && interval <= 1min, "1ms to 1m"); }
-
-Result<> web_address(const std::string& url) {
-  return require(io::parse_url(url).has_value(), "a URL that starts with http://");
-}
-
-Result<> node_name(const std::string& name) {
-  return require(name.empty() || io::made_of(name, ".-", 253), "a Node's name");
-}
-
-Result<> target_group_arns(const std::vector<std::string>& arns) {
-  const auto is_arn = [](const std::string& arn) {
-    return arn.starts_with("arn:") && arn.find(":targetgroup/") != std::string::npos;
-  };
-  return require(std::ranges::all_of(arns, is_arn),
-                 "ARNs such as arn:aws:elasticloadbalancing:REGION:ACCOUNT:targetgroup/NAME/ID");
-}
-
-Result<> unit_names(const std::vector<std::string>& units) {
-  const auto is_unit = [](const std::string& unit) { return io::made_of(unit, ":-_.\\@*?[]!"); };
-  return require(std::ranges::all_of(units, is_unit),
-                 R"(a list of unit names or patterns, such as ["runner@*.service"])");
-}
 
 Result<> variable_name(std::string& name) {
   if (name.starts_with("LASTCALL_"))
@@ -120,8 +91,19 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-const std::vector<Key>& keys() {
-  static const std::vector<Key> all{
+Result<> require(bool condition, std::string_view what) {
+  if (condition) return success;
+  return fail(Cause::invalid, "expected {}", what);
+}
+
+Result<> check_unit_names(const std::vector<std::string>& units) {
+  const auto is_unit = [](const std::string& unit) { return io::made_of(unit, ":-_.\\@*?[]!"); };
+  return require(std::ranges::all_of(units, is_unit),
+                 R"(a list of unit names or patterns, such as ["runner@*.service"])");
+}
+
+Keys all_keys(const Keys& workload_keys) {
+  Keys keys{
       key<&Config::state_dir>("agent.state_dir"),
       key<&Config::run_dir>("agent.run_dir"),
       key<&Config::core, &Settings::reserve>("agent.reserve"),
@@ -132,7 +114,7 @@ const std::vector<Key>& keys() {
       key<&Config::core, &Settings::scale_in_timeout>("scale_in.timeout", positive),
       key<&Config::core, &Settings::lifecycle_hooks>("autoscaling.lifecycle_hooks"),
       key<&Config::core, &Settings::on_failure>("autoscaling.on_failure"),
-      key<&Config::launch_units>("launch.units", unit_names),
+      key<&Config::launch_units>("launch.units", check_unit_names),
       key<&Config::core, &Settings::launch_timeout>("launch.timeout", positive),
       key<&Config::core, &Settings::on_launch_timeout>("launch.on_timeout"),
       key<&Config::core, &Settings::rebalance_action>("rebalance.action"),
@@ -141,36 +123,27 @@ const std::vector<Key>& keys() {
       key<&Config::core, &Settings::maintenance_lead>("maintenance.lead"),
       table<&Config::core, &Settings::maintenance_lead_by_code>("maintenance.lead_by_code", event_code),
       key<&Config::core, &Settings::shutdown_action>("shutdown.action"),
-      key<&Config::kubernetes, &Kubernetes::enabled>("kubernetes.enabled"),
-      key<&Config::kubernetes, &Kubernetes::kubeconfig>("kubernetes.kubeconfig"),
-      key<&Config::kubernetes, &Kubernetes::node>("kubernetes.node", node_name),
-      key<&Config::kubernetes, &Kubernetes::force>("kubernetes.force"),
-      key<&Config::kubernetes, &Kubernetes::daemonsets>("kubernetes.daemonsets"),
-      key<&Config::kubernetes, &Kubernetes::taint>("kubernetes.taint"),
-      key<&Config::kubernetes, &Kubernetes::eviction_delay>("kubernetes.eviction_delay"),
-      key<&Config::ecs, &Ecs::enabled>("ecs.enabled"),
-      key<&Config::ecs, &Ecs::agent_endpoint>("ecs.agent_endpoint", web_address),
-      key<&Config::ecs, &Ecs::stop_timeout>("ecs.stop_timeout"),
-      key<&Config::load_balancer, &LoadBalancer::enabled>("load_balancer.enabled"),
-      key<&Config::load_balancer, &LoadBalancer::target_groups>("load_balancer.target_groups", target_group_arns),
-      key<&Config::units>("systemd.units", unit_names),
+  };
+  std::ranges::copy(workload_keys, std::back_inserter(keys));
+  const Keys reporting{
       key<&Config::log_level>("log.level"),
       key<&Config::log_format>("log.format"),
       key<&Config::metrics>("metrics.listen"),
       {"webhook", add_webhook, [](const Config& config) { return show(config.webhooks); }},
   };
-  return all;
+  std::ranges::copy(reporting, std::back_inserter(keys));
+  return keys;
 }
 
-const Key* find_key(std::string_view name) {
-  const auto found = std::ranges::find(keys(), name, &Key::name);
-  return found == keys().end() ? nullptr : &*found;
+const Key* find_key(const Keys& keys, std::string_view name) {
+  const auto found = std::ranges::find(keys, name, &Key::name);
+  return found == keys.end() ? nullptr : &*found;
 }
 
 std::string_view nearest(std::string_view name, const std::vector<std::string_view>& valid) {
   const std::string wrong = io::lower(name.substr(0, 100));
   return std::ranges::min(valid, {}, [&](std::string_view candidate) {
-    // The right key in the wrong section is nearer than its spelling makes it look.
+    // The right key in the wrong section counts as a near miss.
     const bool misplaced = io::after_last(wrong, '.') == io::after_last(candidate, '.');
     const std::size_t distance = edit_distance(wrong, candidate);
     return std::pair{misplaced ? std::min<std::size_t>(distance, 3) : distance, distance};

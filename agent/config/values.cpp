@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "lastcall/config/keys.hpp"
-#include "lastcall/io/http.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
 
 namespace lastcall::config {
 namespace {

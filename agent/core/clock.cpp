@@ -3,8 +3,8 @@
 namespace lastcall {
 namespace {
 
-/// A slower reply says too little about when its Date was read.
-constexpr Duration longest_round_trip = 2s;
+/// With a slower reply, it is too uncertain when its Date was written.
+constexpr Duration max_round_trip = 2s;
 
 /// A Date is in whole seconds, and the round trip adds its own error.
 constexpr Duration reading_tolerance = 3s;
@@ -14,7 +14,7 @@ constexpr int readings_needed = 3;
 }  // namespace
 
 void ClockCorrection::add_reading(WallTime date, Instant received, Duration round_trip) {
-  if (round_trip > longest_round_trip) return;
+  if (round_trip > max_round_trip) return;
   const Duration offset = (date + 500ms).time_since_epoch() - received.time_since_epoch();  // the middle of its second
   if (agreeing_ == 0 || std::chrono::abs(offset - candidate_) > reading_tolerance) {
     candidate_ = offset;
@@ -24,10 +24,10 @@ void ClockCorrection::add_reading(WallTime date, Instant received, Duration roun
   if (++agreeing_ == readings_needed) offset_ = candidate_;
 }
 
-Moment ClockCorrection::apply(Moment host) const {
+Timestamp ClockCorrection::apply(Timestamp host) const {
   if (!offset_) return host;
   const WallTime agreed{host.mono.time_since_epoch() + *offset_};
-  return std::chrono::abs(agreed - host.wall) > clock_tolerance ? Moment{host.mono, agreed} : host;
+  return std::chrono::abs(agreed - host.wall) > clock_tolerance ? Timestamp{host.mono, agreed} : host;
 }
 
 }  // namespace lastcall

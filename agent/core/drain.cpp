@@ -2,69 +2,68 @@
 
 #include <fmt/format.h>
 
+#include "lastcall/core/active_notices.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/resume.hpp"
 #include "lastcall/core/scripts.hpp"
-#include "lastcall/core/standing.hpp"
 #include "lastcall/core/workloads.hpp"
 
 namespace lastcall::core {
 namespace {
 
-/// How long load balancers hold up the `drain` stage where there is no hard deadline.
+/// With no hard deadline, the longest that `drain` scripts wait for load balancers.
 constexpr Duration traffic_timeout = 30s;
 
-/// How long the outcome's report holds up the lifecycle hook.
-constexpr Duration report_timeout = 5s;
+/// An agent that starts after the cutoff still gets this long to list the items before it decides the outcome.
+constexpr Duration startup_listing_time = 2s;
 
-/// A process that has just started needs this long to see what is there, however late it is.
-constexpr Duration first_look = 2s;
-
-void begin_drain(Turn& turn, bool scripts) {
-  turn.facts.drain = {.began = turn.now, .scripts = scripts};
-  Episode& episode = *turn.facts.episode;
+void begin_drain(StepContext& ctx, bool scripts) {
+  ctx.persistent.drain = {.began = ctx.now, .scripts = scripts};
+  Episode& episode = *ctx.persistent.episode;
   episode.outcome.reset();
   std::erase_if(episode.problems, [](const Problem& problem) { return problem.effect != Effect::noted; });
 }
 
-/// Begins, widens or ends the drain, so that it is what the notices ask for.
-void follow_demand(Turn& turn, const Outlook& ahead) {
-  Facts& facts = turn.facts;
-  const Demand want = ahead.demand;
-  if (facts.drain && (facts.drain->reach > want.reach || (facts.drain->scripts && !want.scripts))) begin_resume(turn);
-  // A mere cordon lets a resume finish first, or what was stopped would stay stopped.
-  if (!want.any() || (facts.resume && !want.scripts)) return;
+/// Starts, extends or ends the drain, to match what the active notices require.
+void follow_notices(StepContext& ctx, const NoticeSummary& summary) {
+  PersistentState& persistent = ctx.persistent;
+  const RequiredAction wanted = summary.required;
+  if (persistent.drain && (persistent.drain->level > wanted.level || (persistent.drain->scripts && !wanted.scripts)))
+    begin_resume(ctx);
+  // A cordon waits for a running resume to finish. Otherwise the stopped units would stay stopped.
+  if (!wanted.any() || (persistent.resume && !wanted.scripts)) return;
 
-  facts.resume.reset();
-  if (!facts.drain || want.scripts != facts.drain->scripts) begin_drain(turn, want.scripts);
-  Drain& drain = *facts.drain;
-  if (want.reach > drain.reach || overtaken(facts, drain)) {
-    if (stage_of(drain) >= DrainStage::post_drain) reopen_drain(turn);
-    if (want.reach > drain.reach) turn.info("{} this host", want.reach == Reach::drain ? "draining" : "cordoning");
-    drain.reach = want.reach;
+  persistent.resume.reset();
+  if (!persistent.drain || wanted.scripts != persistent.drain->scripts) begin_drain(ctx, wanted.scripts);
+  Drain& drain = *persistent.drain;
+  if (wanted.level > drain.level || termination_came_after(persistent, drain)) {
+    if (stage_of(drain) >= DrainStage::post_drain) reopen_drain(ctx);
+    if (wanted.level > drain.level)
+      ctx.info("{} this host", wanted.level == DrainLevel::drain ? "draining" : "cordoning");
+    drain.level = wanted.level;
   }
-  drain.occasion = ahead.occasion;
+  drain.context = summary.context;
 }
 
 PrepareRequest prepare_request(const State& state) {
-  const Facts& facts = state.facts;
-  const bool spot = find_notice(facts, Kind::spot) != nullptr;
-  const bool scale_in = find_notice(facts, Kind::scale_in) != nullptr;
-  return {.reach = facts.drain->reach,
-          .occasion = facts.drain->occasion,
+  const PersistentState& persistent = state.persistent;
+  const bool spot = find_notice(persistent, NoticeKind::spot) != nullptr;
+  const bool scale_in = find_notice(persistent, NoticeKind::scale_in) != nullptr;
+  return {.level = persistent.drain->level,
+          .context = persistent.drain->context,
           .urgent = spot,
           .enforce = spot || scale_in,
           .group_deregisters = scale_in && !spot,
           .in_group = in_group(state),
-          .may_have_work = facts.service != Service::never};
+          .may_have_work = persistent.service_history != ServiceHistory::never};
 }
 
-void conclude(Turn& turn, Drain& drain) {
-  Episode& episode = *turn.facts.episode;
-  note_leftovers(turn, episode.problems);
+void finish_drain(StepContext& ctx, Drain& drain) {
+  Episode& episode = *ctx.persistent.episode;
+  add_leftovers(ctx, episode.problems);
   Effect worst = Effect::noted;
   std::vector<std::string_view> named;
   for (const Problem& problem : episode.problems) {
@@ -75,21 +74,22 @@ void conclude(Turn& turn, Drain& drain) {
                           : worst == Effect::forced ? Outcome::forced
                                                     : Outcome::incomplete;
   episode.outcome = outcome;
-  drain.concluded = turn.now;
-  turn.say(outcome == Outcome::clean ? Level::info : Level::warn, "drained in {}, outcome: {}{}",
-           roughly(turn.now.mono - drain.began.mono), outcome,
-           named.empty() ? "" : fmt::format(" ({})", fmt::join(named, ", ")));
-  turn.act(action::Count{outcome});
-  queue_reports(turn, Topic::outcome, drain.occasion);
+  drain.finished_at = ctx.now;
+  ctx.log(outcome == Outcome::clean ? LogLevel::info : LogLevel::warn, "drained in {}, outcome: {}{}",
+          roughly(ctx.now.mono - drain.began.mono), outcome,
+          named.empty() ? "" : fmt::format(" ({})", fmt::join(named, ", ")));
+  ctx.emit(action::CountMetric{outcome});
+  queue_reports(ctx, ReportType::outcome, drain.context);
 }
 
-/// One step's work on a drain that runs hook scripts.
-class Stages {
+/// Advances the stages of a drain by one step.
+class StageRunner {
  public:
-  Stages(Turn& turn, const Outlook& ahead) : turn_(turn), drain_(*turn.facts.drain), ahead_(ahead), pace_(ahead.pace) {}
+  StageRunner(StepContext& ctx, const NoticeSummary& summary)
+      : ctx_(ctx), drain_(*ctx.persistent.drain), summary_(summary), hook_window_(summary.hook_window) {}
 
   void advance() {
-    if (pace_) turn_.wake_at(pace_->cutoff());
+    if (hook_window_) ctx_.wake_at(hook_window_->cutoff());
     if (stage_of(drain_) == DrainStage::pre_drain) run_pre_drain();
     if (stage_of(drain_) == DrainStage::deregistering) wait_for_deregistration();
     if (stage_of(drain_) == DrainStage::draining) run_drain_scripts();
@@ -99,132 +99,143 @@ class Stages {
   }
 
  private:
-  [[nodiscard]] bool past_cutoff() const { return pace_ && turn_.reached(pace_->cutoff()); }
+  [[nodiscard]] bool past_cutoff() const { return hook_window_ && ctx_.reached(hook_window_->cutoff()); }
 
   bool run_scripts(Stage stage, StageRun& run, Instant end) {
-    const Duration linger = std::min(StagePlan{}.linger, pace_ ? pace_->reserve / 4 : Duration::max());
-    return run_stage(turn_, run, {stage, end, ahead_.occasion, Effect::failed, linger}, turn_.facts.episode->problems);
+    const Duration exit_timeout =
+        std::min(StagePlan{}.exit_timeout, hook_window_ ? hook_window_->exit_margin() : Duration::max());
+    return run_stage(ctx_, run, {stage, end, summary_.context, Effect::failed, exit_timeout},
+                     ctx_.persistent.episode->problems);
   }
 
   void run_pre_drain() {
-    if (!drain_.pre_hooks) drain_.pre_hooks = turn_.new_run();
+    if (!drain_.pre_hooks) drain_.pre_hooks = ctx_.new_run();
     const Instant began = drain_.pre_hooks->began.mono;
-    std::optional<Window> window = pace_;
+    std::optional<Window> window = hook_window_;
     if (window) window->start = std::max(window->start, began);
-    const Instant end = past_cutoff() ? turn_.now.mono : stage_end(turn_.settings, window, began, &Window::quarter);
+    const Instant end = past_cutoff() ? ctx_.now.mono : stage_end(ctx_.settings, window, began, &Window::quarter);
     run_scripts(Stage::pre_drain, *drain_.pre_hooks, end);
   }
 
   void wait_for_deregistration() {
     const Instant began = drain_.began.mono;
     Instant limit = began + traffic_timeout;
-    if (pace_) limit = pace_->hard ? pace_->half() : std::min(limit, began + (pace_->end - began) / 2);
-    if (past_cutoff() || turn_.reached(limit) || wait_for_traffic(turn_)) {
-      drain_.main_hooks = turn_.new_run();
+    if (hook_window_)
+      limit = hook_window_->hard ? hook_window_->half() : std::min(limit, began + (hook_window_->end - began) / 2);
+    if (past_cutoff() || ctx_.reached(limit) || wait_for_traffic(ctx_)) {
+      drain_.main_hooks = ctx_.new_run();
     } else {
-      turn_.wake_at(limit);
+      ctx_.wake_at(limit);
     }
   }
 
   void run_drain_scripts() {
     StageRun& run = *drain_.main_hooks;
-    run_scripts(Stage::drain, run, stage_end(turn_.settings, pace_, run.began.mono, &Window::cutoff));
+    run_scripts(Stage::drain, run, stage_end(ctx_.settings, hook_window_, run.began.mono, &Window::cutoff));
   }
 
   void remove_all_items() {
-    for (WorkloadState& workload : turn_.state.workloads) {
+    for (WorkloadState& workload : ctx_.state.workloads) {
       const DrainStage from = workload.traits.role == Role::local ? DrainStage::draining : DrainStage::deregistering;
-      remove_items(turn_, workload, ahead_.force, stage_of(drain_) >= from);
+      remove_items(ctx_, workload, summary_.force_window, stage_of(drain_) >= from);
     }
   }
 
   void wait_for_items() {
     if (!drain_.main_hooks->finished) return;
-    if (past_cutoff() || wait_for_workloads(turn_)) drain_.post_hooks = turn_.new_run();
+    if (past_cutoff() || wait_for_workloads(ctx_)) drain_.post_hooks = ctx_.new_run();
   }
 
   void run_post_drain() {
     StageRun& run = *drain_.post_hooks;
-    if (!run_scripts(Stage::post_drain, run, closing_stage_end(turn_.settings, pace_, run.began.mono))) return;
-    // Work can have landed while the scripts ran, and a process that has just started has yet to look.
+    if (!run_scripts(Stage::post_drain, run, closing_stage_end(ctx_.settings, hook_window_, run.began.mono))) return;
+    // Check the workloads again: work may have arrived while the scripts ran, or the agent may have just restarted.
     const Instant limit = outcome_limit();
-    turn_.wake_at(limit);
-    if (turn_.reached(limit) || wait_for_workloads(turn_)) conclude(turn_, drain_);
+    ctx_.wake_at(limit);
+    if (ctx_.reached(limit) || wait_for_workloads(ctx_)) finish_drain(ctx_, drain_);
   }
 
-  /// When whatever has not gone is counted as left over.
+  /// When the outcome is decided at the latest. Items that are still there then make it `incomplete`.
   [[nodiscard]] Instant outcome_limit() const {
-    if (!pace_) return Instant::max();
-    // What was given a grace up to the cutoff needs a moment more to be seen gone.
-    const Duration margin = items_leaving(turn_.state) ? pace_->reserve / 4 : Duration{};
-    return std::max(pace_->cutoff() + margin, turn_.state.started + first_look);
+    if (!hook_window_) return Instant::max();
+    // An item whose grace period ends at the cutoff needs a moment more to be seen gone.
+    const Duration margin = items_leaving(ctx_.state) ? hook_window_->exit_margin() : Duration{};
+    return std::max(hook_window_->cutoff() + margin, ctx_.state.started + startup_listing_time);
   }
 
-  Turn& turn_;
+  StepContext& ctx_;
   Drain& drain_;
-  const Outlook& ahead_;
-  const std::optional<Window>& pace_;
+  const NoticeSummary& summary_;
+  const std::optional<Window>& hook_window_;
 };
 
 }  // namespace
 
 DrainStage stage_of(const Drain& drain) {
-  if (drain.concluded) return DrainStage::finished;
+  if (drain.finished_at) return DrainStage::finished;
   if (drain.post_hooks) return DrainStage::post_drain;
   if (drain.main_hooks) return DrainStage::draining;
   return drain.pre_hooks && drain.pre_hooks->finished ? DrainStage::deregistering : DrainStage::pre_drain;
 }
 
-void reopen_drain(Turn& turn) {
-  turn.facts.drain->post_hooks.reset();
-  turn.facts.drain->concluded.reset();
-  Episode& episode = *turn.facts.episode;
+void reopen_drain(StepContext& ctx) {
+  Drain& drain = *ctx.persistent.drain;
+  Episode& episode = *ctx.persistent.episode;
+  if (drain.post_hooks) {
+    for (const std::string& file : drain.post_hooks->done)
+      remove_problem(episode.problems, script_name(Stage::post_drain, file));
+  }
+  // Items that remained get another chance, but one that was forced can no longer be clean.
+  for (Problem& problem : episode.problems) {
+    if (problem.effect == Effect::remained && problem.was_forced)
+      problem = {problem.name, "still running at its force time", Effect::forced};
+  }
+  std::erase_if(episode.problems, [](const Problem& problem) { return problem.effect == Effect::remained; });
   episode.outcome.reset();
-  std::erase_if(episode.problems, [](const Problem& problem) {
-    return problem.effect == Effect::remained || problem.name.starts_with(script_name(Stage::post_drain, ""));
-  });
+  drain.post_hooks.reset();
+  drain.finished_at.reset();
 }
 
-void restart_drain(Turn& turn) {
-  const Drain before = *turn.facts.drain;
-  begin_drain(turn, before.scripts);
-  turn.facts.drain->reach = before.reach;
-  turn.facts.drain->occasion = before.occasion;
+void restart_drain(StepContext& ctx) {
+  const Drain before = *ctx.persistent.drain;
+  begin_drain(ctx, before.scripts);
+  ctx.persistent.drain->level = before.level;
+  ctx.persistent.drain->context = before.context;
 }
 
-void advance_drain(Turn& turn) {
-  const Outlook ahead = outlook(turn.state, turn.now.mono);
-  if (ahead.driver) turn.facts.episode->kind = ahead.driver->kind;
-  if (ahead.deadline) turn.wake_at(ahead.deadline->at.mono);  // a soft one then stops driving
-  follow_demand(turn, ahead);
-  close_episode(turn);
-  if (!turn.facts.drain) return;
+void advance_drain(StepContext& ctx) {
+  const NoticeSummary summary = summarise_notices(ctx.state, ctx.now.mono);
+  if (summary.primary) ctx.persistent.episode->kind = summary.primary->kind;
+  if (summary.deadline) ctx.wake_at(summary.deadline->at.mono);  // a soft deadline stops counting then
+  follow_notices(ctx, summary);
+  close_episode(ctx);
+  if (!ctx.persistent.drain) return;
 
-  // A host that is back from a stop may have this drain to undo, not to take up again.
-  const Drain& drain = *turn.facts.drain;
-  const bool from_earlier_boot = turn.state.journal.from_earlier_boot && drain.began.mono < turn.state.started;
-  if ((drain.concluded || from_earlier_boot) && !wait_for_sources(turn)) return;
-  engage_workloads(turn, prepare_request(turn.state), ahead.force);
-  if (drain.scripts) Stages{turn, ahead}.advance();
+  // After a stop and start, the saved drain may need undoing instead of continuing. Wait for the first polls to tell.
+  const Drain& drain = *ctx.persistent.drain;
+  const bool from_earlier_boot = ctx.state.state_file.from_earlier_boot && drain.began.mono < ctx.state.started;
+  if ((drain.finished_at || from_earlier_boot) && !wait_for_sources(ctx)) return;
+  prepare_and_watch(ctx, prepare_request(ctx.state), summary.force_window);
+  if (drain.scripts) StageRunner{ctx, summary}.advance();
 }
 
-bool wait_for_drain(Turn& turn) {
-  const auto& drain = turn.facts.drain;
-  if (!drain || !drain->concluded) return false;
-  const std::optional<Window> pace = outlook(turn.state, turn.now.mono).pace;
-  if (!pace || !turn.reached(pace->cutoff())) {
-    // A process that did not see the outcome has yet to look for work that landed after it.
-    const bool restarted = drain->concluded->mono < turn.state.started;
-    if (restarted && !wait_for_sources(turn)) return false;
-    if (shutdown_unconfirmed(turn.state)) return false;  // its end may start the drain again
-    if ((restarted || has_items(turn.state)) && !wait_for_workloads(turn)) return false;
+bool wait_for_drain(StepContext& ctx) {
+  const auto& drain = ctx.persistent.drain;
+  if (!drain || !drain->finished_at) return false;
+  const std::optional<Window> hook_window = summarise_notices(ctx.state, ctx.now.mono).hook_window;
+  if (!hook_window || !ctx.reached(hook_window->cutoff())) {
+    // After a restart, work may have arrived since the outcome, so list the items first.
+    const bool restarted = drain->finished_at->mono < ctx.state.started;
+    if (restarted && !wait_for_sources(ctx)) return false;
+    if (shutdown_unconfirmed(ctx.state)) return false;  // if it turns out to be over, the drain restarts
+    if ((restarted || has_items(ctx.state)) && !wait_for_workloads(ctx)) return false;
   }
 
-  if (std::ranges::count(turn.facts.reports, Topic::outcome, &Report::topic) == 0) return true;
-  Instant limit = drain->concluded->mono + report_timeout;
-  if (pace) limit = std::min(limit, pace->end - pace->reserve / 10);
-  turn.wake_at(limit);
-  return turn.reached(limit);
+  if (std::ranges::count(ctx.persistent.reports, ReportType::outcome, &Report::type) == 0) return true;
+  Instant limit = drain->finished_at->mono + report_timeout;
+  if (hook_window) limit = std::min(limit, hook_window->release_limit());
+  ctx.wake_at(limit);
+  return ctx.reached(limit);
 }
 
 }  // namespace lastcall::core

@@ -9,9 +9,12 @@
 namespace lastcall::core {
 namespace {
 
-// A new instance's role, permissions and place in its group take a while to be seen, and AWS says nothing when they
-// are. So after a boot or a change of target state, an answer that does not fit the target state is asked for again.
+// A new instance's role, permissions and group membership take a while to become visible, with no signal when they do.
+// So after a boot or a change of target state, a look-up is repeated while its answer does not fit the target state.
 
+/// The pauses start from these, after a failure and after an answer that does not fit.
+constexpr Duration first_failure_pause = 500ms;
+constexpr Duration first_repeat_pause = 1s;
 /// Soon enough for the shortest timeout that a lifecycle hook can have, 30 s.
 constexpr Duration early_pause = 15s;
 constexpr Duration early_period = 2min;
@@ -20,67 +23,68 @@ constexpr Duration late_pause = 1min;
 /// After that, only a call that got no clear answer is repeated.
 constexpr Duration outage_pause = 5min;
 
-/// A known group is forgotten only after so many replies in a row that do not list the instance.
-constexpr int empty_replies_believed = 3;
+/// A known group is forgotten only after this many replies in a row do not list the instance.
+constexpr int empty_replies_to_confirm = 3;
 
-Instant search_began(const Facts& facts) {
-  return std::max(facts.first_start->mono, facts.target_since.value_or(*facts.first_start).mono);
+Instant search_began(const PersistentState& persistent) {
+  return std::max(persistent.first_start->mono, persistent.target_since.value_or(*persistent.first_start).mono);
 }
 
-Instant search_end(const Turn& turn) {
-  const Settings& settings = turn.settings;
-  const Duration timeout = terminating(turn.facts) ? settings.scale_in_timeout : settings.launch_timeout;
-  return search_began(turn.facts) + std::max(early_period, timeout);
+Instant search_end(const StepContext& ctx) {
+  const Settings& settings = ctx.settings;
+  const Duration timeout = terminating(ctx.persistent) ? settings.scale_in_timeout : settings.launch_timeout;
+  return search_began(ctx.persistent) + std::max(early_period, timeout);
 }
 
-void settle_lookup(Turn& turn, Lookup& lookup, const Answer& answer) {
-  Duration most = turn.reached(search_began(turn.facts) + early_period) ? late_pause : early_pause;
+void record_lookup(StepContext& ctx, Lookup& lookup, const Answer& answer) {
+  Duration max_pause = ctx.reached(search_began(ctx.persistent) + early_period) ? late_pause : early_pause;
   if (answer.is(Status::unknown)) {
     lookup.stale = true;
-    if (turn.reached(search_end(turn))) most = outage_pause;
-    if (terminating(turn.facts)) most = early_pause;
+    if (ctx.reached(search_end(ctx))) max_pause = outage_pause;
+    if (terminating(ctx.persistent)) max_pause = early_pause;
   }
-  if (turn.settle(lookup.attempt, answer, {500ms, most}) && !turn.settings.lifecycle_hooks.empty())
-    turn.warn("cannot look up lifecycle hooks: {}", answer.reason);
+  if (ctx.record_result(lookup.retry, answer, {first_failure_pause, max_pause}) &&
+      !ctx.settings.lifecycle_hooks.empty())
+    ctx.warn("cannot look up lifecycle hooks: {}", answer.reason);
   if (!answer.is(Status::done) || lookup.stale) return;
-  const Duration pause = Backoff{1s, most}.pause(lookup.answers++);
-  lookup.attempt.not_before = turn.now.mono + turn.between(pause * 3 / 4, pause);
+  const Duration pause = Backoff{first_repeat_pause, max_pause}.pause(lookup.answers++);
+  lookup.retry.not_before = ctx.now.mono + ctx.random_between(pause * 3 / 4, pause);  // with jitter
 }
 
-/// Whether the latest answer about the instance cannot be the lasting one, given the target state.
-bool instance_in_doubt(const State& state) {
+/// Whether the latest answer about the instance contradicts the target state, and so should change soon.
+bool instance_needs_check(const State& state) {
   const GroupState& group = state.group;
   if (!in_group(state)) return false;
-  if (group.instance.attempt.is(Status::failed) || group.empty_replies > 0) return true;
-  if (!group.member || gating(state)) return false;
+  if (group.instance.retry.is(Status::failed) || group.empty_replies > 0) return true;
+  if (!group.member || gate_is_holding(state)) return false;
   const LifecycleState now = group.member->state;
-  return state.facts.target == TargetState::in_service && now != LifecycleState::in_service;
+  return state.persistent.target == TargetState::in_service && now != LifecycleState::in_service;
 }
 
 /// A resume puts the instance back in its load balancers only once it is in service.
 bool traffic_waits_for_service(const State& state) {
-  const TargetState target = state.facts.target;
-  return state.facts.resume && !resume_holds_launch(state) && !gating(state) && !in_service(state) &&
+  const TargetState target = state.persistent.target;
+  return state.persistent.resume && !resume_blocks_launch(state) && !gate_is_holding(state) && !in_service(state) &&
          (target == TargetState::none || target == TargetState::in_service);
 }
 
-bool begin_lookup(Turn& turn, Lookup& lookup, bool in_doubt) {
-  if (!(lookup.stale || in_doubt) || !turn.begin(lookup.attempt)) return false;
+bool begin_lookup(StepContext& ctx, Lookup& lookup, bool needs_check) {
+  if (!(lookup.stale || needs_check) || !ctx.try_start(lookup.retry)) return false;
   lookup.stale = false;
   return true;
 }
 
-void note_service(Turn& turn) {
-  Facts& facts = turn.facts;
-  const auto& member = turn.state.group.member;
-  const bool waiting = entering(turn.state) || (in_warm_pool(facts.target) && !facts.served);
+void update_service_history(StepContext& ctx) {
+  PersistentState& persistent = ctx.persistent;
+  const auto& member = ctx.state.group.member;
+  const bool waiting = is_launching(ctx.state) || (in_warm_pool(persistent.target) && !persistent.was_in_service);
   if (member && member->state == LifecycleState::in_service) {
-    facts.service = Service::entered;
-  } else if (facts.service != Service::entered && !terminating(facts)) {
-    // Once the search has ended, the instance can enter service unseen.
+    persistent.service_history = ServiceHistory::entered;
+  } else if (persistent.service_history != ServiceHistory::entered && !terminating(persistent)) {
+    // Once the look-ups have stopped, the instance can enter service without the agent seeing it.
     const bool watched =
-        facts.target != TargetState::in_service || gating(turn.state) || !turn.reached(search_end(turn));
-    if (waiting || !watched) facts.service = watched ? Service::never : Service::unknown;
+        persistent.target != TargetState::in_service || gate_is_holding(ctx.state) || !ctx.reached(search_end(ctx));
+    if (waiting || !watched) persistent.service_history = watched ? ServiceHistory::never : ServiceHistory::unknown;
   }
 }
 
@@ -98,97 +102,117 @@ bool is_ours(const std::vector<std::string>& patterns, const std::string& hook) 
 }
 
 bool in_group(const State& state) {
-  const TargetState target = state.facts.target;
+  const TargetState target = state.persistent.target;
   return target != TargetState::detached && (target != TargetState::none || state.group.member);
 }
 
-bool terminating(const Facts& facts) {
-  return find_notice(facts, Kind::scale_in) || facts.target == TargetState::warmed_terminated;
+Result<std::optional<std::string>> group_name(const State& state) {
+  const GroupState& group = state.group;
+  if (group.member) return std::optional{group.member->group};
+  if (group.empty_replies >= (in_group(state) ? empty_replies_to_confirm : 1)) return std::nullopt;
+  const std::optional<Answer>& failure = group.instance.retry.failure;
+  if (!failure) return fail(Cause::transient, "Auto Scaling has not listed this instance");
+  return Failure{failure->is(Status::failed) ? Cause::denied
+                 : failure->throttled        ? Cause::throttled
+                                             : Cause::transient,
+                 failure->reason};
 }
 
-bool entering(const State& state) {
-  if (!state.group.member || terminating(state.facts)) return false;
+bool terminating(const PersistentState& persistent) {
+  return find_notice(persistent, NoticeKind::scale_in) || persistent.target == TargetState::warmed_terminated;
+}
+
+bool is_launching(const State& state) {
+  if (!state.group.member || terminating(state.persistent)) return false;
   const LifecycleState now = state.group.member->state;
-  // For a host that has served, Warmed:Pending is the way out, which the termination hook holds.
-  return entering_service(now) || (entering_warm_pool(now) && !state.facts.served);
+  // For a host that has been in service, Warmed:Pending is a scale-in to the warm pool.
+  return entering_service(now) || (entering_warm_pool(now) && !state.persistent.was_in_service);
 }
 
 bool in_service(const State& state) {
-  const TargetState target = state.facts.target;
+  const TargetState target = state.persistent.target;
   if (target != TargetState::none && target != TargetState::in_service) return false;
   const GroupState& group = state.group;
-  if (group.instance.attempt.is(Status::failed)) return true;  // the target state is all there is to go by
+  if (group.instance.retry.is(Status::failed)) return true;  // with the API denied, only the target state is known
   return group.current && (!group.member || group.member->state == LifecycleState::in_service);
 }
 
-void look_up_afresh(Turn& turn) {
-  GroupState& group = turn.state.group;
-  const auto afresh = [](Lookup& lookup) {
-    lookup.attempt.not_before = Instant::min();
-    lookup.attempt.failures = lookup.answers = 0;
+void invalidate_lookups(StepContext& ctx) {
+  GroupState& group = ctx.state.group;
+  const auto invalidate = [](Lookup& lookup) {
+    lookup.retry.not_before = Instant::min();
+    lookup.retry.failures = lookup.answers = 0;
     lookup.stale = true;
   };
   group.current = false;
-  // On the way out, the group is the one already known. A fleet that leaves at once has calls to save.
-  if (!group.member || turn.facts.target != TargetState::terminated) afresh(group.instance);
-  afresh(group.hook_list);
+  if (!group.member) group.empty_replies = 0;
+  // A terminating instance cannot have changed group. Skipping the call saves quota when a fleet scales in.
+  if (!group.member || ctx.persistent.target != TargetState::terminated) invalidate(group.instance);
+  invalidate(group.hook_list);
 }
 
-void on(Turn& turn, const event::InstanceDescribed& described) {
-  GroupState& group = turn.state.group;
-  const bool outdated = group.instance.stale;  // something changed while the call was under way
-  settle_lookup(turn, group.instance, without_value(described.result));
+void on(StepContext& ctx, const event::InstanceDescribed& described) {
+  GroupState& group = ctx.state.group;
+  const bool outdated = group.instance.stale;  // something changed while the call was in flight
+  record_lookup(ctx, group.instance, without_value(described.result));
   if (!described.result) return;
 
   const std::optional<Membership>& member = *described.result;
   group.empty_replies = member ? 0 : group.empty_replies + 1;
-  if (!member && group.member && in_group(turn.state) && group.empty_replies < empty_replies_believed) return;
-  if (!member && group.empty_replies == (in_group(turn.state) ? empty_replies_believed : 1))
-    turn.info("this instance is in no Auto Scaling group, so there is no lifecycle hook to hold");
+  if (!member && group.member && in_group(ctx.state) && group.empty_replies < empty_replies_to_confirm) return;
+  if (!member && group.empty_replies == (in_group(ctx.state) ? empty_replies_to_confirm : 1))
+    ctx.info("this instance is in no Auto Scaling group, so there is no lifecycle hook to hold");
   if (member && (!group.member || group.member->group != member->group)) {
     group.hook_list.stale = true;
-    group.hook_list.attempt.not_before = Instant::min();
+    group.hook_list.retry.not_before = Instant::min();
   }
-  if (!member && !terminating(turn.facts)) group.hooks.reset();
+  if (!member && !terminating(ctx.persistent)) group.hooks.reset();
   group.member = member;
   group.current = !outdated;
 }
 
-void on(Turn& turn, const event::HooksDescribed& described) {
-  GroupState& group = turn.state.group;
-  settle_lookup(turn, group.hook_list, without_value(described.result));
+void on(StepContext& ctx, const event::GroupNeeded& /*needed*/) {
+  Lookup& lookup = ctx.state.group.instance;
+  if (lookup.retry.in_flight) return;
+  lookup.stale = true;
+  lookup.retry.not_before = Instant::min();
+}
+
+void on(StepContext& ctx, const event::HooksDescribed& described) {
+  GroupState& group = ctx.state.group;
+  record_lookup(ctx, group.hook_list, without_value(described.result));
   if (!described.result) return;
   const bool first = !group.hooks;
   group.hooks = *described.result;
   std::erase_if(*group.hooks,
-                [&](const LifecycleHook& hook) { return !is_ours(turn.settings.lifecycle_hooks, hook.name); });
+                [&](const LifecycleHook& hook) { return !is_ours(ctx.settings.lifecycle_hooks, hook.name); });
   const std::string name = group.member ? group.member->group : "";
   if (std::ranges::count(*group.hooks, Transition::terminating, &LifecycleHook::transition) == 0) {
-    if (!first && !terminating(turn.facts)) return;
-    turn.warn(
+    if (!first && !terminating(ctx.persistent)) return;
+    ctx.warn(
         "group {} has no lifecycle hook of ours for termination, so a scale-in does not wait for the drain; "
         "add one whose name matches autoscaling.lifecycle_hooks",
         name);
   } else if (first) {
-    for (const LifecycleHook& hook : *group.hooks) turn.info("group {} has our lifecycle hook {}", name, hook.name);
+    for (const LifecycleHook& hook : *group.hooks) ctx.info("group {} has our lifecycle hook {}", name, hook.name);
   }
 }
 
-void advance_group(Turn& turn) {
-  const State& state = turn.state;
-  GroupState& group = turn.state.group;
-  note_service(turn);
-  const bool wants_hooks = !turn.settings.lifecycle_hooks.empty();
-  const bool searching = wants_hooks && !turn.reached(search_end(turn));
-  if (begin_lookup(turn, group.instance, (searching && instance_in_doubt(state)) || traffic_waits_for_service(state)))
-    turn.act(action::DescribeInstance{});
+void advance_group(StepContext& ctx) {
+  const State& state = ctx.state;
+  GroupState& group = ctx.state.group;
+  update_service_history(ctx);
+  const bool wants_hooks = !ctx.settings.lifecycle_hooks.empty();
+  const bool searching = wants_hooks && !ctx.reached(search_end(ctx));
+  if (begin_lookup(ctx, group.instance, (searching && instance_needs_check(state)) || traffic_waits_for_service(state)))
+    ctx.emit(action::DescribeInstance{});
 
-  // Where the quota is short, heartbeats need it more than a second look at hooks that are already known.
-  if (std::ranges::any_of(group.holds, [](const auto& entry) { return entry.second.crowded; }))
+  // Under throttling, leave the quota to heartbeats: the hooks are already known.
+  if (std::ranges::any_of(group.held_hooks, [](const auto& entry) { return entry.second.throttled; }))
     group.hook_list.stale = false;
   if (!wants_hooks || !group.member) return;
-  if (begin_lookup(turn, group.hook_list, searching && group.hook_list.attempt.is(Status::failed)))
-    turn.act(action::DescribeHooks{group.member->group});
+  if (begin_lookup(ctx, group.hook_list, searching && group.hook_list.retry.is(Status::failed)))
+    ctx.emit(action::DescribeHooks{group.member->group});
 }
 
 }  // namespace lastcall::core

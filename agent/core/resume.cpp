@@ -9,95 +9,99 @@
 namespace lastcall::core {
 namespace {
 
+/// An undo is never given up, as that would leave the host out of service for good.
 constexpr Backoff undo_backoff{500ms, 1min};
-constexpr int sweep_tries = 10;
 
-bool owes_undo(const State& state, const WorkloadState& workload) {
-  return state.facts.marks.contains(workload.traits.name);
+/// An undo with no record is only a precaution, so it does give up, after about four minutes.
+constexpr int cleanup_tries = 10;
+
+bool needs_undo(const State& state, const WorkloadState& workload) {
+  return state.persistent.undo_records.contains(workload.traits.name);
 }
 
-/// Whether there is a mark that traffic must not come back ahead of.
+/// Whether the workload really changed something.
 bool has_record(const State& state, const WorkloadState& workload) {
-  return owes_undo(state, workload) && !state.facts.marks.at(workload.traits.name).empty();
+  return needs_undo(state, workload) && !state.persistent.undo_records.at(workload.traits.name).empty();
 }
 
-void undo(Turn& turn, WorkloadState& workload) {
-  if (!workload.prepare.busy && turn.begin(workload.undo)) turn.act(action::Undo{workload.id});
+void undo(StepContext& ctx, WorkloadState& workload) {
+  if (!workload.prepare.in_flight && ctx.try_start(workload.undo)) ctx.emit(action::Undo{workload.id});
 }
 
-/// Once in each process, takes back marks that a lost journal would have left for good.
-void sweep(Turn& turn) {
-  // The marks may still be called for, by the journal or by a source that has not answered.
-  const auto& heard = turn.state.heard;
-  if (turn.state.journal.status != JournalStatus::in_use) return;
-  if (!heard.contains(Kind::spot) || !heard.contains(Kind::scale_in)) return;
-  for (WorkloadState& workload : turn.state.workloads) {
-    if (workload.sweep_owed && wait_for_sources(turn)) undo(turn, workload);
+/// Once after start-up, undoes the changes that a workload can find without a record, in case the state file was lost.
+void clean_up_without_record(StepContext& ctx) {
+  // Wait until it is known that no drain needs them.
+  const auto& answered_sources = ctx.state.answered_sources;
+  if (ctx.state.state_file.status != StateFileStatus::in_use) return;
+  if (!answered_sources.contains(NoticeKind::spot) || !answered_sources.contains(NoticeKind::scale_in)) return;
+  for (WorkloadState& workload : ctx.state.workloads) {
+    if (workload.cleanup_pending && wait_for_sources(ctx)) undo(ctx, workload);
   }
 }
 
 }  // namespace
 
-void on(Turn& turn, const event::Undone& undone) {
-  WorkloadState& workload = turn.state[undone.workload];
+void on(StepContext& ctx, const event::Undone& undone) {
+  WorkloadState& workload = ctx.state[undone.workload];
   const Answer answer = undone.answer.is(Status::nothing_to_do) ? Answer::done() : undone.answer;
   const bool blocked = answer.is(Status::not_yet);
-  if (turn.settle(workload.undo, answer, undo_backoff))
-    turn.say(blocked ? Level::info : Level::warn, "{}: {}", workload.traits.name, answer.reason);
-  if (answer.is(Status::done)) turn.facts.marks.erase(workload.traits.name);
-  if (answer.is(Status::done) || (!blocked && workload.undo.failures >= sweep_tries)) workload.sweep_owed = false;
+  if (ctx.record_result(workload.undo, answer, undo_backoff))
+    ctx.log(blocked ? LogLevel::info : LogLevel::warn, "{}: {}", workload.traits.name, answer.reason);
+  if (answer.is(Status::done)) ctx.persistent.undo_records.erase(workload.traits.name);
+  if (answer.is(Status::done) || (!blocked && workload.undo.failures >= cleanup_tries))
+    workload.cleanup_pending = false;
 }
 
-void begin_resume(Turn& turn) {
-  Occasion occasion = std::exchange(turn.facts.drain, std::nullopt)->occasion;
-  occasion.deadline.reset();
-  turn.facts.resume = {.began = turn.now, .occasion = occasion};
-  turn.info("resuming: undoing this agent's changes");
-  dismiss_workloads(turn);
-  for (WorkloadState& workload : turn.state.workloads) workload.undo.start_over();
-  queue_reports(turn, Topic::resuming, occasion);
+void begin_resume(StepContext& ctx) {
+  DrainContext context = std::exchange(ctx.persistent.drain, std::nullopt)->context;
+  context.deadline.reset();
+  ctx.persistent.resume = {.began = ctx.now, .context = context};
+  ctx.info("resuming: undoing this agent's changes");
+  cancel_workloads(ctx);
+  for (WorkloadState& workload : ctx.state.workloads) workload.undo.start_over();
+  queue_reports(ctx, ReportType::resuming, context);
 }
 
-void advance_resume(Turn& turn) {
-  State& state = turn.state;
-  if (turn.facts.drain) return;
-  if (!turn.facts.resume) return sweep(turn);
-  Resume& resume = *turn.facts.resume;
-  // After a stop or a reboot, the group may want this host drained again: hear it first.
-  if (!wait_for_sources(turn)) return;
+void advance_resume(StepContext& ctx) {
+  State& state = ctx.state;
+  if (ctx.persistent.drain) return;
+  if (!ctx.persistent.resume) return clean_up_without_record(ctx);
+  Resume& resume = *ctx.persistent.resume;
+  // After a stop or a reboot the host may need draining again, so wait for the first polls.
+  if (!wait_for_sources(ctx)) return;
 
-  // The drain in reverse: work may come back, then the hooks run, and traffic comes last.
+  // The drain in reverse: first let work come back, then run the scripts, and let traffic come back last.
   bool tried = true;
   for (WorkloadState& workload : state.workloads) {
-    if (!owes_undo(state, workload) || workload.traits.role == Role::traffic) continue;
-    undo(turn, workload);
+    if (!needs_undo(state, workload) || workload.traits.role == Role::traffic) continue;
+    undo(ctx, workload);
     tried &= workload.undo.failure.has_value();
   }
   if (!resume.hooks && !tried) return;
-  if (!resume.hooks) resume.hooks = turn.new_run();
+  if (!resume.hooks) resume.hooks = ctx.new_run();
 
-  auto& episode = turn.facts.episode ? turn.facts.episode : turn.facts.last_episode;
+  auto& episode = ctx.persistent.episode ? ctx.persistent.episode : ctx.persistent.last_episode;
   std::vector<Problem> unowned;
-  const StagePlan plan{Stage::resume, resume.hooks->began.mono + turn.settings.hook_timeout, resume.occasion,
+  const StagePlan plan{Stage::resume, resume.hooks->began.mono + ctx.settings.hook_timeout, resume.context,
                        Effect::noted};
-  if (!run_stage(turn, *resume.hooks, plan, episode ? episode->problems : unowned)) return;
+  if (!run_stage(ctx, *resume.hooks, plan, episode ? episode->problems : unowned)) return;
 
   for (WorkloadState& workload : state.workloads) {
-    if (!owes_undo(state, workload) || workload.traits.role != Role::traffic) continue;
-    if (!has_record(state, workload) || in_service(state)) undo(turn, workload);
+    if (!needs_undo(state, workload) || workload.traits.role != Role::traffic) continue;
+    if (!has_record(state, workload) || in_service(state)) undo(ctx, workload);
   }
-  if (std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) { return owes_undo(state, workload); }))
+  if (std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) { return needs_undo(state, workload); }))
     return;
-  turn.facts.resume.reset();
-  turn.info("resumed");
-  turn.wake_at(turn.now.mono + 1ms);  // a cordon may have been waiting for this
+  ctx.persistent.resume.reset();
+  ctx.info("resumed");
+  ctx.wake_at(ctx.now.mono + 1ms);  // a cordon may be waiting for this resume to end
 }
 
-bool resume_holds_launch(const State& state) {
-  if (!state.facts.resume) return false;
-  const auto& hooks = state.facts.resume->hooks;
+bool resume_blocks_launch(const State& state) {
+  if (!state.persistent.resume) return false;
+  const auto& hooks = state.persistent.resume->hooks;
   return !hooks || !hooks->finished || std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) {
-    return workload.traits.role != Role::traffic && owes_undo(state, workload);
+    return workload.traits.role != Role::traffic && needs_undo(state, workload);
   });
 }
 

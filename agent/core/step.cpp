@@ -4,55 +4,56 @@
 #include "lastcall/core/gate.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
-#include "lastcall/core/journal.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/resume.hpp"
 #include "lastcall/core/scripts.hpp"
+#include "lastcall/core/state_file.hpp"
 #include "lastcall/core/workloads.hpp"
 
 namespace lastcall::core {
 namespace {
 
-void on(Turn& /*turn*/, event::Tick /*tick*/) {}
+void on(StepContext& /*ctx*/, event::Tick /*tick*/) {}
 
-void record(Turn& turn, const Event& event) {
-  std::visit([&](const auto& happened) { on(turn, happened); }, event);
+void record(StepContext& ctx, const Event& event) {
+  std::visit([&](const auto& happened) { on(ctx, happened); }, event);
 }
 
 }  // namespace
 
 State start(Settings settings, const std::vector<Traits>& workloads, std::string boot_id, std::uint32_t seed,
-            Moment now) {
+            Timestamp now) {
   State state{.settings = std::move(settings),
-              .facts = {.boot_id = std::move(boot_id), .first_start = now},
+              .persistent = {.boot_id = std::move(boot_id), .first_start = now},
               .random = std::minstd_rand{seed},
               .started = now.mono,
-              .journal = {.since = now.mono}};
+              .state_file = {.since = now.mono}};
   for (const Traits& traits : workloads) {
     const auto id = static_cast<WorkloadId>(state.workloads.size());
-    state.workloads.push_back({.id = id, .traits = traits, .sweep_owed = traits.signed_marks});
+    state.workloads.push_back({.id = id, .traits = traits, .cleanup_pending = traits.undoes_without_record});
   }
   return state;
 }
 
-Decision step(State& state, const Event& event, Moment now) {
-  Turn turn{state, now};
-  if (!waits_for_journal(turn, event)) record(turn, event);
-  for (const Event& poll : advance_journal(turn)) record(turn, poll);
+Decision step(State& state, const Event& event, Timestamp now) {
+  StepContext ctx{state, now};
+  if (!waits_for_state_file(ctx, event)) record(ctx, event);
+  for (const Event& poll : advance_state_file(ctx)) record(ctx, poll);
 
-  // An event only records; each machine then does what the state calls for. Later ones build on earlier ones.
-  advance_notices(turn);
-  note_lifecycle_refusal(turn);
-  advance_drain(turn);
-  advance_resume(turn);
-  advance_gate(turn);
-  advance_lifecycle(turn);
-  advance_group(turn);
-  advance_reports(turn);
-  stop_untended_scripts(turn);
-  return std::move(turn.decision);
+  // An event only updates the state. Each part then does what the state requires, and later parts build on earlier
+  // ones.
+  advance_notices(ctx);
+  report_lifecycle_refusal(ctx);
+  advance_drain(ctx);
+  advance_resume(ctx);
+  advance_gate(ctx);
+  advance_lifecycle(ctx);
+  advance_group(ctx);
+  advance_reports(ctx);
+  stop_unwanted_scripts(ctx);
+  return std::move(ctx.decision);
 }
 
 }  // namespace lastcall::core

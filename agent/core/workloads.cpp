@@ -6,258 +6,269 @@
 namespace lastcall::core {
 namespace {
 
-/// How long a step with no clear answer holds up the end of the drain.
+/// How long a `prepare` or `watch` that keeps failing can delay the end of the drain.
 constexpr Duration step_timeout = 5min;
 
-/// A server that has just started, or a role that has just been made, denies everything for a moment.
-constexpr int denials_believed = 3;
+/// A denial counts only after this many in a row. A new server or a new role denies everything for a moment.
+constexpr int denials_to_confirm = 3;
 
-/// A watch that has lasted this long was working, so the pause after it starts again from the shortest.
+/// A watch that lasted this long was working, so its back-off is reset.
 constexpr Duration healthy_watch = 10s;
 
-/// The longest pause between lists while an item is waited for and no watch works.
-constexpr Duration longest_relist = 5s;
+/// If watches keep failing, items are followed by listing them at least this often.
+constexpr Duration max_relist = 5s;
 
-/// With less than this left to a hard deadline, a step no longer obeys a server's Retry-After.
+/// From this long before a hard deadline, `prepare` and `watch` ignore Retry-After, to leave time for the items.
 constexpr Duration time_for_items = 90s;
 
-/// How long `drain` scripts wait for a look for load balancers that may not even exist.
+/// How long `drain` scripts wait to learn whether there is any load balancer.
 constexpr Duration traffic_lookup_timeout = 1s;
 
-/// How long they wait where leaving load balancers keeps failing.
+/// How long they wait if deregistration keeps failing.
 constexpr Duration traffic_failure_timeout = 3s;
 
-/// After its grace, an item needs this long to be killed and seen gone.
+/// After its grace period, an item needs this long to be killed and seen gone.
 constexpr Duration kill_margin = 5s;
 
-/// A drain can last for days. Calls that are only repeated get rarer as it does, from `least` to 20 times that.
-Duration slowing(const Turn& turn, const Engagement& engagement, Duration least) {
-  return std::clamp((turn.now.mono - engagement.requested_at) / 20, least, 20 * least);
+/// A drain can last for days, so repeated calls slow down: the interval is the drain's age divided by this, and at most
+/// this many times the usual one.
+constexpr int max_slowdown = 20;
+
+/// A call with no clear answer is retried soon. A clear refusal is unlikely to change within a second.
+constexpr Backoff no_answer_backoff{250ms, 10s};
+constexpr Backoff refusal_backoff{1500ms, 10s};
+
+Duration slowed(const StepContext& ctx, const WorkloadDrainState& drain_state, Duration usual) {
+  return std::clamp((ctx.now.mono - drain_state.requested_at) / max_slowdown, usual, max_slowdown * usual);
 }
 
-Backoff step_backoff(const Turn& turn, const Engagement& engagement, const Answer& answer) {
-  if (answer.is(Status::unknown)) return {250ms, 10s};
-  return {1500ms, slowing(turn, engagement, 10s)};
+Backoff step_backoff(const StepContext& ctx, const WorkloadDrainState& drain_state, const Answer& answer) {
+  if (answer.is(Status::unknown)) return no_answer_backoff;
+  return {refusal_backoff.initial, slowed(ctx, drain_state, refusal_backoff.max)};
 }
 
-void log_answer(Turn& turn, const WorkloadState& workload, const Answer& answer) {
+void log_answer(StepContext& ctx, const WorkloadState& workload, const Answer& answer) {
   if (answer.reason.empty()) return;
-  turn.say(answer.is(Status::nothing_to_do) ? Level::info : Level::warn, "{}: {}", workload.traits.name, answer.reason);
+  ctx.log(answer.is(Status::nothing_to_do) ? LogLevel::info : LogLevel::warn, "{}: {}", workload.traits.name,
+          answer.reason);
 }
 
-/// Over when the step has failed for so long, or so clearly, that the drain goes on without it.
-bool wait_for_failing(Turn& turn, const Attempt& attempt) {
-  if (attempt.is(Status::failed) && attempt.repeats >= denials_believed) return true;
-  if (!attempt.failing_since) return false;
-  turn.wake_at(*attempt.failing_since + step_timeout);
-  return turn.reached(*attempt.failing_since + step_timeout);
+/// Over when the step has been denied, or has failed for so long, that the drain goes on without it.
+bool wait_for_failing(StepContext& ctx, const RetryState& retry) {
+  if (retry.is(Status::failed) && retry.repeats >= denials_to_confirm) return true;
+  if (!retry.failing_since) return false;
+  ctx.wake_at(*retry.failing_since + step_timeout);
+  return ctx.reached(*retry.failing_since + step_timeout);
 }
 
-/// Where items can no longer be seen, those that were told to stop still get their grace.
-bool wait_for_graces(Turn& turn, const Engagement& engagement) {
+/// If the items can no longer be listed, those that were asked to stop still get their grace period.
+bool wait_for_graces(StepContext& ctx, const WorkloadDrainState& drain_state) {
   Instant end = Instant::min();
-  for (const auto& [id, tracked] : engagement.items) {
-    const auto told = tracked.leaving_since ? tracked.leaving_since : tracked.ask.first_start;
-    if (told && !tracked.given_up && !tracked.ask.is(Status::not_yet) && !tracked.ask.is(Status::failed))
-      end = std::max(end, *told + std::min<Duration>(tracked.item.grace, turn.settings.hook_timeout) + kill_margin);
+  for (const auto& [id, tracked] : drain_state.items) {
+    const auto asked_at = tracked.leaving_since ? tracked.leaving_since : tracked.ask.first_start;
+    if (asked_at && !tracked.given_up && !tracked.ask.is(Status::not_yet) && !tracked.ask.is(Status::failed))
+      end = std::max(end, *asked_at + std::min<Duration>(tracked.item.grace, ctx.settings.hook_timeout) + kill_margin);
   }
-  turn.wake_at(end);
-  return turn.reached(end);
+  ctx.wake_at(end);
+  return ctx.reached(end);
 }
 
-bool all_given_up(const Engagement& engagement) {
-  return std::ranges::all_of(engagement.items, [](const auto& entry) { return entry.second.given_up; });
+bool all_given_up(const WorkloadDrainState& drain_state) {
+  return std::ranges::all_of(drain_state.items, [](const auto& entry) { return entry.second.given_up; });
 }
 
 bool is_prepared(const WorkloadState& workload) {
-  return workload.engagement->prepared || workload.prepare.is(Status::nothing_to_do);
+  return workload.drain_state->prepared || workload.prepare.is(Status::nothing_to_do);
 }
 
-bool wait_for_workload(Turn& turn, const WorkloadState& workload) {
-  if (!workload.engagement) return true;
-  const Engagement& engagement = *workload.engagement;
-  if (!is_prepared(workload) && !wait_for_failing(turn, workload.prepare)) return false;
-  if (engagement.listed) return all_given_up(engagement);
-  return wait_for_failing(turn, engagement.watch) && wait_for_graces(turn, engagement);
+bool wait_for_workload(StepContext& ctx, const WorkloadState& workload) {
+  if (!workload.drain_state) return true;
+  const WorkloadDrainState& drain_state = *workload.drain_state;
+  if (!is_prepared(workload) && !wait_for_failing(ctx, workload.prepare)) return false;
+  if (drain_state.listed) return all_given_up(drain_state);
+  return wait_for_failing(ctx, drain_state.watch) && wait_for_graces(ctx, drain_state);
 }
 
-bool wait_for_load_balancer(Turn& turn, const WorkloadState& workload) {
-  const Engagement& engagement = *workload.engagement;
+bool wait_for_load_balancer(StepContext& ctx, const WorkloadState& workload) {
+  const WorkloadDrainState& drain_state = *workload.drain_state;
   Instant end = Instant::max();
-  if (all_given_up(engagement)) {
-    if (is_prepared(workload) && engagement.listed) return true;
-    end = workload.prepare.first_start.value_or(turn.facts.drain->began.mono) + traffic_lookup_timeout;
+  if (all_given_up(drain_state)) {
+    if (is_prepared(workload) && drain_state.listed) return true;
+    end = workload.prepare.first_start.value_or(ctx.persistent.drain->began.mono) + traffic_lookup_timeout;
   }
-  // Being throttled is a queue, not a failure.
-  for (const Attempt* attempt : {&workload.prepare, &engagement.watch}) {
-    if ((attempt->is(Status::unknown) && !attempt->throttled()) || attempt->is(Status::failed))
-      end = std::min(end, *attempt->failing_since + traffic_failure_timeout);
+  // Throttling is not a failure: the call will get through.
+  for (const RetryState* retry : {&workload.prepare, &drain_state.watch}) {
+    if ((retry->is(Status::unknown) && !retry->throttled()) || retry->is(Status::failed))
+      end = std::min(end, *retry->failing_since + traffic_failure_timeout);
   }
-  turn.wake_at(end);
-  return turn.reached(end);
+  ctx.wake_at(end);
+  return ctx.reached(end);
 }
 
-void prepare(Turn& turn, WorkloadState& workload, const PrepareRequest& request, Instant latest) {
-  Engagement& engagement = *workload.engagement;
-  if (workload.prepare.busy || workload.undo.busy) return;
-  const bool changed = engagement.request != request;
-  // A new notice does not sit out the pause that an old failure earned.
+void prepare(StepContext& ctx, WorkloadState& workload, const PrepareRequest& request, Instant latest) {
+  WorkloadDrainState& drain_state = *workload.drain_state;
+  if (workload.prepare.in_flight || workload.undo.in_flight) return;
+  const bool changed = drain_state.request != request;
+  // A changed request does not wait for the back-off of an earlier one.
   if (changed) workload.prepare.not_before = Instant::min();
-  if (!turn.begin(workload.prepare, latest)) return;
+  if (!ctx.try_start(workload.prepare, latest)) return;
   if (changed) {
-    const auto& before = engagement.request;
-    if (before && (request.reach > before->reach || request.enforce > before->enforce)) {
-      workload.prepare = {.busy = true, .first_start = workload.prepare.first_start, .last_start = turn.now.mono};
-      engagement.prepared = false;
+    const auto& before = drain_state.request;
+    if (before && (request.level > before->level || request.enforce > before->enforce)) {
+      workload.prepare = {.in_flight = true, .first_start = workload.prepare.first_start, .last_start = ctx.now.mono};
+      drain_state.prepared = false;
     }
-    if (before && request.reach > before->reach) engagement.recheck = false;
-    engagement.request = request;
-    engagement.requested_at = turn.now.mono;
+    if (before && request.level > before->level) drain_state.recheck = false;
+    drain_state.request = request;
+    drain_state.requested_at = ctx.now.mono;
   }
-  turn.facts.marks.try_emplace(workload.traits.name);
-  turn.act(action::Prepare{workload.id, request, engagement.recheck});
+  ctx.persistent.undo_records.try_emplace(workload.traits.name);
+  ctx.emit(action::Prepare{workload.id, request, drain_state.recheck});
 }
 
-void watch(Turn& turn, WorkloadState& workload, bool may_have_work, const std::optional<Window>& force,
+void watch(StepContext& ctx, WorkloadState& workload, bool may_have_work, const std::optional<Window>& force_window,
            Instant latest) {
-  Attempt& attempt = workload.engagement->watch;
-  // Where no watch works, one list at the cutoff keeps the outcome from naming items that have gone.
-  if (force && attempt.not_before != Instant::max() && attempt.last_start < force->cutoff())
-    attempt.not_before = std::min(attempt.not_before, force->cutoff());
-  if (!turn.begin(attempt, latest)) return;
-  workload.engagement->watch_listed.reset();
-  turn.act(action::Watch{workload.id, may_have_work});
+  RetryState& retry = workload.drain_state->watch;
+  // If watches keep failing, list once more at the cutoff, so that the outcome does not name items that have gone.
+  if (force_window && retry.not_before != Instant::max() && retry.last_start < force_window->cutoff())
+    retry.not_before = std::min(retry.not_before, force_window->cutoff());
+  if (!ctx.try_start(retry, latest)) return;
+  workload.drain_state->watch_listed.reset();
+  ctx.emit(action::Watch{workload.id, may_have_work});
 }
 
 }  // namespace
 
-void on(Turn& turn, const event::Remembered& remembered) {
-  turn.facts.marks[turn.state[remembered.workload].traits.name] = remembered.record;
+void on(StepContext& ctx, const event::UndoRecorded& recorded) {
+  ctx.persistent.undo_records[ctx.state[recorded.workload].traits.name] = recorded.record;
 }
 
-void on(Turn& turn, const event::ProblemSeen& seen) {
-  if (!turn.facts.episode) return;
-  auto& problems = turn.facts.episode->problems;
-  if (std::ranges::count(problems, seen.problem) == 0) turn.warn("{}: {}", seen.problem.name, seen.problem.cause);
-  note(problems, seen.problem);
+void on(StepContext& ctx, const event::ProblemSeen& seen) {
+  if (!ctx.persistent.episode) return;
+  auto& problems = ctx.persistent.episode->problems;
+  if (std::ranges::count(problems, seen.problem) == 0) ctx.warn("{}: {}", seen.problem.name, seen.problem.cause);
+  add_problem(problems, seen.problem);
 }
 
-void on(Turn& turn, const event::Prepared& prepared) {
-  WorkloadState& workload = turn.state[prepared.workload];
+void on(StepContext& ctx, const event::Prepared& prepared) {
+  WorkloadState& workload = ctx.state[prepared.workload];
   const Answer& answer = prepared.answer;
-  if (!workload.engagement || !workload.engagement->request) {  // it answers an earlier drain
+  if (!workload.drain_state || !workload.drain_state->request) {  // it is the answer to an earlier drain
     workload.prepare = {};
     return;
   }
-  Engagement& engagement = *workload.engagement;
-  if (!engagement.prepared) engagement.prepare_took = turn.now.mono - workload.prepare.last_start;
-  if (turn.settle(workload.prepare, answer, step_backoff(turn, engagement, answer))) log_answer(turn, workload, answer);
-  if (answer.is(Status::not_yet)) engagement.prepared = engagement.recheck && !engagement.request->enforce;
+  WorkloadDrainState& drain_state = *workload.drain_state;
+  if (!drain_state.prepared) drain_state.prepare_took = ctx.now.mono - workload.prepare.last_start;
+  if (ctx.record_result(workload.prepare, answer, step_backoff(ctx, drain_state, answer)))
+    log_answer(ctx, workload, answer);
+  if (answer.is(Status::not_yet)) drain_state.prepared = drain_state.recheck && !drain_state.request->enforce;
   if (!answer.is(Status::done)) return;
 
-  // What kept the change from being made may have kept the items from being seen.
-  if (!engagement.prepared && engagement.watch.is(Status::nothing_to_do)) {
-    engagement.watch.start_over();
-    engagement.listed = false;
-  } else if (!engagement.prepared && engagement.watch.failure && !engagement.listed) {
-    engagement.watch.not_before = Instant::min();
+  // Whatever made `prepare` fail probably made `watch` fail too, so retry that now.
+  if (!drain_state.prepared && drain_state.watch.is(Status::nothing_to_do)) {
+    drain_state.watch.start_over();
+    drain_state.listed = false;
+  } else if (!drain_state.prepared && drain_state.watch.failure && !drain_state.listed) {
+    drain_state.watch.not_before = Instant::min();
   }
-  engagement.prepared = engagement.recheck = true;
+  drain_state.prepared = drain_state.recheck = true;
   const auto& interval = workload.traits.recheck_interval;
-  workload.prepare.not_before = interval ? turn.now.mono + slowing(turn, engagement, *interval) : Instant::max();
+  workload.prepare.not_before = interval ? ctx.now.mono + slowed(ctx, drain_state, *interval) : Instant::max();
 }
 
-void on(Turn& turn, const event::WatchEnded& ended) {
-  WorkloadState& workload = turn.state[ended.workload];
-  if (!workload.engagement) return;
-  Engagement& engagement = *workload.engagement;
+void on(StepContext& ctx, const event::WatchEnded& ended) {
+  WorkloadState& workload = ctx.state[ended.workload];
+  if (!workload.drain_state) return;
+  WorkloadDrainState& drain_state = *workload.drain_state;
   const Answer& answer = ended.answer;
-  const std::optional<Instant> listed_at = std::exchange(engagement.watch_listed, std::nullopt);
+  const std::optional<Instant> listed_at = std::exchange(drain_state.watch_listed, std::nullopt);
   const bool empty = answer.is(Status::done) || answer.is(Status::nothing_to_do);
-  if (empty) engagement.items.clear();
-  // The list still counts where only the watch after it failed. The items are then followed by listing them again.
-  engagement.listed = empty || listed_at;
+  if (empty) drain_state.items.clear();
+  // If the list worked and only the watch after it failed, the items are still known. They are followed by listing
+  // again.
+  drain_state.listed = empty || listed_at;
 
-  Backoff backoff = step_backoff(turn, engagement, answer);
+  Backoff backoff = step_backoff(ctx, drain_state, answer);
   if (listed_at) {
-    backoff = {250ms, engagement.items.empty() ? slowing(turn, engagement, 10s) : longest_relist};
-    if (turn.reached(*listed_at + healthy_watch)) engagement.watch.failures = 0;
+    backoff = {no_answer_backoff.initial,
+               drain_state.items.empty() ? slowed(ctx, drain_state, no_answer_backoff.max) : max_relist};
+    if (ctx.reached(*listed_at + healthy_watch)) drain_state.watch.failures = 0;
   }
-  const bool news = turn.settle(engagement.watch, answer, backoff) && (!listed_at || engagement.watch.failures == 1);
-  if (news && !workload.prepare.is(answer.status)) log_answer(turn, workload, answer);
-  if (answer.is(Status::done)) engagement.watch.not_before = Instant::max();
+  const bool is_new =
+      ctx.record_result(drain_state.watch, answer, backoff) && (!listed_at || drain_state.watch.failures == 1);
+  if (is_new && !workload.prepare.is(answer.status)) log_answer(ctx, workload, answer);
+  if (answer.is(Status::done)) drain_state.watch.not_before = Instant::max();
 }
 
-void engage_workloads(Turn& turn, const PrepareRequest& request, const std::optional<Window>& force) {
-  const Instant latest = force ? std::max(force->quarter(), force->end - time_for_items) : Instant::max();
-  for (WorkloadState& workload : turn.state.workloads) {
-    const Reach needs = workload.traits.role == Role::scheduler ? Reach::cordon : Reach::drain;
-    if (request.reach < needs) continue;
-    if (!workload.engagement) {
-      workload.engagement = Engagement{.requested_at = turn.now.mono};
+void prepare_and_watch(StepContext& ctx, const PrepareRequest& request, const std::optional<Window>& force_window) {
+  const Instant latest =
+      force_window ? std::max(force_window->quarter(), force_window->end - time_for_items) : Instant::max();
+  for (WorkloadState& workload : ctx.state.workloads) {
+    const DrainLevel needs = workload.traits.role == Role::scheduler ? DrainLevel::cordon : DrainLevel::drain;
+    if (request.level < needs) continue;
+    if (!workload.drain_state) {
+      workload.drain_state = WorkloadDrainState{.requested_at = ctx.now.mono};
       workload.prepare.start_over();
-      workload.sweep_owed = false;
+      workload.cleanup_pending = false;
     }
-    prepare(turn, workload, request, latest);
-    if (request.reach == Reach::drain) watch(turn, workload, request.may_have_work, force, latest);
+    prepare(ctx, workload, request, latest);
+    if (request.level == DrainLevel::drain) watch(ctx, workload, request.may_have_work, force_window, latest);
   }
 }
 
-void dismiss_workloads(Turn& turn) {
-  for (WorkloadState& workload : turn.state.workloads) {
-    if (std::exchange(workload.engagement, std::nullopt)) turn.act(action::Dismiss{workload.id});
+void cancel_workloads(StepContext& ctx) {
+  for (WorkloadState& workload : ctx.state.workloads) {
+    if (std::exchange(workload.drain_state, std::nullopt)) ctx.emit(action::Cancel{workload.id});
   }
 }
 
-bool wait_for_traffic(Turn& turn) {
-  return std::ranges::all_of(turn.state.workloads, [&](const WorkloadState& workload) {
-    return workload.traits.role != Role::traffic || !workload.engagement || wait_for_load_balancer(turn, workload);
+bool wait_for_traffic(StepContext& ctx) {
+  return std::ranges::all_of(ctx.state.workloads, [&](const WorkloadState& workload) {
+    return workload.traits.role != Role::traffic || !workload.drain_state || wait_for_load_balancer(ctx, workload);
   });
 }
 
-bool wait_for_workloads(Turn& turn) {
-  return turn.facts.drain->reach != Reach::drain ||
-         std::ranges::all_of(turn.state.workloads,
-                             [&](const WorkloadState& workload) { return wait_for_workload(turn, workload); });
+bool wait_for_workloads(StepContext& ctx) {
+  return ctx.persistent.drain->level != DrainLevel::drain ||
+         std::ranges::all_of(ctx.state.workloads,
+                             [&](const WorkloadState& workload) { return wait_for_workload(ctx, workload); });
 }
 
 bool has_items(const State& state) {
   return std::ranges::any_of(state.workloads, [](const WorkloadState& workload) {
-    return workload.engagement && std::ranges::any_of(workload.engagement->items, [](const auto& entry) {
-             return !entry.second.item.harmless && !entry.second.given_up;
+    return workload.drain_state && std::ranges::any_of(workload.drain_state->items, [](const auto& entry) {
+             return !entry.second.item.may_remain && !entry.second.given_up;
            });
   });
 }
 
 std::optional<std::string> pending_step(const WorkloadState& workload) {
-  if (!workload.engagement) return std::nullopt;
-  const auto reason = [](const Attempt& attempt) {
-    return attempt.failure ? attempt.failure->reason : "no answer yet";
-  };
-  const Engagement& engagement = *workload.engagement;
-  if (!engagement.request || !is_prepared(workload)) return reason(workload.prepare);
-  if (engagement.request->reach == Reach::drain && !engagement.listed) return reason(engagement.watch);
+  if (!workload.drain_state) return std::nullopt;
+  const auto reason = [](const RetryState& retry) { return retry.failure ? retry.failure->reason : "no answer yet"; };
+  const WorkloadDrainState& drain_state = *workload.drain_state;
+  if (!drain_state.request || !is_prepared(workload)) return reason(workload.prepare);
+  if (drain_state.request->level == DrainLevel::drain && !drain_state.listed) return reason(drain_state.watch);
   return std::nullopt;
 }
 
 std::optional<std::string> reverted_change(const WorkloadState& workload) {
-  if (!workload.engagement || !workload.engagement->prepared || !workload.prepare.is(Status::not_yet))
+  if (!workload.drain_state || !workload.drain_state->prepared || !workload.prepare.is(Status::not_yet))
     return std::nullopt;
   return workload.prepare.failure->reason;
 }
 
-void note_leftovers(Turn& turn, std::vector<Problem>& problems) {
-  for (const WorkloadState& workload : turn.state.workloads) {
-    if (!workload.engagement) continue;
+void add_leftovers(StepContext& ctx, std::vector<Problem>& problems) {
+  for (const WorkloadState& workload : ctx.state.workloads) {
+    if (!workload.drain_state) continue;
     const std::string& name = workload.traits.name;
     if (auto why = pending_step(workload)) {
-      note(problems, {name, std::move(*why), Effect::remained});
+      add_problem(problems, {name, std::move(*why), Effect::remained});
     } else if (workload.prepare.failure && !workload.prepare.failure->reason.empty()) {
-      note(problems, {name, workload.prepare.failure->reason, Effect::noted});
+      add_problem(problems, {name, workload.prepare.failure->reason, Effect::noted});
     }
-    for (const auto& [id, tracked] : workload.engagement->items) {
-      note(problems, {tracked.item.name, holdup(tracked, turn.now.wall),
-                      tracked.item.harmless ? Effect::noted : Effect::remained});
+    for (const auto& [id, tracked] : workload.drain_state->items) {
+      add_problem(problems, {tracked.item.name, wait_reason(tracked, ctx.now.wall),
+                             tracked.item.may_remain ? Effect::noted : Effect::remained});
     }
   }
 }

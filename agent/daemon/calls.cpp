@@ -6,19 +6,19 @@
 namespace lastcall::daemon {
 
 Task<> Calls::make(core::action::DescribeInstance /*describe*/) {
-  auto result = co_await host_.autoscaling.describe_instance();
+  auto result = co_await autoscaling_.describe_instance();
   sink_.feed(core::event::InstanceDescribed{std::move(result)});
 }
 
 Task<> Calls::make(core::action::DescribeHooks describe) {
-  auto result = co_await host_.autoscaling.describe_hooks(describe.group);
+  auto result = co_await autoscaling_.describe_hooks(describe.group);
   sink_.feed(core::event::HooksDescribed{std::move(result)});
 }
 
 Task<> Calls::make(core::action::SignalHook signal) {
-  if (signal.verdict) co_await sink_.until_saved();  // a heartbeat changes nothing that a restart must know
-  auto result = co_await host_.autoscaling.signal_hook(signal.group, signal.hook, signal.verdict);
-  sink_.feed(core::event::HookAnswered{signal.hold, signal.verdict, std::move(result)});
+  if (signal.action_result) co_await sink_.until_saved();  // a heartbeat changes nothing that must be saved first
+  auto result = co_await autoscaling_.signal_hook(signal.group, signal.hook, signal.action_result);
+  sink_.feed(core::event::HookAnswered{signal.hold, signal.action_result, std::move(result)});
 }
 
 Task<> Calls::make(core::action::CheckReadiness check) {
@@ -27,15 +27,15 @@ Task<> Calls::make(core::action::CheckReadiness check) {
 }
 
 Task<> Calls::make(core::action::CheckShutdown /*check*/) {
-  const core::YesNo stopping = co_await system_is_stopping(host_.bus);
+  const core::YesNo stopping = co_await system_is_stopping(bus_);
   sink_.feed(core::event::ShutdownChecked{stopping});
 }
 
 Task<> Calls::make(core::action::Deliver deliver) {
   report::Snapshot snapshot = sink_.snapshot();
   co_await sink_.until_saved();
-  const config::Webhook& webhook = host_.config.webhooks.at(deliver.report.webhook);
-  auto result = co_await report::deliver(host_.http, webhook, deliver.report, std::move(snapshot));
+  const config::Webhook& webhook = config_.webhooks.at(deliver.report.webhook);
+  auto result = co_await report::deliver(http_, webhook, deliver.report, std::move(snapshot));
   sink_.feed(core::event::Delivered{deliver.report.serial, std::move(result)});
 }
 

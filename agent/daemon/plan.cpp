@@ -2,7 +2,7 @@
 
 #include "lastcall/core/plan.hpp"
 #include "lastcall/core/scripts.hpp"
-#include "lastcall/daemon/hooks.hpp"
+#include "lastcall/daemon/hook_folder.hpp"
 
 namespace lastcall::daemon {
 namespace {
@@ -19,21 +19,21 @@ json::array describe_scripts(const io::Path& hooks_dir) {
        {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain}) {
     for (const core::Script& script : list_scripts(hooks_dir, stage)) {
       scripts.push_back({{"name", core::script_name(stage, script.name)},
-                         {"blocker", json::from(script.refusal ? script.refusal->cause : "")}});
+                         {"blocker", json::from(script.refusal ? script.refusal->text() : "")}});
     }
   }
   return scripts;
 }
 
-json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& surveys,
-                          json::array scripts, std::optional<Duration> within, Moment now) {
+json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& dry_runs,
+                          json::array scripts, std::optional<Duration> within, Timestamp now) {
   std::vector<std::vector<core::Item>> found;
   json::array errors;
-  for (const auto& survey : surveys) {
-    if (!survey) {
-      errors.push_back({{"name", state.workloads.at(found.size()).traits.name}, {"cause", survey.error().message}});
+  for (const auto& dry_run : dry_runs) {
+    if (!dry_run) {
+      errors.push_back({{"name", state.workloads.at(found.size()).traits.name}, {"cause", dry_run.error().message}});
     }
-    found.push_back(survey ? *survey : std::vector<core::Item>{});
+    found.push_back(dry_run ? *dry_run : std::vector<core::Item>{});
   }
   const core::Plan plan = core::plan_drain(state, found, within, now);
 

@@ -1,8 +1,8 @@
 #include "lastcall/daemon/shutdown.hpp"
 
 #include "lastcall/core/backoff.hpp"
-#include "lastcall/io/clock.hpp"
 #include "lastcall/io/log.hpp"
+#include "lastcall/io/sync.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -11,28 +11,33 @@ namespace {
 
 namespace systemd = io::systemd;
 
+/// logind's own default for InhibitDelayMaxSec.
 constexpr Duration default_logind_delay = 5s;
-constexpr Duration longest_delay = 1h;
+/// Stands in for a timeout of infinity.
+constexpr Duration max_delay = 1h;
+/// Some hosts never have a logind.
 constexpr Backoff logind_backoff{1s, 5min};
+/// While a shutdown is delayed, how often to check whether it still has to be.
+constexpr Duration release_check_interval = 20ms;
 
 /// How long a notice waits for systemd to say what kind of shutdown it is, and how much time there is.
 constexpr Duration details_timeout = 1s;
 
-/// Kept back from the unit's TimeoutStopSec, so that its stop ends by itself.
+/// Subtracted from the unit's TimeoutStopSec, so that its ExecStop ends before systemd kills it.
 constexpr Duration unit_margin = 1s;
 
 io::Member logind(std::string member) {
   return {"org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager", std::move(member)};
 }
 
-/// The time that the shutdown unit's stop gives; none where it is not up.
+/// How long the shutdown unit can delay a shutdown. Zero if it is not active.
 Task<Duration> unit_delay(io::Bus& bus) {
-  const std::vector<std::string> just{"lastcall-shutdown.service"};
-  const auto units = co_await systemd::find_units(bus, just);
+  const std::vector<std::string> names{"lastcall-shutdown.service"};
+  const auto units = co_await systemd::find_units(bus, names);
   if (!units || units->empty() || units->front().state == "inactive" || units->front().state == "failed")
     co_return Duration{};
   const auto timeout = co_await systemd::stop_timeout(bus, units->front());
-  co_return timeout ? std::max(Duration{}, timeout->value_or(longest_delay) - unit_margin) : Duration{};
+  co_return timeout ? std::max(Duration{}, timeout->value_or(max_delay) - unit_margin) : Duration{};
 }
 
 std::string detail_for(std::string_view action) {
@@ -41,62 +46,64 @@ std::string detail_for(std::string_view action) {
                                                                                                           : "";
 }
 
-/// logind's signal does not say which it is. From version 252 a property does, but for the power button, which is how
-/// EC2 stops or terminates an instance. Before that, only the shutdown unit can tell.
+/// logind's signal does not say whether it is a poweroff or a reboot. From version 252 a property does. It is empty
+/// only for the power button, which is how EC2 stops or terminates an instance. Before 252, only the shutdown unit can
+/// tell.
 Task<std::string> announced_detail(io::Bus& bus) {
   const io::Member scheduled = logind("ScheduledShutdown");
   auto reply = co_await bus.property(scheduled);
-  if (std::string detail = reply && reply->enter() ? detail_for(reply->text()) : ""; !detail.empty()) co_return detail;
+  if (!reply) co_return "unknown";
+  if (std::string detail = detail_for(json::text(*reply, "/0")); !detail.empty()) co_return detail;
   const io::Member version = systemd::manager("Version");
   reply = co_await bus.property(version);
-  co_return reply&& io::parse_integer(reply->text().substr(0, 3)) >= 252 ? "poweroff" : "unknown";
+  const bool has_property = reply && io::parse_integer(json::text(*reply).substr(0, 3)) >= 252;
+  co_return has_property ? "poweroff" : "unknown";
 }
 
 /// `granted` gets logind's delay as soon as that is known.
-Task<> feed_details(io::Bus& bus, EventSink& sink, Duration& granted, io::Flag& fed) {
-  const Instant heard = io::now().mono;
+Task<> feed_details(io::Bus& bus, EventSink& sink, Duration& granted, io::AsyncEvent& fed) {
+  const Instant signalled_at = io::now().mono;
   const io::Member limit = logind("InhibitDelayMaxUSec");
   auto reply = co_await bus.property(limit);
-  if (reply) granted = std::min(longest_delay, Duration{reply->u64() / 1000});
+  if (reply) granted = std::min(max_delay, Duration{json::integer(*reply).value_or(0) / 1000});
   const Duration more = co_await unit_delay(bus);
   const std::string detail = co_await announced_detail(bus);
-  // logind's time has been running. The unit's has not, as a systemd that does not answer stops nothing.
-  const Duration left = std::max(Duration{}, heard + granted - io::now().mono);
+  // logind's delay is already running. The unit's starts only when systemd stops it.
+  const Duration left = std::max(Duration{}, signalled_at + granted - io::now().mono);
   sink.feed(core::event::ShutdownBegan{detail, left + more});
   fed.set();
 }
 
-Task<> feed_if_late(EventSink& sink, const Duration& granted, io::Flag& fed) {
+Task<> feed_if_late(EventSink& sink, const Duration& granted, io::AsyncEvent& fed) {
   co_await io::race(fed.wait(), io::sleep(details_timeout));
   if (!fed.is_set()) sink.feed(core::event::ShutdownBegan{"unknown", std::max(Duration{}, granted - details_timeout)});
 }
 
 Task<> announce_shutdown(io::Bus& bus, EventSink& sink) {
   Duration granted = default_logind_delay;
-  io::Flag fed{bus.loop()};
+  io::AsyncEvent fed{bus.loop()};
   co_await io::all(feed_details(bus, sink, granted, fed), feed_if_late(sink, granted, fed));
 }
 
-/// Gives why it can no longer guard.
-Task<Failure> guard(io::Bus& bus, EventSink& sink, int& failures) {
+/// Holds a delay lock and reports each shutdown. Returns the reason when it has lost the lock.
+Task<Failure> hold_delay_lock(io::Bus& bus, EventSink& sink, int& failures) {
   const auto signals = bus.subscribe(logind("PrepareForShutdown"));
   if (!signals) co_return signals.error();
   const io::Member inhibit = logind("Inhibit");
-  const std::vector<std::string> terms{"shutdown", "lastcall", "Running hooks and draining", "delay"};
-  auto granted = co_await bus.call(inhibit, terms);
+  const std::vector<std::string> arguments{"shutdown", "lastcall", "Running hooks and draining", "delay"};
+  auto granted = co_await bus.call(inhibit, arguments);
   if (!granted) co_return granted.error();
-  io::Fd lock = granted->descriptor();
-  granted = io::Message{};  // it holds the lock too
+  auto lock = std::move(granted->descriptor);
   failures = 0;
 
   for (bool going_down = false; !(*signals)->lost();) {
     if (going_down && lock) {
-      co_await io::sleep(20ms);
+      co_await io::sleep(release_check_interval);
     } else {
       co_await (*signals)->wait();
     }
     if (auto signal = co_await (*signals)->take()) {
-      going_down = signal->boolean();
+      going_down = json::flag(signal->body, "/0");
       if (!going_down) {
         sink.feed(core::event::ShutdownCancelled{});
         co_return fail(Cause::transient, "the shutdown was called off");
@@ -112,8 +119,8 @@ Task<Failure> guard(io::Bus& bus, EventSink& sink, int& failures) {
 
 Task<> watch_logind(io::Bus& bus, EventSink& sink) {
   for (int failures = 0;; ++failures) {
-    const Failure failure = co_await guard(bus, sink, failures);
-    log::debug("no delay lock from logind, so a shutdown is heard only through lastcall-shutdown.service: {}",
+    const Failure failure = co_await hold_delay_lock(bus, sink, failures);
+    log::debug("no delay lock from logind, so a shutdown is seen only through lastcall-shutdown.service: {}",
                failure.message);
     co_await io::sleep(logind_backoff.pause(failures));
   }
@@ -123,11 +130,11 @@ Task<core::YesNo> system_is_stopping(io::Bus& bus) {
   // While logind waits for delay locks, systemd has not been told yet.
   const io::Member preparing = logind("PreparingForShutdown");
   auto reply = co_await bus.property(preparing);
-  if (reply && reply->boolean()) co_return core::YesNo::yes;
+  if (reply && json::flag(*reply)) co_return core::YesNo::yes;
   const io::Member state = systemd::manager("SystemState");
   reply = co_await bus.property(state);
   if (!reply) co_return core::YesNo::unknown;
-  co_return reply->text() == "stopping" ? core::YesNo::yes : core::YesNo::no;
+  co_return json::text(*reply) == "stopping" ? core::YesNo::yes : core::YesNo::no;
 }
 
 Task<Result<std::optional<core::event::ShutdownBegan>>> shutdown_under_way(io::Bus& bus) {

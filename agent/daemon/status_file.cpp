@@ -5,9 +5,10 @@
 namespace lastcall::daemon {
 namespace {
 
-constexpr Duration least_status_interval = 100ms;
+/// Changes to items can come by the thousand, so they are written together.
+constexpr Duration min_status_interval = 100ms;
 
-/// The file is written this often even where nothing changes, for its times.
+/// The file is rewritten this often even if nothing changes, to update its times.
 constexpr Duration draining_status_interval = 1s;
 constexpr Duration resting_status_interval = 1min;
 
@@ -16,23 +17,23 @@ constexpr Duration status_write_timeout = 500ms;
 
 }  // namespace
 
-StatusFile::StatusFile(io::Scope& scope, const EventSink& sink, bool notify_systemd,
-                       std::function<void(const Result<>&)> on_write)
-    : sink_(sink),
-      notify_systemd_(notify_systemd),
-      writer_(scope, std::move(on_write)),
-      stale_(scope.loop()),
-      new_headline_(scope.loop()) {}
+Result<json::Value> read_status_file(const config::Config& config) {
+  const auto text = io::read_file(config.status_file(), report::max_status_size);
+  return text ? json::parse(*text) : text.error();
+}
+
+StatusFile::StatusFile(io::Scope& scope, const EventSink& sink, std::function<void(const Result<>&)> on_write)
+    : sink_(sink), writer_(scope, std::move(on_write)), stale_(scope.loop()), new_headline_(scope.loop()) {}
 
 void StatusFile::open(io::Path file) {
   file_ = std::move(file);
-  touch_headline();
+  mark_headline_changed();
 }
 
-void StatusFile::touch_headline() {
+void StatusFile::mark_headline_changed() {
   ++headline_;
   new_headline_.set();
-  touch();
+  mark_changed();
 }
 
 StatusFile::Rendering StatusFile::render() {
@@ -43,11 +44,11 @@ StatusFile::Rendering StatusFile::render() {
 }
 
 void StatusFile::publish(Rendering rendering) {
-  if (rendering.number != renderings_) return;  // a newer one has overtaken it
+  if (rendering.number != renderings_) return;  // a newer one has replaced it
   published_headline_ = rendering.headline;
   if (!file_.empty())
     writer_.submit([file = file_, text = std::move(rendering.text)] { return io::write_file(file, text, 0644); });
-  if (notify_systemd_) io::systemd::notify("STATUS=" + rendering.line);
+  io::systemd::notify("STATUS=" + rendering.line);
 }
 
 Task<> StatusFile::flushed() {
@@ -55,12 +56,12 @@ Task<> StatusFile::flushed() {
   return writer_.flushed(status_write_timeout);
 }
 
-Task<> StatusFile::keep_fresh(Journal& journal) {
+Task<> StatusFile::keep_current(StateFile& state_file) {
   for (;;) {
     Rendering rendering = render();
-    co_await journal.flushed();
+    co_await state_file.flushed();
     publish(std::move(rendering));
-    co_await io::race(new_headline_.wait(), io::sleep(least_status_interval));
+    co_await io::race(new_headline_.wait(), io::sleep(min_status_interval));
     const bool draining = core::phase_of(sink_.state()) == core::Phase::draining;
     co_await io::race(stale_.wait(), io::sleep(draining ? draining_status_interval : resting_status_interval));
   }

@@ -1,6 +1,7 @@
 #include "lastcall/daemon/workload_runner.hpp"
 
 #include "lastcall/core/backoff.hpp"
+#include "lastcall/core/group.hpp"
 
 namespace lastcall::daemon {
 namespace {
@@ -10,48 +11,61 @@ namespace event = core::event;
 using core::Answer;
 using core::YesNo;
 
-/// Each call has a limit of its own. This one only ends a step that is made of very many slow ones.
-constexpr Duration longest_step = 10min;
+/// Each call has its own timeout. This one is for a step that makes very many slow calls.
+constexpr Duration step_timeout = 10min;
 
-/// Shorter than the time that the launch gate allows itself past its timeout.
-constexpr Duration longest_readiness_check = 90s;
+/// Shorter than the time that the launch gate waits after its own timeout.
+constexpr Duration readiness_timeout = 90s;
 
 /// Shorter than `lastcall drain --dry-run` waits.
-constexpr Duration longest_survey = 2min;
+constexpr Duration dry_run_timeout = 2min;
 
+/// Discovery is local, and goes on for as long as a scheduler might still be installed.
 constexpr Backoff discovery_backoff{250ms, 30s};
 
 constexpr const char* presence_unknown = "cannot tell whether it is installed, as the disk does not answer";
 
 Task<Answer> bounded(Task<Answer> step) {
   Answer answer;
-  co_await io::race(io::store(std::move(step), answer), io::sleep(longest_step));
+  co_await io::race(io::store(std::move(step), answer), io::sleep(step_timeout));
   co_return answer;
 }
 
 }  // namespace
 
-/// One workload, and its line to the core.
+/// One workload, and its link to the core.
 class WorkloadRunner::Slot final : public workload::WorkloadEvents {
  public:
   Slot(io::Scope& scope, EventSink& sink, core::WorkloadId id, std::unique_ptr<workload::Workload> work)
       : workload(std::move(work)), scope_(scope), sink_(sink), id_(id), name_(workload->traits().name) {}
 
-  [[nodiscard]] std::string record() const override {
-    const auto& marks = sink_.state().facts.marks;
-    return marks.contains(name_) ? marks.at(name_) : "";
+  [[nodiscard]] std::string undo_record() const override {
+    const auto& undo_records = sink_.state().persistent.undo_records;
+    return undo_records.contains(name_) ? undo_records.at(name_) : "";
   }
-  void set_record(std::string record) override { sink_.feed(event::Remembered{id_, std::move(record)}); }
+  void set_undo_record(std::string record) override { sink_.feed(event::UndoRecorded{id_, std::move(record)}); }
   Task<> saved() override { return sink_.until_saved(); }
   void list(std::vector<core::Item> items) override { sink_.feed(event::ItemsListed{id_, std::move(items)}); }
   void changed(core::Item item) override { sink_.feed(event::ItemChanged{id_, std::move(item)}); }
   void gone(std::string id) override { sink_.feed(event::ItemGone{id_, std::move(id)}); }
-  void note(core::Problem problem) override { sink_.feed(event::ProblemSeen{std::move(problem)}); }
+  void report(core::Problem problem) override { sink_.feed(event::ProblemSeen{std::move(problem)}); }
   void spawn(Task<> task) override { scope_.spawn(std::move(task)); }
 
-  [[nodiscard]] Task<> discover() const {
+  Task<Result<std::optional<std::string>>> group() override {
+    if (!core::group_name(sink_.state())) {
+      sink_.feed(event::GroupNeeded{});
+      while (sink_.state().group.instance.retry.in_flight) co_await sink_.next_group_reply();
+    }
+    co_return core::group_name(sink_.state());
+  }
+
+  Task<> wait_for_group() override {
+    while (!core::group_name(sink_.state())) co_await sink_.next_group_reply();
+  }
+
+  Task<> discover() {
     for (int tries = 0;; ++tries) {
-      const Answer answer = co_await workload->discover();
+      const Answer answer = co_await workload->discover(*this);
       if (!answer.is(core::Status::not_yet)) co_return;
       co_await io::sleep(discovery_backoff.pause(tries));
     }
@@ -86,25 +100,25 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
     core::Readiness readiness{core::Wait{name_, present == YesNo::yes ? "no answer" : presence_unknown}, false,
                               YesNo::unknown};
     if (present == YesNo::yes)
-      co_await io::race(io::store(workload->ready(look_for_work), readiness), io::sleep(longest_readiness_check));
+      co_await io::race(io::store(workload->ready(look_for_work), readiness), io::sleep(readiness_timeout));
     co_return readiness;
   }
 
-  [[nodiscard]] Task<Result<std::vector<core::Item>>> survey() const {
+  Task<Result<std::vector<core::Item>>> dry_run() {
     const YesNo present = co_await workload->present();
-    if (present == YesNo::no) co_return success;
+    if (present == YesNo::no) co_return std::vector<core::Item>{};
     if (present == YesNo::unknown) co_return Failure{Cause::transient, presence_unknown};
-    co_return co_await io::within(longest_survey, workload->survey());
+    co_return co_await io::within(dry_run_timeout, workload->dry_run(*this));
   }
 
-  /// Starts its watch or a removal, which a Dismiss ends.
+  /// Starts a watch or a removal, which a Cancel action ends.
   void start(Task<> task) {
     std::erase_if(jobs_, [](const io::Job& job) { return !job.running(); });
     const io::Job job = scope_.spawn(std::move(task));
     jobs_.push_back(job);
   }
 
-  void dismiss() {
+  void cancel() {
     for (const io::Job& job : std::exchange(jobs_, {})) job.cancel();
   }
 
@@ -113,7 +127,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
  private:
   [[nodiscard]] Task<Answer> if_present(Task<Answer> step) const {
     const YesNo present = co_await workload->present();
-    if (present == YesNo::no) co_return Answer::nothing_to_do();  // it may yet be installed
+    if (present == YesNo::no) co_return Answer::nothing_to_do();  // it may still be installed later
     if (present == YesNo::unknown) co_return Answer::unknown(presence_unknown);
     co_return co_await std::move(step);
   }
@@ -170,7 +184,7 @@ void WorkloadRunner::perform(const action::Remove& remove) {
   remover.start(remover.remove(remove.request));
 }
 
-void WorkloadRunner::perform(const action::Dismiss& dismiss) { slot(dismiss.workload).dismiss(); }
+void WorkloadRunner::perform(const action::Cancel& cancel) { slot(cancel.workload).cancel(); }
 
 Task<std::vector<core::Readiness>> WorkloadRunner::ready(bool look_for_work) {
   std::vector<Task<core::Readiness>> checks;
@@ -179,11 +193,11 @@ Task<std::vector<core::Readiness>> WorkloadRunner::ready(bool look_for_work) {
   return io::gather(std::move(checks));
 }
 
-Task<std::vector<Result<std::vector<core::Item>>>> WorkloadRunner::survey() {
-  std::vector<Task<Result<std::vector<core::Item>>>> surveys;
-  surveys.reserve(slots_.size());
-  for (const auto& each : slots_) surveys.push_back(each->survey());
-  return io::gather(std::move(surveys));
+Task<std::vector<Result<std::vector<core::Item>>>> WorkloadRunner::dry_run() {
+  std::vector<Task<Result<std::vector<core::Item>>>> dry_runs;
+  dry_runs.reserve(slots_.size());
+  for (const auto& each : slots_) dry_runs.push_back(each->dry_run());
+  return io::gather(std::move(dry_runs));
 }
 
 }  // namespace lastcall::daemon

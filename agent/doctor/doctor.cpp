@@ -1,7 +1,9 @@
 #include "lastcall/doctor/doctor.hpp"
 
-#include "lastcall/daemon/hooks.hpp"
+#include "lastcall/daemon/hook_folder.hpp"
 #include "lastcall/doctor/audit.hpp"
+#include "lastcall/workload/ecs/ecs.hpp"
+#include "lastcall/workload/registry.hpp"
 
 namespace lastcall::doctor {
 namespace {
@@ -22,6 +24,10 @@ Finding check_credentials(const Result<aws::Credentials>& credentials, bool from
           "# Terraform, in the launch template\niam_instance_profile {\n  name = PROFILE\n}"};
 }
 
+bool is_configured(const workload::Descriptor& descriptor, const config::Config& config) {
+  return std::ranges::any_of(descriptor.keys, [&](const config::Key& key) { return key.get(config) != key.get({}); });
+}
+
 bool has_drain_hooks(const io::Path& hooks_dir) {
   return std::ranges::any_of(
       std::array{core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain},
@@ -30,43 +36,44 @@ bool has_drain_hooks(const io::Path& hooks_dir) {
 
 }  // namespace
 
-Task<Findings> examine(workload::Host& host, const workload::Workloads& workloads, std::optional<std::string> group) {
-  if (group) co_return co_await check_named_group(host, *group);
+Task<Findings> run_checks(Clients& clients, const config::Config& config, std::optional<std::string> group) {
+  if (group) co_return co_await check_named_group(clients.api, config, *group);
 
-  Findings findings = co_await check_metadata(host);
+  Findings findings = co_await check_metadata(clients.instance);
   const auto add = [&](const Findings& more) { findings.insert(findings.end(), more.begin(), more.end()); };
-  const bool on_ec2 = host.instance.known_identity().has_value();
-  findings.push_back(check_configuration(host.config));
-  add(check_hooks(host.config.hooks_dir));
-  findings.push_back(check_service(host.config));
+  const bool on_ec2 = clients.instance.known_identity().has_value();
+  findings.push_back(check_configuration(config));
+  add(check_hooks(config.hooks_dir));
+  findings.push_back(check_service(config));
   add(check_other_handlers());
   if (on_ec2) {
-    const auto credentials = co_await host.instance.credentials();
-    findings.push_back(check_credentials(credentials, host.instance.uses_role()));
+    const auto credentials = co_await clients.instance.credentials();
+    findings.push_back(check_credentials(credentials, clients.instance.uses_role()));
   }
 
   std::vector<Task<Findings>> checks;
-  bool idle = !has_drain_hooks(host.config.hooks_dir);
+  bool idle = !has_drain_hooks(config.hooks_dir);
   bool ecs = false;
-  for (const auto& workload : workloads) {
-    const core::Traits traits = workload->traits();
+  for (const workload::Descriptor& descriptor : workload::descriptors()) {
+    const auto workload = descriptor.create(clients, config);
     const core::YesNo present = co_await workload->present();
     if (present == core::YesNo::no) continue;
-    idle &= traits.role == core::Role::traffic && host.config.load_balancer.target_groups.empty();
-    ecs |= traits.name == "ecs";
-    if (on_ec2 || traits.role != core::Role::traffic) checks.push_back(bounded(traits.name, workload->examine()));
+    const bool traffic = workload->traits().role == core::Role::traffic;
+    idle &= traffic && !is_configured(descriptor, config);
+    ecs |= descriptor.name == workload::ecs::workload_name;
+    if (on_ec2 || !traffic) checks.push_back(bounded(std::string{descriptor.name}, descriptor.check(clients, config)));
   }
-  if (on_ec2) checks.push_back(bounded("group", check_own_capacity(host, ecs, idle)));
+  if (on_ec2) checks.push_back(bounded("group", check_own_capacity(clients.api, config, ecs, idle)));
   const std::vector<Findings> results = co_await io::gather(std::move(checks));
   std::ranges::for_each(results, add);
-  if (const auto& refusal = host.api.refusal(); refusal && on_ec2) {
+  if (const auto& refusal = clients.api.refusal(); refusal && on_ec2) {
     *std::ranges::find(findings, "credentials", &Finding::id) = {
         "credentials", Grade::fail, fmt::format("AWS refuses them ({}), so no call works", refusal->message),
         "aws sts get-caller-identity   # and unset AWS_ACCESS_KEY_ID to use the instance's role"};
   }
   if (!on_ec2) add(skip_audit("this instance is unknown; to check a group from elsewhere, name it with --group", ""));
 
-  // A workload can know of another handler that the look at processes missed.
+  // A workload's check can find another handler that the process list did not show.
   if (std::ranges::count(findings, "other-handler", &Finding::id) > 1) {
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.id == "other-handler" && finding.grade == Grade::ok; });

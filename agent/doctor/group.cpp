@@ -1,5 +1,6 @@
 #include "lastcall/core/group.hpp"
 
+#include "lastcall/aws/autoscaling.hpp"
 #include "lastcall/aws/ec2.hpp"
 #include "lastcall/doctor/audit.hpp"
 #include "lastcall/doctor/doctor.hpp"
@@ -17,53 +18,50 @@ Findings unreadable(const Failure& failure) {
                     failure.cause == Cause::denied && !failure.code.empty() ? workload::policy_fix() : "");
 }
 
-Task<Findings> judge(workload::Host& host, Capacity capacity) {
-  const auto& self = host.instance.known_identity();
+Task<Findings> audit_capacity(aws::Api& api, const config::Config& config, Capacity capacity) {
+  const auto& self = api.instance().known_identity();
   std::vector<std::string> architectures{"x86_64", "arm64"};
   if (self && !self->architecture.empty()) architectures.assign(1, self->architecture);
 
   std::vector<Task<Result<std::set<std::string>>>> questions;
   if (!capacity.spot) capacity.requirements.clear();
   for (const json::Value& requirements : capacity.requirements)
-    questions.push_back(aws::ec2::matching_types(host.api, requirements, architectures));
+    questions.push_back(aws::ec2::matching_types(api, requirements, architectures));
   auto answers = co_await io::gather(std::move(questions));
   for (auto& types : answers) {
     if (types) capacity.types.merge(*types);
     if (!types) capacity.types_unknown = types.error();
   }
-  co_return audit(capacity, host.config.core);
+  co_return audit(capacity, config.core);
 }
 
-Task<Findings> check_fleet(workload::Host& host) {
-  Result<std::string> fleet;
-  Result<std::string> spot_fleet;
-  co_await io::all(io::store(aws::ec2::own_tag(host.api, "aws:ec2:fleet-id"), fleet),
-                   io::store(aws::ec2::own_tag(host.api, "aws:ec2spot:fleet-request-id"), spot_fleet));
+Task<Findings> check_fleet(aws::Api& api, const config::Config& config) {
+  const auto [fleet, spot_fleet] = co_await io::gather(aws::ec2::own_tag(api, "aws:ec2:fleet-id"),
+                                                       aws::ec2::own_tag(api, "aws:ec2spot:fleet-request-id"));
   if (spot_fleet && !spot_fleet->empty()) {
-    const auto found = co_await aws::ec2::describe_spot_fleet(host.api, *spot_fleet);
+    const auto found = co_await aws::ec2::describe_spot_fleet(api, *spot_fleet);
     if (!found) co_return unreadable(found.error());
-    co_return co_await judge(host, read_spot_fleet(*found, *spot_fleet));
+    co_return co_await audit_capacity(api, config, read_spot_fleet(*found, *spot_fleet));
   }
   if (!fleet) co_return unreadable(fleet.error());
   if (fleet->empty()) co_return skip_audit("this instance is in no group or fleet", "");
-  const auto found = co_await aws::ec2::describe_fleet(host.api, *fleet);
+  const auto found = co_await aws::ec2::describe_fleet(api, *fleet);
   if (!found) co_return unreadable(found.error());
-  co_return co_await judge(host, read_fleet(*found, *fleet));
+  co_return co_await audit_capacity(api, config, read_fleet(*found, *fleet));
 }
 
-Task<Findings> check_hook_use(workload::Host& host, std::string group, Hooks hooks, bool idle) {
+Task<Findings> check_hook_use(aws::Api& api, const config::Config& config, std::string group, Hooks hooks, bool idle) {
   Findings findings{workload::permission_finding("autoscaling:DescribeLifecycleHooks", without_value(hooks),
                                                  Grade::warn, "no lifecycle hook is found, held or released")};
   if (!hooks) co_return findings;
-  std::erase_if(*hooks, [&](const core::LifecycleHook& hook) {
-    return !core::is_ours(host.config.core.lifecycle_hooks, hook.name);
-  });
+  std::erase_if(
+      *hooks, [&](const core::LifecycleHook& hook) { return !core::is_ours(config.core.lifecycle_hooks, hook.name); });
   if (hooks->empty()) co_return findings;
 
-  Result<> heartbeat;
-  Result<> complete;
-  co_await io::all(io::store(host.autoscaling.signal_hook(group, no_hook, std::nullopt), heartbeat),
-                   io::store(host.autoscaling.signal_hook(group, no_hook, core::Verdict::proceed), complete));
+  aws::AutoScaling autoscaling{api};
+  const auto [heartbeat, complete] =
+      co_await io::gather(autoscaling.signal_hook(group, no_hook, std::nullopt),
+                          autoscaling.signal_hook(group, no_hook, core::LifecycleResult::proceed));
   findings.push_back(workload::permission_finding("autoscaling:RecordLifecycleActionHeartbeat", heartbeat, Grade::fail,
                                                   "a drain is cut off at the hook's timeout"));
   findings.push_back(
@@ -78,7 +76,7 @@ Task<Findings> check_hook_use(workload::Host& host, std::string group, Hooks hoo
                      terminating->name),
          fmt::format(
              "# in /etc/lastcall/config.toml\nsystemd.units = [\"my-app.service\"]\n# or put a script in {}/drain.d",
-             host.config.hooks_dir.native())});
+             config.hooks_dir.native())});
   }
   co_return findings;
 }
@@ -92,19 +90,20 @@ Capacity with_hooks(Capacity capacity, const Hooks& hooks) {
 
 }  // namespace
 
-Task<Findings> check_named_group(workload::Host& host, std::string group) {
-  Result<json::Value> described;
-  Hooks hooks;
-  co_await io::all(io::store(host.autoscaling.describe_group(group), described),
-                   io::store(host.autoscaling.describe_hooks(group), hooks));
-  if (described) co_return co_await judge(host, with_hooks(read_group(*described, std::nullopt), hooks));
+Task<Findings> check_named_group(aws::Api& api, const config::Config& config, std::string group) {
+  aws::AutoScaling autoscaling{api};
+  const auto [described, hooks] =
+      co_await io::gather(autoscaling.describe_group(group), autoscaling.describe_hooks(group));
+  if (described)
+    co_return co_await audit_capacity(api, config, with_hooks(read_group(*described, std::nullopt), hooks));
   if (described.error().code.starts_with("AccessDenied")) co_return unreadable(described.error());
   co_return Findings(1, {"group", Grade::fail, described.error().message,
                          "aws autoscaling describe-auto-scaling-groups   # with the same AWS_REGION and keys"});
 }
 
-Task<Findings> check_own_capacity(workload::Host& host, bool ecs, bool idle) {
-  const auto member = co_await host.autoscaling.describe_instance();
+Task<Findings> check_own_capacity(aws::Api& api, const config::Config& config, bool ecs, bool idle) {
+  aws::AutoScaling autoscaling{api};
+  const auto member = co_await autoscaling.describe_instance();
   Findings findings{workload::permission_finding("autoscaling:DescribeAutoScalingInstances", without_value(member),
                                                  Grade::warn,
                                                  "the group is not found, and no lifecycle hook is held or released")};
@@ -112,24 +111,21 @@ Task<Findings> check_own_capacity(workload::Host& host, bool ecs, bool idle) {
     findings.insert(findings.end(), more.begin(), more.end());
     return findings;
   };
-  // A group's instances can carry a fleet's tag too, so a fleet is only looked for where there is known to be no group.
+  // A group's instances can also have a fleet's tag, so look for a fleet only if there is known to be no group.
   if (!member) co_return with(unreadable(member.error()));
-  if (!*member) co_return with(co_await check_fleet(host));
+  if (!*member) co_return with(co_await check_fleet(api, config));
 
   const std::string group = (*member)->group;
-  Result<json::Value> described;
-  Hooks hooks;
-  Result<std::string> life_cycle;
-  co_await io::all(io::store(host.autoscaling.describe_group(group), described),
-                   io::store(host.autoscaling.describe_hooks(group), hooks),
-                   io::store(host.instance.imds().text("meta-data/instance-life-cycle"), life_cycle));
-  with(co_await check_hook_use(host, group, hooks, idle));
+  const auto [described, hooks] =
+      co_await io::gather(autoscaling.describe_group(group), autoscaling.describe_hooks(group));
+  const auto life_cycle = co_await api.instance().imds().text("meta-data/instance-life-cycle");
+  with(co_await check_hook_use(api, config, group, hooks, idle));
   if (!described) co_return with(unreadable(described.error()));
 
   Capacity capacity = with_hooks(read_group(*described, life_cycle && *life_cycle == "spot"), hooks);
   capacity.ecs |= ecs;
-  capacity.protects_instances |= host.autoscaling.protected_from_scale_in();
-  co_return with(co_await judge(host, std::move(capacity)));
+  capacity.protects_instances |= (*member)->protected_from_scale_in;
+  co_return with(co_await audit_capacity(api, config, std::move(capacity)));
 }
 
 }  // namespace lastcall::doctor

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "lastcall/core/scripts.hpp"
-#include "lastcall/daemon/folders.hpp"
-#include "lastcall/daemon/hooks.hpp"
+#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/status_file.hpp"
 #include "lastcall/doctor/doctor.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/systemd.hpp"
@@ -19,8 +19,8 @@ std::string first_line(const io::Path& path) {
   return text.substr(0, text.find('\n'));
 }
 
-/// What would keep the kernel from running it, and the mend.
-std::optional<std::pair<std::string, std::string>> launch_fault(const io::Path& path) {
+/// Why the kernel could not run it, and the fix.
+std::optional<std::pair<std::string, std::string>> exec_problem(const io::Path& path) {
   const std::string line = first_line(path);
   const std::string file = io::shell_quote(path);
   if (line.starts_with("\177ELF")) return std::nullopt;
@@ -62,11 +62,9 @@ Findings check_hooks(const io::Path& hooks_dir) {
       };
       const io::Path path = daemon::stage_folder(hooks_dir, stage) / script.name;
       if (const auto& refusal = script.refusal) {
-        constexpr std::string_view mend = "; mend with: ";
-        const std::size_t at = refusal->cause.find(mend);
-        add(refusal->effect == core::Effect::noted ? Grade::warn : Grade::fail, refusal->cause.substr(0, at),
-            at == std::string::npos ? "ls -l " + io::shell_quote(path) : refusal->cause.substr(at + mend.size()));
-      } else if (const auto fault = launch_fault(path)) {
+        add(refusal->effect == core::Effect::noted ? Grade::warn : Grade::fail, refusal->cause,
+            refusal->fix.empty() ? "ls -l " + io::shell_quote(path) : refusal->fix);
+      } else if (const auto fault = exec_problem(path)) {
         add(Grade::fail, fault->first, fault->second);
       } else {
         ++sound;
@@ -81,7 +79,7 @@ Finding check_service(const config::Config& config) {
   const bool installed = io::exists("/run/systemd/system") && io::systemd::unit_installed("lastcall.service");
   const bool enabled = io::exists("/etc/systemd/system/multi-user.target.wants/lastcall.service");
   const char* fix = "systemctl enable --now lastcall";
-  if (!daemon::agent_is_running(config)) {
+  if (!io::is_in_use(config.run_dir)) {
     return {"service", installed ? Grade::fail : Grade::warn, "the agent is not running, so no notice is seen", fix};
   }
   const auto status = daemon::read_status_file(config);
@@ -121,11 +119,9 @@ Findings check_other_handlers() {
   return findings;
 }
 
-Task<Findings> check_metadata(workload::Host& host) {
-  Result<aws::Imds::Body> reply;
-  Result<aws::Identity> self;
-  co_await io::all(io::store(host.instance.imds().get("meta-data/spot/instance-action"), reply),
-                   io::store(host.instance.identity(), self));
+Task<Findings> check_metadata(aws::Instance& instance) {
+  const auto [reply, self] =
+      co_await io::gather(instance.imds().get("meta-data/spot/instance-action"), instance.identity());
   if (!reply || !self) {
     co_return Findings{
         {"metadata", Grade::fail, (reply ? self.error() : reply.error()).message + "; no notice can be seen",
@@ -134,8 +130,8 @@ Task<Findings> check_metadata(workload::Host& host) {
         {"clock", Grade::skip, "the metadata service gave no time to compare"}};
   }
   Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};
-  if (host.instance.clock_is_confirmed()) {
-    const Duration off = std::chrono::abs(host.instance.now().wall - io::now().wall);
+  if (instance.clock_is_confirmed()) {
+    const Duration off = std::chrono::abs(instance.now().wall - io::now().wall);
     clock =
         off <= clock_tolerance
             ? Finding{"clock", Grade::ok, "within 5s of the metadata service's"}

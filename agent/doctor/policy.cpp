@@ -1,85 +1,74 @@
 #include "lastcall/doctor/policy.hpp"
 
-#include "lastcall/aws/ecs.hpp"
-#include "lastcall/io/text.hpp"
+#include "lastcall/aws/autoscaling.hpp"
+#include "lastcall/workload/registry.hpp"
 
 namespace lastcall::doctor {
 namespace {
 
-constexpr Duration patience = 3s;
+using workload::Permissions;
+using workload::PolicyScope;
 
-Task<> learn_from_aws(workload::Host& host, Reach& reach) {
-  const auto self = co_await host.instance.identity();
+Task<> narrow_by_instance(workload::Clients& clients, PolicyScope& scope) {
+  const auto self = co_await clients.instance.identity();
   if (!self) co_return;
-  if (reach.region == "*") reach.region = self->region;
-  if (!self->account.empty()) reach.account = self->account;
-  if (reach.group == "*") {
-    // The role may well have no permission yet, which is what this policy is for.
-    const auto tagged = co_await host.instance.imds().text("meta-data/tags/instance/aws:autoscaling:groupName");
-    if (tagged && !tagged->empty()) reach.group = *tagged;
-    const auto described = co_await host.autoscaling.group_name();
-    if (described && *described) reach.group = **described;
-  }
-  if (reach.group == "*" || !reach.target_groups.empty() || host.config.load_balancer.enabled == config::Enabled::no)
-    co_return;
-  if (const auto attached = co_await host.autoscaling.target_groups(reach.group)) reach.target_groups = *attached;
+  scope.on_ec2 = true;
+  if (scope.region == "*") scope.region = self->region;
+  if (!self->account.empty()) scope.account = self->account;
+  if (scope.group != "*") co_return;
+  // The tag needs no permission, and a role that is waiting for this policy may have none.
+  const auto tagged = co_await clients.instance.imds().text("meta-data/tags/instance/aws:autoscaling:groupName");
+  if (tagged && !tagged->empty()) scope.group = *tagged;
+  aws::AutoScaling autoscaling{clients.api};
+  const auto member = co_await autoscaling.describe_instance();
+  if (member && *member) scope.group = (*member)->group;
 }
 
-Task<> learn_cluster(workload::Host& host, Reach& reach) {
-  const auto ecs = workload::make_ecs(host);
-  const core::YesNo present = co_await ecs->present();
-  if (present == core::YesNo::no) co_return;
-  reach.ecs_cluster = "*";
-  const auto registration = co_await aws::ecs::registration(host.http, host.config.ecs.agent_endpoint);
-  if (registration) reach.ecs_cluster = io::after_last(registration->cluster, '/');
+Permissions lifecycle_permissions(const config::Config& config, const PolicyScope& scope) {
+  Permissions needed{
+      {"FindOwnGroup", {"autoscaling:DescribeAutoScalingInstances", "autoscaling:DescribeLifecycleHooks"}}};
+  if (config.core.lifecycle_hooks.empty()) return needed;
+  needed.push_back({"HoldOwnLifecycleHooks",
+                    {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"},
+                    {scope.arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/" + scope.group)}});
+  return needed;
+}
+
+Permissions doctor_permissions() {
+  return {{"Doctor",
+           {"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeFleets", "ec2:DescribeSpotFleetRequests",
+            "ec2:DescribeTags", "ec2:GetInstanceTypesFromInstanceRequirements"}}};
+}
+
+json::Value to_policy(const std::vector<Permissions>& parts) {
+  json::array statements;
+  for (const Permissions& part : parts) {
+    for (const auto& [id, actions, resources] : part)
+      statements.push_back(
+          {{"Sid", id}, {"Effect", "Allow"}, {"Action", json::from(actions)}, {"Resource", json::from(resources)}});
+  }
+  return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
 }
 
 }  // namespace
 
-Task<Reach> learn_reach(workload::Host& host, std::optional<std::string> group) {
-  Reach reach{.group = group.value_or("*"), .target_groups = host.config.load_balancer.target_groups};
-  if (std::string region = host.instance.environment().region(); !region.empty()) reach.region = std::move(region);
-  co_await io::race(io::all(learn_cluster(host, reach), learn_from_aws(host, reach)), io::sleep(patience));
-  co_return reach;
+Task<PolicyScope> find_policy_scope(workload::Clients& clients, std::optional<std::string> group) {
+  PolicyScope scope{.group = group.value_or("*")};
+  if (std::string region = clients.instance.environment().region(); !region.empty()) scope.region = std::move(region);
+  co_await io::race(narrow_by_instance(clients, scope), io::sleep(PolicyScope::lookup_timeout));
+  co_return scope;
 }
 
-json::Value policy(const config::Config& config, const Reach& reach, bool with_doctor) {
-  using Names = std::vector<std::string>;
-  json::array statements;
-  const auto allow = [&](std::string_view sid, const Names& actions, const Names& resources) {
-    statements.push_back(
-        {{"Sid", sid}, {"Effect", "Allow"}, {"Action", json::from(actions)}, {"Resource", json::from(resources)}});
-  };
-  const auto arn = [&](std::string_view service, std::string_view resource) {
-    return Names{fmt::format("arn:{}:{}:{}:{}:{}", aws::partition_of(reach.region).name, service, reach.region,
-                             reach.account, resource)};
-  };
-  const Names anything{"*"};  // Describe calls cannot be narrowed
-
-  allow("FindOwnGroup", {"autoscaling:DescribeAutoScalingInstances", "autoscaling:DescribeLifecycleHooks"}, anything);
-  if (!config.core.lifecycle_hooks.empty()) {
-    allow("HoldOwnLifecycleHooks",
-          {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"},
-          arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/" + reach.group));
+Task<json::Value> policy(workload::Clients& clients, const config::Config& config, PolicyScope scope,
+                         bool with_doctor) {
+  std::vector<Task<Permissions>> lookups;
+  for (const workload::Descriptor& descriptor : workload::descriptors()) {
+    if (descriptor.permissions) lookups.push_back(descriptor.permissions(clients, config, scope));
   }
-  if (config.load_balancer.enabled != config::Enabled::no) {
-    allow("FindTargets", {"autoscaling:DescribeAutoScalingGroups", "elasticloadbalancing:DescribeTargetHealth"},
-          anything);
-    allow("LeaveTargetGroups", {"elasticloadbalancing:DeregisterTargets", "elasticloadbalancing:RegisterTargets"},
-          reach.target_groups.empty() ? arn("elasticloadbalancing", "targetgroup/*") : reach.target_groups);
-  }
-  if (const auto& cluster = reach.ecs_cluster) {
-    allow("DrainContainerInstance", {"ecs:DescribeContainerInstances", "ecs:UpdateContainerInstancesState"},
-          arn("ecs", fmt::format("container-instance/{}/*", *cluster)));
-    allow("StopTasks", {"ecs:StopTask"}, arn("ecs", fmt::format("task/{}/*", *cluster)));
-  }
-  if (with_doctor) {
-    allow("Doctor",
-          {"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeFleets", "ec2:DescribeSpotFleetRequests",
-           "ec2:DescribeTags", "ec2:GetInstanceTypesFromInstanceRequirements"},
-          anything);
-  }
-  return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
+  std::vector<Permissions> parts = co_await io::gather(std::move(lookups));
+  parts.insert(parts.begin(), lifecycle_permissions(config, scope));
+  if (with_doctor) parts.push_back(doctor_permissions());
+  co_return to_policy(parts);
 }
 
 }  // namespace lastcall::doctor

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "lastcall/daemon/agent.hpp"
-#include "lastcall/io/clock.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
 
@@ -33,60 +32,61 @@ class TemporaryFolder {
   io::Path path_;
 };
 
-/// Where no script could run from here, as on a noexec /tmp, the drill goes on with none.
+/// If scripts cannot run from here, as on a noexec /tmp, the drill runs without them.
 void write_sample_hooks(const io::Path& hooks_dir, const Scenario& scenario) {
   const auto write = [&](Stage stage, const char* name, std::string_view body) {
     const io::Path path = daemon::stage_folder(hooks_dir, stage) / name;
     const bool written = io::make_folder(hooks_dir, 0700) && io::make_folder(path.parent_path(), 0700) &&
                          io::write_file(path, fmt::format("#!/bin/sh\n{}\n", body), 0700);
-    if (written && (access(path.c_str(), X_OK) != 0 || !io::exists("/bin/sh") || !io::check_trust(path)))
+    if (written &&
+        (io::file_type(path) != io::FileType::executable || !io::exists("/bin/sh") || !io::check_trust(path)))
       unlink(path.c_str());
   };
   write(Stage::launch, "10-warm-up", "echo 'filling the cache'; sleep 1");
-  if (scenario.cast) return;
+  if (scenario.scheduler) return;
   write(Stage::pre_drain, "10-refuse-work", "echo 'taking no new jobs'");
   write(Stage::drain, "10-checkpoint", "echo 'saving the running job'; sleep 2");
   write(Stage::post_drain, "10-flush-logs", "echo 'shipping the last logs'");
 }
 
-Task<io::Reply> ask_cloud(Cloud& cloud, io::Incoming request) { co_return cloud.answer(request); }
+Task<io::Reply> serve_cloud(Cloud& cloud, io::Incoming request) { co_return cloud.answer(request); }
 
-class Show {
+class Timeline {
  public:
-  Show(const Scenario& scenario, const Options& options, Cloud& cloud, const daemon::Agent& agent)
+  Timeline(const Scenario& scenario, const Options& options, Cloud& cloud, const daemon::Agent& agent)
       : scenario_(scenario), options_(options), cloud_(cloud), agent_(agent) {
-    log::divert([this](log::Level level, std::string_view text) { tell(level, text); });
+    log::redirect([this](log::Level level, std::string_view text) { print_entry(level, text); });
   }
-  Show(const Show&) = delete;
-  Show& operator=(const Show&) = delete;
-  ~Show() { log::divert({}); }
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+  ~Timeline() { log::redirect({}); }
 
-  /// Gives whether it reached its end.
+  /// Returns whether the scenario reached its end.
   Task<bool> play(Duration window) {
-    if (scenario_.launching) tell(std::nullopt, "the group launches this instance");
-    for (const Cue& cue : scenario_.cues) {
-      co_await io::sleep(began_ + cue.at - io::now().mono);
-      tell(std::nullopt, cue.told);
-      cue.act(cloud_, window);
+    if (scenario_.launching) print_entry(std::nullopt, "the group launches this instance");
+    for (const Step& step : scenario_.steps) {
+      co_await io::sleep(began_ + step.at - io::now().mono);
+      print_entry(std::nullopt, step.description);
+      step.act(cloud_, window);
     }
     const Instant limit = io::now().mono + window + 1s;
     while (!over() && io::now().mono < limit) co_await io::sleep(20ms);
-    if (cloud_.state() == "Terminating:Proceed") tell(std::nullopt, "the group terminates the instance");
+    if (cloud_.state() == "Terminating:Proceed") print_entry(std::nullopt, "the group terminates the instance");
     if (scenario_.launching && cloud_.state() == "InService")
-      tell(std::nullopt, "the group puts the instance in service");
+      print_entry(std::nullopt, "the group puts the instance in service");
     co_return over();
   }
 
  private:
   [[nodiscard]] bool over() const {
     const core::State& state = agent_.state();
-    return core::phase_of(state) == scenario_.ends_in && state.runners.empty() && !cloud_.state().ends_with(":Wait");
+    return core::phase_of(state) == scenario_.ends_in && state.stages.empty() && !cloud_.state().ends_with(":Wait");
   }
 
-  void tell(std::optional<log::Level> level, std::string_view text) const {
-    const Moment now = agent_.now();
-    if (level != log::Level::debug && options_.tell)
-      options_.tell({now.mono - began_, core::view(agent_.state(), now).time_left, level, text});
+  void print_entry(std::optional<log::Level> level, std::string_view text) const {
+    const Timestamp now = agent_.now();
+    if (level != log::Level::debug && options_.print_entry)
+      options_.print_entry({now.mono - began_, core::view(agent_.state(), now).time_left, level, text});
   }
 
   const Scenario& scenario_;
@@ -96,14 +96,16 @@ class Show {
   Instant began_ = io::now().mono;
 };
 
-Task<> direct(Show& show, Duration window, io::Flag& interrupted, bool& finished, io::Flag& stop) {
-  co_await io::race(io::store(show.play(window), finished), interrupted.wait());
+Task<> play_then_stop(Timeline& timeline, Duration window, io::AsyncEvent& interrupted, bool& finished,
+                      io::AsyncEvent& stop) {
+  co_await io::race(io::store(timeline.play(window), finished), interrupted.wait());
   stop.set();
 }
 
 }  // namespace
 
-Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options, io::Flag& interrupted) {
+Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options,
+                                   io::AsyncEvent& interrupted) {
   const auto folder = TemporaryFolder::make();
   if (!folder) co_return folder.error();
   const TemporaryFolder cleanup{*folder};
@@ -112,27 +114,29 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
                         .run_dir = *folder / "run",
                         .hooks_dir = options.hooks.value_or(*folder / "hooks")};
   config.core.launch_timeout = window;
+  config.launch_waits_for_cloud_init = false;
+  config.hook_env["LASTCALL_DRILL"] = "1";
   if (!options.hooks) write_sample_hooks(config.hooks_dir, scenario);
 
   Cloud cloud{window};
   if (scenario.launching) cloud.launch();
   io::Scope server{loop};
   const auto port = io::serve(server, io::Address{"127.0.0.1", 0},
-                              [&](io::Incoming request) { return ask_cloud(cloud, std::move(request)); });
+                              [&](io::Incoming request) { return serve_cloud(cloud, std::move(request)); });
   if (!port) co_return port.error();
   const std::string url = fmt::format("http://127.0.0.1:{}", *port);
-  workload::Host host{loop, std::move(config),
-                      aws::Environment{{{"AWS_EC2_METADATA_SERVICE_ENDPOINT", url}, {"AWS_ENDPOINT_URL", url}}}, ""};
-  host.http.bypass_proxies();
+  // With no bus address, the agent sees neither systemd nor logind.
+  workload::Clients clients{
+      loop, aws::Environment{{{"AWS_EC2_METADATA_SERVICE_ENDPOINT", url}, {"AWS_ENDPOINT_URL", url}}}, ""};
+  clients.http.bypass_proxies();
 
   workload::Workloads workloads;
-  if (scenario.cast) workloads.push_back(make_scripted(*scenario.cast));
-  daemon::Agent agent{host, std::move(workloads), true};
-  Show show{scenario, options, cloud, agent};
-  io::Flag stop{loop};
+  if (scenario.scheduler) workloads.push_back(make_fake_workload(*scenario.scheduler));
+  daemon::Agent agent{clients, std::move(config), std::move(workloads)};
+  Timeline timeline{scenario, options, cloud, agent};
+  io::AsyncEvent stop{loop};
   bool finished = false;
-  Result<> ran;
-  co_await io::all(io::store(agent.run(stop), ran), direct(show, window, interrupted, finished, stop));
+  co_await io::all(io::ignore_result(agent.run(stop)), play_then_stop(timeline, window, interrupted, finished, stop));
   co_await server.close();
 
   if (!finished)

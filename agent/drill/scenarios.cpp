@@ -13,24 +13,24 @@ void interrupt(Cloud& cloud, Duration window) {
 void scale_in(Cloud& cloud, Duration /*window*/) { cloud.scale_in(); }
 void recommend(Cloud& cloud, Duration /*window*/) { cloud.recommend_rebalance(io::now().wall); }
 
-Actor pod(const std::string& name, Duration takes, std::string refusal = "") {
+FakeItem pod(const std::string& name, Duration takes, std::string refusal = "") {
   return {
       {.id = name, .name = "pod " + name, .grace = 2s, .askable = true, .forceable = true}, takes, std::move(refusal)};
 }
 
-Actor task(const std::string& name, Duration takes, const std::string& refusal = "") {
+FakeItem task(const std::string& name, Duration takes, const std::string& refusal = "") {
   return {{.id = name, .name = "task " + name, .grace = 2s, .forceable = true, .blocker = refusal}, takes, refusal};
 }
 
-Cast kubernetes(std::vector<Actor> pods, Duration ready_after = {}) {
+FakeScheduler kubernetes(std::vector<FakeItem> pods, Duration ready_after = {}) {
   return {"kubernetes", "the Node is cordoned", std::move(pods), ready_after};
 }
 
 }  // namespace
 
 const std::vector<Scenario>& scenarios() {
-  // The target state is polled every 2 s, so its cues come just ahead of a poll.
-  const Cue spot_notice{300ms, "EC2 wants this Spot instance back", interrupt};
+  // The target state is polled every 2 s, so its steps come just ahead of a poll.
+  const Step spot_notice{300ms, "EC2 wants this Spot instance back", interrupt};
   static const std::vector<Scenario> all{
       {"spot", "a Spot interruption runs the hooks against its deadline", 8s, {spot_notice}, Phase::drained},
       {"scale-in",
@@ -50,10 +50,10 @@ const std::vector<Scenario>& scenarios() {
        8s,
        {spot_notice},
        Phase::drained,
-       Cast{"ecs",
-            "the container instance is DRAINING",
-            {task("web-1", 1200ms), task("web-2", 1800ms),
-             task("nightly-report", 1s, "ECS does not move a standalone task")}}},
+       FakeScheduler{"ecs",
+                     "the container instance is DRAINING",
+                     {task("web-1", 1200ms), task("web-2", 1800ms),
+                      task("nightly-report", 1s, "ECS does not move a standalone task")}}},
       {"rebalance",
        "a recommendation only warns; the scale-in that follows drains",
        5s,

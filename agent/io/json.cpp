@@ -41,7 +41,7 @@ class Builder {
   static constexpr std::size_t max_key_size = boost::json::string::max_size();
   static constexpr std::size_t max_string_size = boost::json::string::max_size();
 
-  Builder(std::string list, Assembler::OnElement on_element)
+  Builder(std::string list, StreamParser::OnElement on_element)
       : list_(std::move(list)), on_element_(std::move(on_element)) {
     whole_.reset();
     element_.reset();
@@ -75,12 +75,12 @@ class Builder {
     return end_value();
   }
   bool on_key_part(Text text, std::size_t size, Error& /*error*/) {
-    note_key(text, size);
+    record_key(text, size);
     stack().push_chars(text);
     return true;
   }
   bool on_key(Text text, std::size_t size, Error& /*error*/) {
-    note_key(text, size);
+    record_key(text, size);
     stack().push_key(text);
     return true;
   }
@@ -103,7 +103,7 @@ class Builder {
   boost::json::value_stack& stack() { return in_list_ ? element_ : whole_; }
 
   /// `size` counts the key's earlier pieces too.
-  void note_key(Text text, std::size_t size) {
+  void record_key(Text text, std::size_t size) {
     if (depth_ != 1 || !on_element_) return;
     key_.resize(size - text.size());
     key_.append(text.data(), text.size());
@@ -118,7 +118,7 @@ class Builder {
   }
 
   std::string list_;
-  Assembler::OnElement on_element_;
+  StreamParser::OnElement on_element_;
   boost::json::value_stack whole_;
   boost::json::value_stack element_;
   std::string key_;  ///< the latest of the top-level object
@@ -126,24 +126,24 @@ class Builder {
   bool in_list_ = false;
 };
 
-// File names in the journal are bytes, so strings need not be UTF-8.
+// File names in the state file are bytes, so strings need not be UTF-8.
 constexpr boost::json::parse_options parse_options{.max_depth = deepest, .allow_invalid_utf8 = true};
 
 }  // namespace
 
-struct Assembler::Parser {
+struct StreamParser::Parser {
   Parser(std::string list, OnElement on_element) : events(parse_options, std::move(list), std::move(on_element)) {}
 
   boost::json::basic_parser<Builder> events;
   boost::json::error_code error;
 };
 
-Assembler::Assembler() : Assembler("", nullptr) {}
-Assembler::Assembler(std::string list, OnElement on_element)
+StreamParser::StreamParser() : StreamParser("", nullptr) {}
+StreamParser::StreamParser(std::string list, OnElement on_element)
     : parser_(std::make_unique<Parser>(std::move(list), std::move(on_element))) {}
-Assembler::~Assembler() = default;
+StreamParser::~StreamParser() = default;
 
-bool Assembler::feed(std::string_view piece) {
+bool StreamParser::feed(std::string_view piece) {
   auto& [events, error] = *parser_;
   if (error || piece.empty()) return !error;
   events.handler().held += piece.size();
@@ -152,20 +152,20 @@ bool Assembler::feed(std::string_view piece) {
   return !error;
 }
 
-Result<Value> Assembler::finish() {
+Result<Value> StreamParser::finish() {
   auto& [events, error] = *parser_;
   if (!error) events.write_some(false, nullptr, 0, error);
   if (error) return fail(Cause::invalid, "not JSON: {}", error.message());
-  return Result<Value>{success, events.handler().release()};
+  return events.handler().release();
 }
 
-std::size_t Assembler::held() const { return parser_->events.handler().held; }
+std::size_t StreamParser::held() const { return parser_->events.handler().held; }
 
 Result<Value> parse(std::string_view text) {
   if (text.empty()) return fail(Cause::invalid, "not JSON: empty");
-  Assembler assembler;
-  assembler.feed(text);
-  return assembler.finish();
+  StreamParser parser;
+  parser.feed(text);
+  return parser.finish();
 }
 
 std::string write(const Value& value) { return io::valid_utf8(boost::json::serialize(value)); }

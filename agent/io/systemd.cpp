@@ -1,7 +1,6 @@
 #include "lastcall/io/systemd.hpp"
 
 #include <fnmatch.h>
-#include <systemd/sd-daemon.h>
 
 #include "lastcall/io/text.hpp"
 
@@ -10,17 +9,17 @@ namespace {
 
 constexpr const char* service = "org.freedesktop.systemd1";
 
-/// The name that systemd lists a unit under, which an alias is not.
-Task<Result<std::string>> true_name(Bus& bus, std::string name) {
+/// The name that systemd lists a unit under, given that name or an alias.
+Task<Result<std::string>> resolve_alias(Bus& bus, std::string name) {
   const Member get_unit = manager("GetUnit");
   const std::vector<std::string> arguments{name};
   auto unit = co_await bus.call(get_unit, arguments);
-  if (failed_as(unit, Cause::absent) || unit.error().code.ends_with("InvalidArgs")) co_return name;
+  if (failed_as(unit, Cause::absent) || failed_with(unit, "org.freedesktop.DBus.Error.InvalidArgs")) co_return name;
   if (!unit) co_return unit.error();
-  const Member id{service, unit->text('o'), "org.freedesktop.systemd1.Unit", "Id"};
+  const Member id{service, json::text(unit->body, "/0"), "org.freedesktop.systemd1.Unit", "Id"};
   auto reply = co_await bus.property(id);
   if (!reply) co_return reply.error();
-  co_return reply->text();
+  co_return json::text(*reply);
 }
 
 }  // namespace
@@ -41,13 +40,9 @@ Task<Result<std::vector<Unit>>> list_units(Bus& bus) {
   auto reply = co_await bus.call(list);
   if (!reply) co_return reply.error();
   std::vector<Unit> units;
-  for (reply->enter(); reply->enter(); reply->leave()) {
-    std::array<std::string, 6> texts;  // name, description, and the load, active and sub states, and what it follows
-    for (std::string& text : texts) text = reply->text();
-    std::string path = reply->text('o');
-    reply->u32();
-    units.push_back({texts[0], texts[3], std::move(path), reply->text()});
-  }
+  // Each is: name, description, load state, active state, sub-state, followed unit, path, job id, job type, job path.
+  for (const json::Value& unit : json::list(reply->body, "/0"))
+    units.push_back({json::text(unit, "/0"), json::text(unit, "/3"), json::text(unit, "/6"), json::text(unit, "/8")});
   co_return units;
 }
 
@@ -58,7 +53,7 @@ Task<Result<std::vector<Unit>>> find_units(Bus& bus, std::vector<std::string> pa
     pattern = full_name(pattern);
     const bool plain = pattern.find_first_of("*?[") == std::string::npos;
     if (!plain || std::ranges::count(*units, pattern, &Unit::name) > 0) continue;
-    const auto listed_as = co_await true_name(bus, pattern);
+    const auto listed_as = co_await resolve_alias(bus, pattern);
     if (!listed_as) co_return listed_as.error();
     pattern = *listed_as;
   }
@@ -75,10 +70,10 @@ Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string un
   const std::vector<std::string> arguments{std::move(unit), "replace"};
   auto reply = co_await bus.call(member, arguments);
   if (!reply) co_return reply.error();
-  co_return reply->text('o');
+  co_return json::text(reply->body, "/0");
 }
 
-Task<Result<Message>> type_property(Bus& bus, Unit unit, std::string name) {
+Task<Result<json::Value>> type_property(Bus& bus, Unit unit, std::string name) {
   std::string type{after_last(unit.name, '.')};
   type[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(type[0])));
   const Member property{service, unit.path, fmt::format("{}.{}", service, type), std::move(name)};
@@ -91,8 +86,8 @@ Task<Result<std::optional<Duration>>> stop_timeout(Bus& bus, Unit unit) {
   auto reply = co_await type_property(bus, unit, name);
   if (failed_as(reply, Cause::absent)) co_return Duration{};  // a timer or a target stops at once
   if (!reply) co_return reply.error();
-  const std::uint64_t microseconds = reply->u64();
-  if (microseconds == 0 || microseconds == UINT64_MAX) co_return std::nullopt;
+  const std::int64_t microseconds = json::integer(*reply).value_or(0);
+  if (microseconds == 0 || microseconds == INT64_MAX) co_return std::nullopt;
   co_return Duration{microseconds / 1000};
 }
 
@@ -100,18 +95,11 @@ bool unit_installed(const std::string& name) {
   for (const char* folder : {"/etc/systemd/system", "/run/systemd/system", "/usr/local/lib/systemd/system",
                              "/usr/lib/systemd/system", "/lib/systemd/system"}) {
     const Path path = Path{folder} / name;
-    std::error_code ignored;
-    if (io::exists(path)) return is_regular_file(path, ignored);  // a masked one is a link to /dev/null
+    const FileType type = file_type(path);
+    if (type != FileType::missing)
+      return type == FileType::regular || type == FileType::executable;  // a masked one is a link to /dev/null
   }
   return false;
-}
-
-void notify(const std::string& state) { sd_notify(0, state.c_str()); }
-
-std::optional<Duration> watchdog_timeout() {
-  std::uint64_t microseconds = 0;
-  if (sd_watchdog_enabled(0, &microseconds) <= 0) return std::nullopt;
-  return Duration{microseconds / 1000};
 }
 
 }  // namespace lastcall::io::systemd

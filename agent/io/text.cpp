@@ -1,19 +1,17 @@
 #include "lastcall/io/text.hpp"
 
 #include <curl/curl.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/nowide/utf/convert.hpp>
 #include <charconv>
 #include <memory>
 
 namespace lastcall::io {
-
-namespace base64 = boost::beast::detail::base64;
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
@@ -71,24 +69,22 @@ std::string url_encode(std::string_view text) {
 }
 
 std::string base64_encode(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  text.resize(base64::encode(text.data(), bytes.data(), bytes.size()));
-  return text;
+  const std::vector<unsigned char> in{bytes.begin(), bytes.end()};
+  std::vector<unsigned char> out((in.size() + 2) / 3 * 4 + 1);
+  return {out.begin(), out.begin() + EVP_EncodeBlock(out.data(), in.data(), static_cast<int>(in.size()))};
 }
 
 std::optional<std::string> base64_decode(std::string_view text) {
-  std::string packed{text};
-  std::erase_if(packed, [](unsigned char c) { return std::isspace(c) != 0; });
-  std::string bytes(packed.size(), '\0');
-  const auto [written, read] = base64::decode(bytes.data(), packed.data(), packed.size());
-  if (packed.find_first_not_of('=', read) != std::string::npos) return std::nullopt;
-  bytes.resize(written);
-  return bytes;
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one
-  return value ? value : "";
+  // OpenSSL decodes whole groups of four characters, and counts padding as bytes.
+  std::vector<unsigned char> in{text.begin(), text.end()};
+  std::erase_if(in, [](unsigned char c) { return std::isspace(c) != 0; });
+  while (!in.empty() && in.back() == '=') in.pop_back();
+  const auto size = std::ssize(in) * 3 / 4;
+  if (std::ranges::count(in, '=') > 0) return std::nullopt;
+  in.resize((in.size() + 3) / 4 * 4, '=');
+  std::vector<unsigned char> out(in.size());
+  if (!in.empty() && EVP_DecodeBlock(out.data(), in.data(), static_cast<int>(in.size())) < size) return std::nullopt;
+  return std::string{out.begin(), out.begin() + size};
 }
 
 }  // namespace lastcall::io

@@ -12,10 +12,12 @@ constexpr Duration reload_interval = 5s;
 
 /// The API server gives a write 34 s, admission webhooks included, and a read 60 s.
 constexpr Duration write_timeout = 35s;
-constexpr Duration longest_read_timeout = 65s;
+constexpr Duration max_read_timeout = 65s;
 
-/// Short, as a watch that has gone silent cannot be told from one with nothing to say.
+/// Short, because a watch whose connection is dead looks the same as one with no events.
 constexpr std::chrono::seconds watch_length = 15s;
+/// How long after that a watch that the server has not ended counts as broken. It grows on a slow server.
+constexpr Duration min_watch_margin = 3s;
 
 }  // namespace
 
@@ -23,7 +25,7 @@ Failure classify(const io::Response& response) {
   Failure failure = response.failure();
   const auto status = json::parse(response.body);
   if (!status || json::text(*status, "/kind") != "Status") {
-    // Only the API server's own word proves that something is absent or forbidden.
+    // A 404 or 403 counts only if it comes from the API server itself, and not from a proxy.
     if (failure.cause != Cause::throttled) failure.cause = Cause::transient;
     return failure.about("the API server");
   }
@@ -34,7 +36,7 @@ Failure classify(const io::Response& response) {
       message.find("more than one PodDisruptionBudget") != std::string::npos) {
     failure.cause = Cause::blocked;
   } else if (response.status == 409 && message.find("UID") != std::string::npos) {
-    failure.cause = Cause::absent;  // the name has gone to another object
+    failure.cause = Cause::absent;  // the name now belongs to another object
   } else if (response.status == 401 || response.status == 409 || response.status == 410) {
     failure.cause = Cause::transient;
   }
@@ -63,13 +65,13 @@ Client::Client(io::HttpClient& http, const io::Path& kubeconfig, TokenSource tok
     : http_(http),
       tokens_(std::move(tokens)),
       file_(http.loop(), reload_interval, [kubeconfig] { return load_kubeconfig(kubeconfig); }),
-      authenticating_(http.loop(), [this] { return refresh_credentials(); }) {}
+      authenticating_(http.loop()) {}
 
 Task<Result<>> Client::reload() {
   const auto loaded = co_await file_.get();
   if (!loaded) co_return fail(Cause::transient, "the kubeconfig cannot be read, as its disk does not answer");
   if (!*loaded) {
-    if (config_) co_return success;  // one caught in mid-rotation does not undo a good one
+    if (config_) co_return success;  // keep the last good one, as this one may be half-written
     file_.expire();
     co_return loaded->error();
   }
@@ -126,13 +128,13 @@ Task<Result<json::Value>> Client::call(Call call) {
 Task<Result<json::Value>> Client::call_now(Call call) {
   io::Request request = request_for(call.path);
   request.method = call.method;
-  request.timeout = call.method == "GET" ? latency_.timeout(write_timeout, longest_read_timeout) : write_timeout;
+  request.timeout = call.method == "GET" ? latency_.timeout(write_timeout, max_read_timeout) : write_timeout;
   if (!call.body.is_null()) {
     request.body = json::write(call.body);
     request.headers.emplace_back(call.method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
                                                         : "Content-Type: application/json");
   }
-  json::Assembler reply{"items", call.on_item};
+  json::StreamParser reply{"items", call.on_item};
   request.stream = [&](std::string_view piece) {
     return call.ignore_reply || (reply.feed(piece) && reply.held() <= object_limit);
   };
@@ -140,7 +142,7 @@ Task<Result<json::Value>> Client::call_now(Call call) {
   const auto response = co_await send(std::move(request));
   if (call.method == "GET") latency_.add(io::now().mono - began);
   if (!response) co_return response.error();
-  if (call.ignore_reply) co_return Result<json::Value>{success};
+  if (call.ignore_reply) co_return json::Value{};
   if (reply.held() > object_limit)
     co_return fail(Cause::invalid, "an object from the API server is larger than {} MiB", object_limit >> 20U);
   reply.feed(response->body);  // only a 200 is streamed
@@ -154,8 +156,8 @@ Task<Result<>> Client::watch(std::string path, std::function<void(const json::Va
   io::Request request =
       request_for(fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", path, watch_length.count()));
   WatchReader reader;
-  Result<> read;
-  request.timeout = watch_length + latency_.timeout(3s, write_timeout);
+  Result<> read = success;
+  request.timeout = watch_length + latency_.timeout(min_watch_margin, write_timeout);
   request.stream = [&](std::string_view bytes) { return (read = reader.feed(bytes, on_event)).has_value(); };
   const auto response = co_await send(std::move(request));
   co_return response ? read : response.error();
@@ -164,18 +166,16 @@ Task<Result<>> Client::watch(std::string path, std::function<void(const json::Va
 Task<Result<std::string>> Client::user_name() {
   if (const auto ready = co_await authenticate(); !ready) co_return ready.error();
   if (std::string name = common_name(config_.value().tls.certificate); !name.empty()) co_return name;
-  Result<json::Value> review;
   for (const char* version : std::array{"v1", "v1beta1"}) {
     const std::string group = fmt::format("authentication.k8s.io/{}", version);
-    const Call ask{"POST",
-                   fmt::format("/apis/{}/selfsubjectreviews", group),
-                   {{"apiVersion", group}, {"kind", "SelfSubjectReview"}}};
-    review = co_await call(ask);
-    if (review.error().code != "404") break;
+    const Call create{"POST",
+                      fmt::format("/apis/{}/selfsubjectreviews", group),
+                      {{"apiVersion", group}, {"kind", "SelfSubjectReview"}}};
+    const auto review = co_await call(create);
+    if (review) co_return json::text(*review, "/status/userInfo/username");
+    if (!failed_with(review, "404")) co_return review.error();
   }
-  if (review.error().code == "404") co_return std::string{};  // too old to say
-  if (!review) co_return review.error();
-  co_return json::text(*review, "/status/userInfo/username");
+  co_return std::string{};  // the server is too old to say
 }
 
 }  // namespace lastcall::kube

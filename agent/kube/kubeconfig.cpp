@@ -9,7 +9,7 @@
 namespace lastcall::kube {
 namespace {
 
-/// yaml-cpp throws at most things done to a node that is not there.
+/// yaml-cpp throws on most uses of a missing node.
 YAML::Node child(const YAML::Node& map, const std::string& key) {
   if (!map.IsMap()) return {};
   const YAML::Node found = map[key];
@@ -31,14 +31,13 @@ Result<YAML::Node> entry(const YAML::Node& root, const std::string& kind, const 
   const auto entries = list(root, kind + "s");
   for (const YAML::Node& candidate : entries) {
     const bool meant = name.empty() ? entries.size() == 1 : text(candidate, "name") == name;
-    if (meant && child(candidate, kind).IsMap()) return Result<YAML::Node>{success, child(candidate, kind)};
+    if (meant && child(candidate, kind).IsMap()) return child(candidate, kind);
   }
-  return Result<YAML::Node>{boost::system::in_place_error,
-                            fail(Cause::invalid, "it has no {} {}; is it half-written?", kind,
-                                 name.empty() ? "in use" : io::printable(name, 100))};
+  return fail(Cause::invalid, "it has no {} {}; is it half-written?", kind,
+              name.empty() ? "in use" : io::printable(name, 100));
 }
 
-/// What stands inline under `key`-data, else in the file that `key` names.
+/// The inline value of `key`-data, or else the content of the file that `key` names.
 Result<> load_pem(const YAML::Node& map, const std::string& key, const io::Path& folder, const FileReader& read,
                   std::string& out) {
   if (const std::string data = text(map, key + "-data"); !data.empty()) {
@@ -128,7 +127,7 @@ Result<Kubeconfig> load_kubeconfig(const io::Path& named) {
   const auto content = read(path);
   if (failed_as(content, Cause::absent)) return missing(fmt::format("kubeconfig {} does not exist yet", path.native()));
   auto config = content ? parse_kubeconfig(*content, path.parent_path(), read) : Result<Kubeconfig>{content.error()};
-  // Whatever is wrong, someone may be about to mend it.
+  // Never a final denial, because someone may be about to fix the file.
   if (!config) return config.error().as(Cause::invalid).about("kubeconfig " + path.native());
   return config;
 }

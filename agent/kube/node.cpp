@@ -76,7 +76,7 @@ bool Node::has_any_mark() const {
   return !uncordon(false).body.is_null() || !clear_condition().body.is_null() || !set_taint(false).body.is_null();
 }
 
-/// Someone lifted our cordon and set their own, under our mark. The server remembers who wrote each field.
+/// Whether someone removed our cordon and then set their own. The server records who wrote each field.
 bool Node::cordoned_again_by_another() const {
   return std::ranges::any_of(json::list(object_, "/metadata/managedFields"), [](const json::Value& writer) {
     return has(json::at(writer, "/fieldsV1/f:spec"), "f:unschedulable") &&

@@ -1,7 +1,7 @@
 #include "lastcall/kube/plugin.hpp"
 
 #include "lastcall/io/background.hpp"
-#include "lastcall/io/clock.hpp"
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/json.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
@@ -30,7 +30,8 @@ Result<io::Command> command_for(const Kubeconfig& config, const Plugin& plugin, 
     if (!found) return fail(Cause::invalid, "not found on PATH");
     command.program = *found;
   }
-  if (const auto trusted = io::check_trust(command.program); !trusted) return trusted.error();
+  if (const auto trusted = io::check_trust(command.program); !trusted)
+    return Failure{Cause::denied, trusted.error().message_with_fix()};
   return command;
 }
 

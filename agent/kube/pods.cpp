@@ -1,6 +1,6 @@
 #include "lastcall/kube/pods.hpp"
 
-#include "lastcall/io/clock.hpp"
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::kube {
@@ -8,7 +8,10 @@ namespace {
 
 constexpr std::int64_t critical_priority = 2'000'000'000;
 constexpr std::int64_t default_grace = 30;
-constexpr std::int64_t longest_grace = std::chrono::seconds{std::chrono::days{3650}}.count();
+constexpr std::int64_t max_grace = std::chrono::seconds{std::chrono::days{3650}}.count();
+
+/// A watch that the server closes sooner is not reopened at once, as that would be a busy loop.
+constexpr Duration min_watch_length = 1s;
 
 std::string pods_on(const std::string& node) {
   return "/api/v1/pods?fieldSelector=" + io::url_encode("spec.nodeName=" + node);
@@ -25,7 +28,7 @@ bool wrote_node_name(const json::Value& writer) { return !json::at(writer, "/fie
 
 Duration grace_at(const json::Value& object, std::string_view pointer) {
   const std::int64_t seconds = json::integer(object, pointer).value_or(default_grace);
-  return std::chrono::seconds{std::clamp<std::int64_t>(seconds, 0, longest_grace)};
+  return std::chrono::seconds{std::clamp<std::int64_t>(seconds, 0, max_grace)};
 }
 
 }  // namespace
@@ -90,7 +93,7 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
     auto ended =
         co_await client.watch(fmt::format("{}&resourceVersion={}", pods_on(node), io::url_encode(version)), on_event);
     if (!ended) co_return ended;
-    if (io::now().mono - began < 1s) co_return fail(Cause::transient, "the API server closed the watch");
+    if (io::now().mono - began < min_watch_length) co_return fail(Cause::transient, "the API server closed the watch");
   }
 }
 
@@ -110,7 +113,7 @@ Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Du
              {"metadata", {{"name", pod.name}, {"namespace", pod.space}}},
              {"deleteOptions", options}}};
   }
-  call.ignore_reply = true;  // it is the whole pod, and only the watch says what became of that
+  call.ignore_reply = true;  // the reply is the whole pod, and only the watch says whether it stops
   co_return without_value(co_await client.call_now(std::move(call)));
 }
 

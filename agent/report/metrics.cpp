@@ -37,7 +37,7 @@ int count_of(const std::map<E, int>& counts, E which) {
 }  // namespace
 
 std::string metrics(const Snapshot& snapshot) {
-  using core::Kind;
+  using core::NoticeKind;
   const core::View& view = snapshot.view;
   Page page;
   page.family("build_info", "The agent's version.");
@@ -45,10 +45,10 @@ std::string metrics(const Snapshot& snapshot) {
   page.family("phase", "1 for the phase that the agent is in.");
   page.samples<core::Phase>("phase", [&](core::Phase phase) { return phase == view.phase; });
   page.family("notices_total", "Notices seen since the agent started.");
-  page.samples<Kind>("kind", [&](Kind kind) { return count_of(snapshot.counts.notices, kind); });
-  page.family("notices_standing", "Notices that stand now.");
-  page.samples<Kind>("kind",
-                     [&](Kind kind) { return std::ranges::count(view.notices, kind, &core::NoticeView::kind); });
+  page.samples<NoticeKind>("kind", [&](NoticeKind kind) { return count_of(snapshot.counts.notices, kind); });
+  page.family("notices_standing", "Notices that are active now.");
+  page.samples<NoticeKind>(
+      "kind", [&](NoticeKind kind) { return std::ranges::count(view.notices, kind, &core::NoticeView::kind); });
   page.family("time_left_seconds", "Time to the episode's deadline; absent where there is none.");
   if (view.time_left) page.sample(std::chrono::duration<double>{*view.time_left}.count());
   page.family("items_remaining", "Pods, tasks, targets, units and volumes that the drain has not yet seen gone.");
@@ -63,7 +63,7 @@ std::string metrics(const Snapshot& snapshot) {
     page.sample("source", kind, health.last_success.value_or(WallTime{}).time_since_epoch() / 1s);
   page.family("config_errors", "Keys and files of the configuration that were skipped.");
   page.sample(snapshot.config_errors.size());
-  page.family("warnings", "Faults of the agent's own, such as a journal that cannot be written.");
+  page.family("warnings", "The agent's own problems, such as a state file that cannot be written.");
   page.sample(snapshot.warnings.size());
   return page.text();
 }
@@ -72,7 +72,7 @@ io::Reply answer_scrape(const io::Incoming& request, const Snapshot& snapshot) {
   if (request.method != "GET" && request.method != "HEAD") return {405, "use GET\n"};
   if (request.path == "/metrics") return {200, metrics(snapshot), "text/plain; version=0.0.4; charset=utf-8"};
   if (request.path != "/healthz") return {404, "there are /metrics and /healthz\n"};
-  if (const auto blind = blindness(snapshot.sources)) return {503, *blind + "\n"};
+  if (const auto blind = unwatched_reason(snapshot.sources)) return {503, *blind + "\n"};
   return {200, "ok\n"};
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr int status_version = 1;
 
-/// One lost poll is not blindness.
-constexpr int blind_after = 3;
+/// A path counts as unreadable only after this many failed polls in a row.
+constexpr int failures_to_confirm = 3;
 
 json::array to_json(const std::vector<core::Problem>& problems) {
   json::array list;
@@ -52,12 +52,12 @@ json::Value to_json(const Snapshot& snapshot) {
   return {{"version", status_version},
           {"time", json::from(snapshot.time)},
           {"phase", name(view.phase)},
-          {"notice", json::from(view.occasion.kind)},
-          {"detail", json::from(view.occasion.detail)},
-          {"deadline", json::from(view.occasion.deadline)},
+          {"notice", json::from(view.context.kind)},
+          {"detail", json::from(view.context.detail)},
+          {"deadline", json::from(view.context.deadline)},
           {"seconds_left", view.time_left ? json::Value(*view.time_left / 1s) : nullptr},
           {"outcome", view.episode ? json::from(view.episode->outcome) : nullptr},
-          {"episode", json::from(view.occasion.episode)},
+          {"episode", json::from(view.context.episode)},
           {"began", view.episode ? json::from(view.episode->began.wall) : nullptr},
           {"drain_began", json::from(view.drain_began)},
           {"drain_ended", json::from(view.drain_ended)},
@@ -69,6 +69,7 @@ json::Value to_json(const Snapshot& snapshot) {
             {"group", json::from(view.group)}}},
           {"notices", std::move(notices)},
           {"waiting", std::move(waiting)},
+          {"running_hooks", view.running_scripts},
           {"problems", view.episode ? to_json(view.episode->problems) : json::array{}},
           {"sources", std::move(sources)},
           {"config_errors", json::from(snapshot.config_errors)},
@@ -76,10 +77,10 @@ json::Value to_json(const Snapshot& snapshot) {
           {"last_episode", to_json(view.last_episode)}};
 }
 
-std::optional<std::string> blindness(const Sources& sources) {
+std::optional<std::string> unwatched_reason(const Sources& sources) {
   for (const auto& [kind, health] : sources) {
-    if (kind != core::Kind::spot && kind != core::Kind::scale_in) continue;
-    if (!health.last_success || health.failures >= blind_after) {
+    if (kind != core::NoticeKind::spot && kind != core::NoticeKind::scale_in) continue;
+    if (!health.last_success || health.failures >= failures_to_confirm) {
       return fmt::format("blind to {} notices: {}", kind, health.error.empty() ? "no answer yet" : health.error);
     }
   }
@@ -89,12 +90,12 @@ std::optional<std::string> blindness(const Sources& sources) {
 std::string status_line(const Snapshot& snapshot) {
   const core::View& view = snapshot.view;
   std::string line{name(view.phase)};
-  if (view.occasion.kind) line += fmt::format(": {} notice", *view.occasion.kind);
-  if (view.occasion.deadline) line += ", deadline " + to_text(*view.occasion.deadline);
+  if (view.context.kind) line += fmt::format(": {} notice", *view.context.kind);
+  if (view.context.deadline) line += ", deadline " + to_text(*view.context.deadline);
   if (view.episode && view.episode->outcome) line += fmt::format(", outcome {}", *view.episode->outcome);
   if (!view.waiting.empty()) line += "; waiting for " + view.waiting.front().name;
   if (view.waiting.size() > 1) line += fmt::format(" and {} more", view.waiting.size() - 1);
-  if (const auto blind = blindness(snapshot.sources)) line += "; " + *blind;
+  if (const auto blind = unwatched_reason(snapshot.sources)) line += "; " + *blind;
   if (!snapshot.config_errors.empty()) line += "; part of the configuration was skipped";
   return io::printable(line, 300);
 }

@@ -5,7 +5,7 @@
 namespace lastcall::report {
 namespace {
 
-/// Counts bytes, so a line with other scripts in it comes out short rather than long.
+/// It counts bytes, so a line of non-ASCII text comes out too short, but never too long.
 std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   std::vector<std::string> lines;
   while (text.size() > width) {
@@ -25,8 +25,8 @@ class Section {
  public:
   Section(std::string& out, const Terminal& terminal, std::string_view heading)
       : out_(out), terminal_(terminal), heading_(heading) {}
-  void add(std::string_view text, Ink ink = Ink::plain) {
-    out_ += terminal_.row(fmt::format("{:10}", std::exchange(heading_, "")), text, ink);
+  void add(std::string_view text, Colour colour = Colour::plain) {
+    out_ += terminal_.row(fmt::format("{:10}", std::exchange(heading_, "")), text, colour);
   }
 
  private:
@@ -44,8 +44,8 @@ std::string prefixed(std::string_view prefix, const std::string& text) {
   return text.empty() ? "" : fmt::format("{}{}", prefix, text);
 }
 
-Ink outcome_ink(std::string_view outcome) {
-  return outcome == "clean" ? Ink::green : outcome == "forced" ? Ink::yellow : Ink::red;
+Colour outcome_colour(std::string_view outcome) {
+  return outcome == "clean" ? Colour::green : outcome == "forced" ? Colour::yellow : Colour::red;
 }
 
 void add_problems(Section section, const json::Value& episode) {
@@ -67,7 +67,7 @@ void add_sources(Section section, const json::Value& status) {
     } else {
       section.add(joined({fmt::format("{}: {}", kind, error.empty() ? "no answer yet" : error),
                           prefixed("last read ", json::text(source.value(), "/last_success"))}),
-                  Ink::red);
+                  Colour::red);
     }
   }
   if (!healthy.empty()) section.add(joined(healthy) + ": healthy");
@@ -75,15 +75,15 @@ void add_sources(Section section, const json::Value& status) {
 
 }  // namespace
 
-std::string Terminal::paint(Ink ink, std::string_view text) const {
-  if (!colour_ || ink == Ink::plain || io::trim(text).empty()) return std::string{text};
-  return fmt::format("\033[{}m{}\033[0m", static_cast<int>(ink), text);
+std::string Terminal::paint(Colour colour, std::string_view text) const {
+  if (!use_colour_ || colour == Colour::plain || io::trim(text).empty()) return std::string{text};
+  return fmt::format("\033[{}m{}\033[0m", static_cast<int>(colour), text);
 }
 
-std::string Terminal::row(std::string_view label, std::string_view text, Ink ink, Ink label_ink) const {
+std::string Terminal::row(std::string_view label, std::string_view text, Colour colour, Colour label_colour) const {
   std::string out;
   for (const std::string& line : wrap(io::printable(text), columns - std::min(label.size(), columns / 2))) {
-    out += (out.empty() ? paint(label_ink, label) : std::string(label.size(), ' ')) + paint(ink, line) + "\n";
+    out += (out.empty() ? paint(label_colour, label) : std::string(label.size(), ' ')) + paint(colour, line) + "\n";
   }
   return out;
 }
@@ -91,17 +91,17 @@ std::string Terminal::row(std::string_view label, std::string_view text, Ink ink
 std::string render_outcome(const json::Value& status, const Terminal& terminal) {
   std::string out;
   if (const std::string outcome = json::text(status, "/outcome"); !outcome.empty())
-    Section{out, terminal, "outcome"}.add(outcome, outcome_ink(outcome));
+    Section{out, terminal, "outcome"}.add(outcome, outcome_colour(outcome));
   add_problems({out, terminal, "problems"}, status);
   return out;
 }
 
-std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t most_rows) {
+std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t max_rows) {
   std::string out;
   const auto section = [&](std::string_view heading) { return Section{out, terminal, heading}; };
   const auto field = [&](std::string_view pointer) { return json::text(status, pointer); };
 
-  section("phase").add(field("/phase"), field("/phase") == "watching" ? Ink::green : Ink::yellow);
+  section("phase").add(field("/phase"), field("/phase") == "watching" ? Colour::green : Colour::yellow);
   Section notices = section("notices");
   for (const json::Value& notice : json::list(status, "/notices")) {
     notices.add(joined({json::text(notice, "/kind") + prefixed(": ", json::text(notice, "/detail")),
@@ -109,14 +109,14 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   }
   if (const auto left = json::integer(status, "/seconds_left")) {
     section("time left")
-        .add(fmt::format("{}, until {}", roughly(std::chrono::seconds{*left}), field("/deadline")), Ink::bold);
+        .add(fmt::format("{}, until {}", roughly(std::chrono::seconds{*left}), field("/deadline")), Colour::bold);
   }
   Section waiting = section("waiting");
   const json::array& waits = json::list(status, "/waiting");
-  for (std::size_t i = 0; i < std::min(waits.size(), most_rows); ++i) {
+  for (std::size_t i = 0; i < std::min(waits.size(), max_rows); ++i) {
     waiting.add(fmt::format("{}: {}", json::text(waits[i], "/name"), json::text(waits[i], "/reason")));
   }
-  if (waits.size() > most_rows) waiting.add(fmt::format("and {} more", waits.size() - most_rows));
+  if (waits.size() > max_rows) waiting.add(fmt::format("and {} more", waits.size() - max_rows));
   out += render_outcome(status, terminal);
 
   const std::string instance = joined({field("/instance/id"), field("/instance/type"), field("/instance/zone"),
@@ -124,9 +124,9 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   section("instance").add(instance.empty() ? "not known yet" : instance);
   add_sources(section("sources"), status);
   Section skipped = section("skipped");
-  for (const json::Value& error : json::list(status, "/config_errors")) skipped.add(json::text(error), Ink::red);
+  for (const json::Value& error : json::list(status, "/config_errors")) skipped.add(json::text(error), Colour::red);
   Section warnings = section("warnings");
-  for (const json::Value& warning : json::list(status, "/warnings")) warnings.add(json::text(warning), Ink::yellow);
+  for (const json::Value& warning : json::list(status, "/warnings")) warnings.add(json::text(warning), Colour::yellow);
   if (const json::Value& last = json::at(status, "/last_episode"); last.is_object()) {
     section("last").add(joined({json::text(last, "/notice"), prefixed("outcome ", json::text(last, "/outcome")),
                                 "ended " + json::text(last, "/ended")}));

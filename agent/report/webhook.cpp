@@ -8,9 +8,9 @@
 namespace lastcall::report {
 namespace {
 
-constexpr std::size_t most_slack_problems = 20;
+constexpr std::size_t max_slack_problems = 20;
 
-/// A receiver that is given up on too soon gets the same report again and again.
+/// Generous, because a slow receiver that is timed out gets the same report again and again.
 constexpr Duration receiver_timeout = 20s;
 
 /// So that a pod's name or a server's message cannot become a link or an @channel.
@@ -21,14 +21,13 @@ std::string slack_escape(std::string text) {
   return text;
 }
 
-std::string headline(core::Topic topic, const core::View& view) {
-  const core::Occasion& occasion = view.occasion;
-  const std::string notice = fmt::format("{} notice{}", occasion.kind.value_or(core::Kind::manual),
-                                         occasion.detail.empty() ? "" : " (" + occasion.detail + ")");
-  if (topic == core::Topic::resuming) return ":arrows_counterclockwise: *resuming* after a " + notice;
-  if (topic == core::Topic::notice || !view.episode || !view.episode->outcome) {
-    return fmt::format(":warning: *{}*{}", notice,
-                       occasion.deadline ? ", deadline " + to_text(*occasion.deadline) : "");
+std::string headline(core::ReportType type, const core::View& view) {
+  const core::DrainContext& context = view.context;
+  const std::string notice = fmt::format("{} notice{}", context.kind.value_or(core::NoticeKind::manual),
+                                         context.detail.empty() ? "" : " (" + context.detail + ")");
+  if (type == core::ReportType::resuming) return ":arrows_counterclockwise: *resuming* after a " + notice;
+  if (type == core::ReportType::notice || !view.episode || !view.episode->outcome) {
+    return fmt::format(":warning: *{}*{}", notice, context.deadline ? ", deadline " + to_text(*context.deadline) : "");
   }
   static constexpr std::array icons{":white_check_mark:", ":large_orange_diamond:", ":x:"};
   const core::Outcome outcome = *view.episode->outcome;
@@ -39,20 +38,20 @@ std::string headline(core::Topic topic, const core::View& view) {
   return text;
 }
 
-std::string slack_text(core::Topic topic, const Snapshot& snapshot) {
+std::string slack_text(core::ReportType type, const Snapshot& snapshot) {
   const core::View& view = snapshot.view;
   const aws::Identity self = snapshot.identity.value_or(aws::Identity{.instance_id = "unknown instance"});
-  std::vector<std::string> facts{self.instance_id, self.type, self.zone, view.group ? "group " + *view.group : "",
-                                 "episode " + view.occasion.episode};
-  std::erase(facts, "");
-  std::vector<std::string> lines{headline(topic, view), io::printable(io::join(facts, ", "))};
-  if (topic == core::Topic::outcome && view.episode) {
+  std::vector<std::string> details{self.instance_id, self.type, self.zone, view.group ? "group " + *view.group : "",
+                                   "episode " + view.context.episode};
+  std::erase(details, "");
+  std::vector<std::string> lines{headline(type, view), io::printable(io::join(details, ", "))};
+  if (type == core::ReportType::outcome && view.episode) {
     const auto& problems = view.episode->problems;
-    for (const core::Problem& problem : std::span{problems}.first(std::min(problems.size(), most_slack_problems))) {
+    for (const core::Problem& problem : std::span{problems}.first(std::min(problems.size(), max_slack_problems))) {
       lines.push_back(io::printable(fmt::format("• {} ({}): {}", problem.name, problem.effect, problem.cause), 300));
     }
-    if (problems.size() > most_slack_problems)
-      lines.push_back(fmt::format("and {} more", problems.size() - most_slack_problems));
+    if (problems.size() > max_slack_problems)
+      lines.push_back(fmt::format("and {} more", problems.size() - max_slack_problems));
   }
   return slack_escape(io::join(lines, "\n"));
 }
@@ -60,18 +59,19 @@ std::string slack_text(core::Topic topic, const Snapshot& snapshot) {
 }  // namespace
 
 json::Value webhook_body(config::Webhook::Format format, const core::Report& report, Snapshot snapshot) {
-  // A report is about its own notice and episode, whatever drives the host by the time that it is sent.
+  // A report describes its own notice and episode, even if another notice is the primary one by the time that it is
+  // sent.
   core::View& view = snapshot.view;
-  if (view.last_episode && view.last_episode->id == report.occasion.episode) view.episode = view.last_episode;
-  if (view.occasion.deadline != report.occasion.deadline) {
+  if (view.last_episode && view.last_episode->id == report.context.episode) view.episode = view.last_episode;
+  if (view.context.deadline != report.context.deadline) {
     view.time_left.reset();
-    if (report.occasion.deadline) view.time_left = std::max(Duration{}, *report.occasion.deadline - snapshot.time);
+    if (report.context.deadline) view.time_left = std::max(Duration{}, *report.context.deadline - snapshot.time);
   }
-  view.occasion = report.occasion;
+  view.context = report.context;
 
-  if (format == config::Webhook::Format::slack) return json::object{{"text", slack_text(report.topic, snapshot)}};
+  if (format == config::Webhook::Format::slack) return json::object{{"text", slack_text(report.type, snapshot)}};
   json::Value body = to_json(snapshot);
-  body.as_object()["event"] = name(report.topic);
+  body.as_object()["event"] = name(report.type);
   return body;
 }
 

@@ -15,13 +15,14 @@ std::string policy_fix() {
 
 Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost) {
   const std::string id = fmt::format("iam:{}", action);
-  const Failure failure = tried.error();
+  if (tried) return {id, Grade::ok, "allowed"};
+  const Failure& failure = tried.error();
   const bool refused = failure.code.starts_with("AccessDenied") || failure.code == "UnauthorizedOperation";
   if (refused) return {id, if_denied, fmt::format("{} is denied, so {}", action, cost), policy_fix()};
   const bool got_past_iam =
       failure.code == "MISSING" || failure.cause == Cause::absent ||
       (failure.cause == Cause::invalid && !failure.code.empty() && std::isalpha(failure.code.front()) != 0);
-  if (tried || got_past_iam) return {id, Grade::ok, "allowed"};
+  if (got_past_iam) return {id, Grade::ok, "allowed"};
   return {id, Grade::skip, "could not be tried: " + failure.message};
 }
 

@@ -73,7 +73,7 @@ def test_utf16_is_refused_with_its_mend(agent):
     assert "save the file as UTF-8" in result.stderr
 
 
-@pytest.mark.parametrize("text, mend", [
+@pytest.mark.parametrize("text, fix", [
     ('[spot]\nintervall = "1s"', "spot.interval"),
     ('\nrebalence.action = "drain"', "rebalance"),
     ('[rebalance]\naction = "drian"', "drain"),
@@ -85,10 +85,10 @@ def test_utf16_is_refused_with_its_mend(agent):
     ('[systemd]\nunits = [1]', "systemd.units"),
     ('[[webhook]]\nurl = "file:///etc/passwd"', "http"),
     ('[spot]\ninterval = "1s', "")], ids=lambda value: value.strip().replace("\n", " "))
-def test_a_mistake_is_named_with_file_line_and_mend(agent, text, mend):
+def test_a_mistake_is_named_with_file_line_and_mend(agent, text, fix):
     agent.write_config(text + "\n", "config.d/10-group.toml")
     result = agent.cli("config", expect=2)
-    assert "10-group.toml:2" in result.stderr and mend in result.stderr
+    assert "10-group.toml:2" in result.stderr and fix in result.stderr
 
 
 def test_all_mistakes_are_named_at_once(agent):

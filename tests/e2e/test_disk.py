@@ -55,7 +55,7 @@ def start(agent, settings=None):
 
 
 def journal_warnings(agent):
-    return [warning for warning in agent.status()["warnings"] if "journal" in warning]
+    return [warning for warning in agent.status()["warnings"] if "state file" in warning]
 
 
 @FAULTS
@@ -70,7 +70,7 @@ def test_a_scale_in_is_drained_once_and_released(agent, cloud, disk, webhook, fa
     assert cloud.instance.wait_result() == "CONTINUE"
     assert sorted(agent.stages_run()) == ["drain", "notice", "post-drain", "pre-drain"]
     assert sorted(post["event"] for post in webhook.posts()) == ["notice", "outcome"]
-    assert journal_warnings(agent) and agent.log().count("journal cannot be written") == 1
+    assert journal_warnings(agent) and agent.log().count("state file cannot be written") == 1
     assert agent.json("status")["phase"] == "released"
 
 

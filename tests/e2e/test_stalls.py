@@ -93,7 +93,7 @@ def test_a_write_that_fails_leaves_the_last_journal_as_it_was(agent):
     trace(agent, "-e", "trace=write", "-e", "inject=write:error=EIO",
           "-P", agent.state_dir / ".journal.json.new")
     agent.start().cli("resume")
-    agent.wait_for(lambda: "journal cannot be written" in str(agent.status()["warnings"]))
+    agent.wait_for(lambda: "state file cannot be written" in str(agent.status()["warnings"]))
     assert agent.journal_file.read_text() == before
 
 

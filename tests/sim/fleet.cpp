@@ -2,12 +2,21 @@
 
 #include <deque>
 
-#include "world.hpp"
+#include "lastcall/core/step.hpp"
+#include "world/timeline.hpp"
 
-// Many real cores get their notice in the same second, and share one account's token buckets.
-// It prints what that costs, and fails where a hook timed out that the quota could have kept.
+// A benchmark of the core's use of API quotas: many hosts get their notice in the same second, and share one account's
+// token bucket. It fails if a hook timed out that the quota could have kept.
+//
+// Each host is only a core, because 10,000 whole agents would spend hours on their metadata polls.
 namespace lastcall::sim {
 namespace {
+
+namespace action = core::action;
+namespace event = core::event;
+
+constexpr Duration api_latency = 20ms;
+constexpr Duration drain_length = 20min;
 
 double seconds(Duration duration) { return std::chrono::duration<double>{duration}.count(); }
 
@@ -24,75 +33,139 @@ struct Bucket {
   }
 };
 
-struct Fleet {
-  Fleet(int size, const std::function<void(World&)>& set_up) {
-    for (int index = 0; index < size; ++index) {
-      World& host = hosts.emplace_back(clock, index + 1);
-      host.keep_log = false;
-      set_up(host);
-      host.start();
-    }
-    clock.run_for(1min);  // they started long ago, each in its own time
+/// With a hook timeout, it is in a group and has a `drain` script. Without one, it is an ECS host in no group.
+class FleetHost {
+ public:
+  FleetHost(Timeline& timeline, std::uint32_t seed, std::optional<Duration> hook_timeout)
+      : timeline_(timeline), hook_timeout_(hook_timeout) {
+    std::vector<core::Traits> workloads;
+    if (!hook_timeout) workloads.push_back({"ecs", core::Role::scheduler});
+    state_ = core::start({}, workloads, "boot", seed, now());
+    feed(event::StateFileRead{});
+    if (hook_timeout) feed(event::TargetPolled{core::TargetState::in_service});
   }
 
-  void all_at_once(Api api, Bucket& bucket, const std::function<void(World&)>& notice) {
-    began = clock.now();
-    for (int index = 0; World & host : hosts) {
-      host.api_calls = 0;
-      host.quota = [&, api](Api called) { return called != api || bucket.take(clock.now()); };
-      clock.after(Duration{index++ * 1000L / std::ssize(hosts)}, [&host, notice] { notice(host); });
-    }
+  void give_notice(Bucket& quota) {
+    quota_ = &quota;
+    last_heartbeat_ = timeline_.now();
+    if (hook_timeout_) return feed(event::TargetPolled{core::TargetState::terminated});
+    feed(event::SpotPolled{core::Interruption{"terminate", timeline_.wall() + 2min}});
   }
 
-  [[nodiscard]] double calls_per_host() const {
-    double calls = 0;
-    for (const World& host : hosts) calls += host.api_calls;
-    return calls / static_cast<double>(hosts.size());
+  int calls = 0;
+  Duration done_at = never;  ///< when it was set to DRAINING, or its hook was completed
+
+ private:
+  [[nodiscard]] Timestamp now() const { return {Instant{timeline_.now()}, timeline_.wall()}; }
+
+  void feed(const core::Event& happened) {
+    const core::Decision decision = core::step(state_, happened, now());
+    for (const core::Action& each : decision.actions) std::visit([this](const auto& what) { perform(what); }, each);
+    if (std::exchange(wake_, decision.wake) == decision.wake || !wake_) return;
+    timeline_.after(*wake_ - now().mono, [this, wake = wake_] {
+      if (wake == wake_) feed(event::Tick{});
+    });
   }
 
-  Clock clock;
-  std::deque<World> hosts;
-  Duration began{};
+  void answer(core::Event reply, Duration delay = api_latency) {
+    timeline_.after(delay, [this, reply = std::move(reply)] { feed(reply); });
+  }
+
+  template <class T>
+  Result<T> call(T value) {
+    if (!quota_) return value;
+    ++calls;
+    if (quota_->take(timeline_.now())) return value;
+    return fail(Cause::throttled, "Rate exceeded");
+  }
+
+  [[nodiscard]] bool hook_is_open() const { return timeline_.now() <= last_heartbeat_ + *hook_timeout_; }
+
+  void perform(const action::DescribeInstance& /*describe*/) {
+    using enum core::LifecycleState;
+    std::optional<core::Membership> member;
+    if (hook_timeout_) member = {"web", !quota_ ? in_service : hook_is_open() ? terminating_wait : terminating_proceed};
+    answer(event::InstanceDescribed{hook_timeout_ ? call(member) : member});
+  }
+
+  void perform(const action::DescribeHooks& /*describe*/) {
+    const core::LifecycleHook hook{"lastcall", core::Transition::terminating, *hook_timeout_, 100 * *hook_timeout_};
+    answer(event::HooksDescribed{call(std::vector{hook})});
+  }
+
+  void perform(const action::SignalHook& signal) {
+    Result<> result = call(success);
+    if (result && !hook_is_open()) result = fail(Cause::absent, "No active Lifecycle Action");
+    if (result) (signal.action_result ? done_at : last_heartbeat_) = timeline_.now();
+    answer(event::HookAnswered{signal.hold, signal.action_result, result});
+  }
+
+  void perform(const action::Prepare& prepare) {
+    const Result<> result = call(success);
+    if (result) done_at = std::min(done_at, timeline_.now());
+    answer(event::Prepared{prepare.workload, result});
+  }
+
+  void perform(const action::ListScripts& list) {
+    std::vector<core::Script> scripts;
+    if (hook_timeout_ && list.stage == core::Stage::drain) scripts.push_back({"work"});
+    answer(event::ScriptsListed{list.run, scripts}, 1ms);
+  }
+
+  void perform(const action::Watch& watch) { answer(event::WatchEnded{watch.workload, core::Answer::done()}); }
+  void perform(const action::RunScript& run) { answer(event::ScriptExited{run.run, run.name, success}, drain_length); }
+  void perform(const auto& /*needs_no_answer*/) {}
+
+  Timeline& timeline_;
+  std::optional<Duration> hook_timeout_;
+  core::State state_;
+  std::optional<Instant> wake_;
+  Bucket* quota_ = nullptr;  ///< none until the notice, as the hosts started at different times
+  Duration last_heartbeat_{};
 };
 
-void spot_on_ecs(int size) {
-  Fleet fleet{size, [](World& host) { host.works.push_back({{"ecs", Role::scheduler}}); }};
-  Bucket updates{100, 40};
-  fleet.all_at_once(Api::scheduler, updates, [](World& host) { host.interrupt(2min); });
-  fleet.clock.run_for(9min);  // as if they outlived their notice, to see the last one through
+struct FleetResult {
+  double calls_per_host = 0;
+  std::vector<Duration> done;  ///< counted from the notice, for each host that got there
 
-  Duration last{};
-  int in_time = 0;
-  for (const World& host : fleet.hosts) {
-    const Duration took = host.works[0].marked_at.value_or(never) - fleet.began;
-    last = std::max(last, took);
-    in_time += took <= 2min ? 1 : 0;
+  [[nodiscard]] double last() const { return seconds(std::ranges::max(done)); }
+};
+
+FleetResult run_fleet(int size, std::optional<Duration> hook_timeout, Bucket quota, Duration length) {
+  constexpr Duration notice = 1min;
+  Timeline timeline{1};
+  std::deque<FleetHost> hosts;
+  for (int index = 0; index < size; ++index) {
+    FleetHost& host = hosts.emplace_back(timeline, timeline.pick(1, 1 << 30), hook_timeout);
+    timeline.after(notice + Duration{1s} * index / size, [&host, &quota] { host.give_notice(quota); });
   }
-  fmt::print("{:>6} {:>11.1f} {:>13.1f} {:>12.1f} {:>11} {:>11.0f}\n", size, fleet.calls_per_host(), seconds(last),
-             (size - updates.burst) / updates.rate, in_time,
-             std::min<double>(size, updates.burst + updates.rate * 120));
+  while (timeline.next() < notice + length) timeline.run_next();
+
+  FleetResult result;
+  for (const FleetHost& host : hosts) {
+    result.calls_per_host += static_cast<double>(host.calls) / size;
+    if (host.done_at != never) result.done.push_back(host.done_at - notice);
+  }
+  return result;
 }
 
-/// True unless a hook timed out though the quota had room for a call from each host in each timeout.
-bool scale_in(int size, Duration hook_timeout, double rate) {
-  constexpr Duration drain = 20min;
-  Fleet fleet{size, [&](World& host) {
-                host.add_hook("lastcall-terminate", Transition::terminating, hook_timeout);
-                host.hooks[Stage::drain] = {{"work", drain}};
-              }};
-  Bucket calls{100, rate};
-  fleet.all_at_once(Api::autoscaling, calls, [](World& host) { host.scale_in(); });
-  fleet.clock.run_for(drain + 30min);
+void spot_on_ecs(int size) {
+  const Bucket quota{100, 40};
+  const FleetResult fleet = run_fleet(size, {}, quota, 9min);  // past the notice, to see the last one through
+  const auto in_time = std::ranges::count_if(fleet.done, [](Duration took) { return took <= 2min; });
+  fmt::print("{:>6} {:>11.1f} {:>13.1f} {:>12.1f} {:>11} {:>11.0f}\n", size, fleet.calls_per_host, fleet.last(),
+             (size - quota.burst) / quota.rate, in_time, std::min<double>(size, quota.burst + quota.rate * 120));
+}
 
-  Duration last{};
-  int timed_out = 0;
-  for (const World& host : fleet.hosts) {
-    last = std::max(last, host.group_hooks[0].completed_at.value_or(Duration{}) - fleet.began - drain);
-    timed_out += host.group_hooks[0].timed_out ? 1 : 0;
-  }
+/// False if a hook timed out although the quota had room for a call from each host in each timeout.
+bool scale_in(int size, Duration hook_timeout, double rate) {
+  const Bucket quota{100, rate};
+  const FleetResult fleet = run_fleet(size, hook_timeout, quota, drain_length + 30min);
+  const auto timed_out = size - std::ssize(fleet.done);
   const double needed = size / seconds(hook_timeout);
   fmt::print("{:>6} {:>8} {:>8.0f} {:>9.1f} {:>11.1f} {:>10} {:>14.0f} {:>12.0f}\n", size, to_text(hook_timeout), rate,
-             needed, fleet.calls_per_host(), timed_out, seconds(last), (size - calls.burst) / rate);
+             needed, fleet.calls_per_host, timed_out, fleet.last() - seconds(drain_length),
+             (size - quota.burst) / rate);
   return timed_out == 0 || rate < needed;
 }
 

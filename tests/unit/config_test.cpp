@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "lastcall/config/keys.hpp"
+#include "lastcall/config/load.hpp"
+#include "lastcall/workload/registry.hpp"
+#include "lastcall/workload/units/units.hpp"
 #include "scratch.hpp"
 
 namespace lastcall::config {
@@ -11,16 +14,17 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
+using workload::config_keys;
 
 Config read(std::string_view text) {
   Config config;
-  apply_text(config, text, "f");
+  apply_text(config_keys(), config, text, "f");
   return config;
 }
 
 std::string shown(const Config& config) {
   std::string text;
-  for (const Key& key : keys()) text += fmt::format("{} = {}\n", key.name, json::write(key.get(config)));
+  for (const Key& key : config_keys()) text += fmt::format("{} = {}\n", key.name, json::write(key.get(config)));
   return text;
 }
 
@@ -69,12 +73,13 @@ TEST(Configuration, LaterWinsAndTablesMerge) {
       folder.write("config.toml", "agent.reserve = 1\nhooks.timeout = 1\nspot.interval = 1\nhooks.env.A = 'a'");
   const auto drop_in = folder.write("config.d/10.toml", "hooks.timeout = 2\nspot.interval = 2\nhooks.env.B = 'b'");
   static_cast<void>(folder.write("config.d/10.toml.rpmsave", "broken"));
-  const Config config = load(main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"});
+  const Config config =
+      load(config_keys(), main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"});
   EXPECT_THAT(config.errors, IsEmpty());
   EXPECT_EQ(std::tuple(config.core.reserve, config.core.hook_timeout, config.spot_interval), std::tuple(1s, 2s, 3s));
   EXPECT_EQ(config.origins.at("hooks.timeout"), drop_in.native() + ":1");
-  EXPECT_THAT(config.units, ElementsAre("a", "b"));
-  EXPECT_EQ(json::write(find_key("hooks.env")->get(config)), R"({"A":"a","B":"b","C":"007"})");
+  EXPECT_THAT(config.section<workload::units::Settings>().patterns, ElementsAre("a", "b"));
+  EXPECT_EQ(json::write(find_key(config_keys(), "hooks.env")->get(config)), R"({"A":"a","B":"b","C":"007"})");
 }
 
 TEST(Configuration, EachStoredFormatStillOpensWhole) {

@@ -5,13 +5,14 @@
 
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
 #include "lastcall/io/json.hpp"
-#include "lastcall/io/plain_get.hpp"
 #include "lastcall/io/process.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
+#include "lastcall/os/plain_get.hpp"
 #include "scratch.hpp"
 
 namespace lastcall::io {
@@ -47,8 +48,7 @@ TEST(Trust, EveryFolderAndLinkOnTheWayCounts) {
   EXPECT_FALSE(check_trust(folder.path / "loop"));
 
   chmod(file.parent_path().c_str(), 0775);
-  EXPECT_THAT(check_trust(folder.path / "link").error().message,
-              HasSubstr("chmod go-w " + file.parent_path().native()));
+  EXPECT_THAT(check_trust(folder.path / "link").error().fix, HasSubstr("chmod go-w " + file.parent_path().native()));
   chmod(file.parent_path().c_str(), 01777);
   EXPECT_TRUE(check_trust(file));
   EXPECT_FALSE(check_trust(file.parent_path()));
@@ -62,28 +62,28 @@ TEST(Files, OnlyARegularFileWithinItsLimitIsRead) {
   EXPECT_TRUE(failed_as(read_file(folder.path / "none", 10), Cause::absent));
 }
 
-Task<> pass_through(Turnstile& turnstile, bool urgent, Flag& go, std::string& order, char name) {
-  const auto pass = co_await turnstile.enter(urgent);
+Task<> pass_through(AsyncSemaphore& semaphore, bool urgent, AsyncEvent& go, std::string& order, char name) {
+  const auto permit = co_await semaphore.acquire(urgent);
   order += name;
   co_await go.wait();
 }
 
 Task<std::string> queue_up(Loop& loop) {
   Scope scope{loop};
-  Turnstile turnstile{loop, 1};
-  Flag go{loop};
+  AsyncSemaphore semaphore{loop, 1};
+  AsyncEvent go{loop};
   std::string order;
-  scope.spawn(pass_through(turnstile, false, go, order, 'a'));
-  scope.spawn(pass_through(turnstile, false, go, order, 'x')).cancel();
-  const Job last = scope.spawn(pass_through(turnstile, false, go, order, 'c'));
-  scope.spawn(pass_through(turnstile, true, go, order, 'b'));
+  scope.spawn(pass_through(semaphore, false, go, order, 'a'));
+  scope.spawn(pass_through(semaphore, false, go, order, 'x')).cancel();
+  const Job last = scope.spawn(pass_through(semaphore, false, go, order, 'c'));
+  scope.spawn(pass_through(semaphore, true, go, order, 'b'));
   go.set();
   while (last.running()) co_await sleep(1ms);
   co_await scope.close();
   co_return order;
 }
 
-TEST(Tasks, ATurnstileSkipsTheCancelledAndLetsTheUrgentAhead) {
+TEST(Tasks, ASemaphoreSkipsTheCancelledAndLetsTheUrgentAhead) {
   Loop loop;
   EXPECT_EQ(block_on(loop, queue_up(loop)), "abc");
 }
@@ -121,7 +121,7 @@ TEST(Json, AListsElementsAreHandedOverAndNotKeptHoweverItIsCut) {
       R"({"kind": "L", "other": [0], "items": [{"items": [1]}, 2, ["x"]], "last": {"items": [3]}})";
   for (const std::size_t piece : {1U, 3U, 1000U}) {
     json::array elements;
-    json::Assembler list{"items", [&](const json::Value& element) { elements.push_back(element); }};
+    json::StreamParser list{"items", [&](const json::Value& element) { elements.push_back(element); }};
     for (std::size_t at = 0; at < text.size(); at += piece) ASSERT_TRUE(list.feed(text.substr(at, piece)));
     EXPECT_EQ(json::write(elements), R"([{"items":[1]},2,["x"]])");
     EXPECT_EQ(json::write(*list.finish()), R"({"kind":"L","other":[0],"items":[],"last":{"items":[3]}})");
@@ -141,10 +141,10 @@ TEST(Processes, OutputStatusAndLimits) {
   EXPECT_EQ(shell("sleep 600", 50ms).error().code, "timeout");
 }
 
-TEST(Http, OnlyABareAddressIsPolledWithoutLibcurl) {
-  EXPECT_EQ(plain_address("http://192.0.2.1"), (Address{"192.0.2.1", 80}));
-  EXPECT_EQ(plain_address("http://[2001:db8::1]:81"), (Address{"2001:db8::1", 81}));
-  for (const char* other : {"https://192.0.2.1", "http://example.com", "http://localhost", "http://192.0.2.1/path"})
+TEST(Http, OnlyAnIpAddressIsPolledWithoutLibcurl) {
+  EXPECT_EQ(plain_address("http://192.0.2.1/path"), (Address{"192.0.2.1", 80}));
+  EXPECT_EQ(plain_address("http://[2001:db8::1]:81/"), (Address{"2001:db8::1", 81}));
+  for (const char* other : {"https://192.0.2.1/", "http://example.com/", "http://localhost/", "http://:80/"})
     EXPECT_FALSE(plain_address(other)) << other;
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "lastcall/kube/node.hpp"
-#include "lastcall/workload/pod_roster.hpp"
+#include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
 namespace lastcall::kube {
 namespace {
@@ -68,48 +68,48 @@ TEST(Marks, ACordonThatAnotherSetAgainStays) {
   EXPECT_EQ(json::write(again.uncordon(false).body), R"({"metadata":{"annotations":{"lastcall/cordoned":null}}})");
 }
 
-using workload::PodRoster;
-using Fate = PodRoster::Fate;
+using workload::kubernetes::PodTracker;
+using Treatment = PodTracker::Treatment;
 
 Pod replica(const std::string& uid, bool bypasses_cordon) {
   return {.uid = uid, .name = uid, .controller = "rs", .bypasses_cordon = bypasses_cordon};
 }
 
-TEST(Roster, AReplacementThatNoCordonKeepsOutIsLeftAloneAcrossARestart) {
-  const config::Kubernetes config{.daemonsets = true};
+TEST(PodTracking, AReplacementThatNoCordonKeepsOutIsLeftAloneAcrossARestart) {
+  const workload::kubernetes::Settings settings{.daemonsets = true};
   const Pod daemon{.uid = "d1", .controller = "ds", .daemon = true};
-  PodRoster first{config, ""};
-  EXPECT_THAT(first.list({daemon, replica("t1", true), replica("t2", true)}), Each(Fate::moves));
+  PodTracker first{settings, ""};
+  EXPECT_THAT(first.list({daemon, replica("t1", true), replica("t2", true)}), Each(Treatment::evict));
   first.remove("d1");
   first.remove("t1");
 
-  PodRoster second{config, first.record()};
+  PodTracker second{settings, first.record()};
   EXPECT_THAT(
       second.list({{.uid = "d2", .controller = "ds", .daemon = true}, replica("t2", true), replica("t3", true)}),
-      ElementsAre(Fate::stays, Fate::moves, Fate::replacement));
-  EXPECT_EQ(second.change({.uid = "late", .controller = "other"}), Fate::moves);
+      ElementsAre(Treatment::skip, Treatment::evict, Treatment::skip_replacement));
+  EXPECT_EQ(second.change({.uid = "late", .controller = "other"}), Treatment::evict);
 }
 
-TEST(Roster, AReplacementIsKnownWhereOnlyListsShowIt) {
-  PodRoster roster{{}, ""};
-  roster.list({replica("a", true)});
-  EXPECT_THAT(roster.list({replica("b", true)}), ElementsAre(Fate::replacement));
+TEST(PodTracking, AReplacementIsKnownWhereOnlyListsShowIt) {
+  PodTracker tracker{{}, ""};
+  tracker.list({replica("a", true)});
+  EXPECT_THAT(tracker.list({replica("b", true)}), ElementsAre(Treatment::skip_replacement));
 }
 
-TEST(Roster, ScheduledPodsThatKeepLandingAreMovedOnlySoOften) {
-  PodRoster roster{{}, ""};
+TEST(PodTracking, ScheduledPodsThatKeepLandingAreMovedOnlySoOften) {
+  PodTracker tracker{{}, ""};
   int moved = 0;
   for (int number = 0; number < 100; ++number) {
-    moved += roster.change(replica(std::to_string(number), false)) == Fate::moves ? 1 : 0;
-    roster.remove(std::to_string(number));
+    moved += tracker.change(replica(std::to_string(number), false)) == Treatment::evict ? 1 : 0;
+    tracker.remove(std::to_string(number));
   }
   EXPECT_EQ(moved, 11);
 }
 
-TEST(Roster, KarpentersAnnotationIsTrueOrADurationFromTheStart) {
+TEST(PodTracking, KarpentersAnnotationIsTrueOrADurationFromTheStart) {
   const WallTime start{1000h};
   const auto until = [&](const char* value) {
-    return PodRoster{{}, ""}.item({.do_not_disrupt = value, .started = start}).let_finish_until;
+    return PodTracker{{}, ""}.item({.do_not_disrupt = value, .started = start}).let_finish_until;
   };
   EXPECT_EQ(until("true"), WallTime::max());
   EXPECT_EQ(until("1h30m"), start + 90min);

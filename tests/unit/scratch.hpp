@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdlib>
 #include <fstream>
 
@@ -19,8 +21,8 @@ class Scratch {
   ~Scratch() { std::filesystem::remove_all(path); }
 
   [[nodiscard]] io::Path write(const io::Path& name, std::string_view content, mode_t mode = 0644) const {
-    io::make_folder((path / name).parent_path(), 0755);
-    io::write_file(path / name, content, mode);
+    EXPECT_TRUE(io::make_folder((path / name).parent_path(), 0755));
+    EXPECT_TRUE(io::write_file(path / name, content, mode));
     return path / name;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lastcall/aws/instance.hpp"
-#include "lastcall/aws/pace.hpp"
+#include "lastcall/aws/rate_limiter.hpp"
 #include "lastcall/aws/sigv4.hpp"
 #include "lastcall/io/json.hpp"
 
@@ -14,10 +14,10 @@ class Api {
 
   Instance& instance() { return instance_; }
 
-  /// What AWS last said against the credentials themselves, if anything.
+  /// The last error in which AWS rejected the credentials themselves, if any.
   [[nodiscard]] const std::optional<Failure>& refusal() const { return refusal_; }
 
-  /// Gives what is inside <ActionResult>, or for EC2 inside <ActionResponse>.
+  /// Returns the content of <ActionResult>, or for EC2 of <ActionResponse>.
   Task<Result<json::Value>> query(Service service, std::string action, Parameters parameters,
                                   Priority priority = Priority::read);
 
@@ -40,10 +40,10 @@ class Api {
   Instance& instance_;
   std::shared_ptr<const io::Tls> tls_;
   std::optional<Failure> refusal_;
-  std::map<std::string_view, Pace> paces_;  ///< by service
+  std::map<std::string_view, RateLimiter> rate_limiters_;  ///< by service
 };
 
-/// What an error reply, in any of AWS's three forms, means.
+/// Classifies an error reply, in any of AWS's three formats.
 Failure classify(const io::Response& response);
 
 }  // namespace lastcall::aws

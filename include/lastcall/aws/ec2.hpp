@@ -6,7 +6,7 @@
 
 namespace lastcall::aws::ec2 {
 
-/// One of this instance's tags, by the metadata service where it offers them. Empty where there is no such tag.
+/// One of this instance's tags, from the metadata service if it has tags enabled. Empty if there is no such tag.
 Task<Result<std::string>> own_tag(Api& api, std::string key);
 
 Task<Result<json::Value>> describe_fleet(Api& api, std::string id);

@@ -12,11 +12,11 @@ struct TokenRequest {
   bool operator==(const TokenRequest&) const = default;
 };
 
-/// What a kubeconfig's exec plugin asks for, where it is one of AWS's two with nothing, such as a role or a profile,
-/// that only the real program would honour.
+/// The cluster and region of an exec plugin whose token the agent can make itself: `aws eks get-token` or
+/// `aws-iam-authenticator token`, with no role, profile or other option.
 std::optional<TokenRequest> recognise(const io::Command& plugin);
 
-/// A presigned sts:GetCallerIdentity URL, in EKS's wrapping.
+/// An EKS token, which is an encoded, presigned sts:GetCallerIdentity URL.
 std::string token(const TokenRequest& request, const std::string& sts_endpoint, const Credentials& credentials,
                   WallTime now);
 

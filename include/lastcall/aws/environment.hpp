@@ -27,11 +27,10 @@ struct Partition {
 
 const Partition& partition_of(std::string_view region);
 
-/// AWS's own variables, read as its SDKs read them.
+/// The AWS_* environment variables, read the way that AWS's SDKs read them.
 class Environment {
  public:
   explicit Environment(io::Environment variables) : variables_(std::move(variables)) {}
-  static Environment of_process();
 
   /// Empty where it is not set.
   [[nodiscard]] std::string get(const std::string& name) const;
@@ -40,10 +39,10 @@ class Environment {
 
   [[nodiscard]] std::string region() const;
 
-  /// With no slash at the end, like the next.
+  /// Endpoints have no trailing slash.
   [[nodiscard]] std::string metadata_endpoint() const;
 
-  /// `domain` is what the metadata service calls it, for a partition newer than this program.
+  /// `domain` comes from the metadata service. It makes a partition that is newer than this program work.
   [[nodiscard]] std::string endpoint(const Service& service, std::string_view region,
                                      std::string_view domain = "") const;
 

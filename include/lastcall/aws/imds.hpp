@@ -3,7 +3,7 @@
 #include "lastcall/aws/environment.hpp"
 #include "lastcall/core/latency.hpp"
 #include "lastcall/io/http.hpp"
-#include "lastcall/io/http_server.hpp"
+#include "lastcall/io/sync.hpp"
 
 namespace lastcall::aws {
 
@@ -18,7 +18,7 @@ class Imds {
   /// `path` follows /latest/. A failure never means that the path is absent.
   Task<Result<Body>> get(std::string path);
 
-  /// As `get`, for a path that has to be there.
+  /// Like `get`, but a 404 is a failure.
   Task<Result<std::string>> text(std::string path);
 
   void forget_token() { token_.clear(); }
@@ -33,12 +33,12 @@ class Imds {
   io::HttpClient& http_;
   std::function<void(const io::Response&)> on_reply_;
   std::string endpoint_;
-  std::optional<io::Address> address_;  ///< where the endpoint is a bare one, as the real service is
   bool disabled_;
   std::string token_;
   Instant renew_at_;
   io::SharedCall<Result<std::string>> renewal_;
-  std::map<std::string, Latency> latencies_;  ///< by path, so that one that hangs does not slow the Spot poll's retry
+  std::map<std::string, Latency>
+      latencies_;  ///< by path, so that a path that hangs does not slow the Spot poll's retry
 };
 
 }  // namespace lastcall::aws

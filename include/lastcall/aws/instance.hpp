@@ -6,7 +6,7 @@
 
 namespace lastcall::aws {
 
-/// Who this host is, and what it signs with. Each is fetched when first needed, and then kept.
+/// This instance's identity, credentials and clock. Each is fetched when first needed, and then cached.
 class Instance {
  public:
   Instance(io::HttpClient& http, Environment environment);
@@ -17,22 +17,21 @@ class Instance {
   Task<Result<Identity>> identity();
   [[nodiscard]] const std::optional<Identity>& known_identity() const { return identity_; }
 
-  /// The environment's, else the instance's own.
+  /// From the environment if set there, and otherwise the instance's own.
   Task<Result<std::string>> region();
   Task<std::string> endpoint(Service service, std::string region);
 
-  /// The key variables, else the role's. Those are renewed ahead of their expiry, and kept where that fails.
+  /// From the environment if set there, and otherwise the role's. If renewing those fails, the old ones are used.
   Task<Result<Credentials>> credentials();
   [[nodiscard]] bool uses_role() const { return environment_.get("AWS_ACCESS_KEY_ID").empty(); }
-  void distrust_credentials() { distrusted_ = true; }
+  void invalidate_credentials() { credentials_invalid_ = true; }
 
   /// The agent's one clock: the host's, corrected by AWS's replies.
-  [[nodiscard]] Moment now() const;
-  [[nodiscard]] bool clock_is_corrected() const;
+  [[nodiscard]] Timestamp now() const;
   [[nodiscard]] bool clock_is_confirmed() const { return correction_.confirmed(); }
   void read_clock(const io::Response& response);
 
-  /// After hibernation, nothing fetched before it can be counted on.
+  /// Drops everything cached. After hibernation it may all be out of date.
   void forget();
 
  private:
@@ -47,7 +46,7 @@ class Instance {
   bool identity_stale_ = false;
   std::optional<std::string> domain_;
   std::optional<Credentials> credentials_;
-  bool distrusted_ = false;
+  bool credentials_invalid_ = false;
   Instant last_fetch_;
   ClockCorrection correction_;
   Duration logged_skew_{};

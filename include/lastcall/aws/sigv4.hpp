@@ -10,8 +10,8 @@ using Parameters = std::vector<std::pair<std::string, std::string>>;
 
 std::string form_encode(const Parameters& parameters);
 
-/// Signature Version 4 of a request for "/", for the two things that libcurl cannot do: presign a URL, and (in 7.88,
-/// which sends a caller's X-Amz-Date twice) sign for another time than the host's.
+/// Signature Version 4 of a request for "/". libcurl's own cannot presign a URL, and in 7.88 cannot use a corrected
+/// clock.
 class Signer {
  public:
   static constexpr const char* algorithm = "AWS4-HMAC-SHA256";

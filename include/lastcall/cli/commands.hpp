@@ -29,7 +29,7 @@ Exit doctor(const Options& options);
 Exit policy(const Options& options);
 Exit show_config(const Options& options);
 
-/// The stop of lastcall-shutdown.service.
+/// The ExecStop command of lastcall-shutdown.service.
 Exit shutdown(const Options& options);
 
 /// Parses the command line, and runs its command.

@@ -2,24 +2,45 @@
 
 #include <functional>
 
-#include "lastcall/config/config.hpp"
-#include "lastcall/io/json.hpp"
+#include "lastcall/config/values.hpp"
 
-// The one table of keys, which reading, printing and suggesting all go by.
+// The table of keys, which drives reading, printing and spelling suggestions.
 namespace lastcall::config {
 
 struct Key {
   std::string_view name;
   std::function<Result<>(Config&, const json::Value&)> set;
   std::function<json::Value(const Config&)> get;  ///< with secrets hidden
-  /// Where the key is a table of the user's own names, each of which is set and skipped alone.
+  /// Set if the key is a table whose entries the user names. A bad entry is skipped alone.
   std::function<Result<>(Config&, const std::string&, const json::Value&)> set_entry{};
 };
 
-const std::vector<Key>& keys();
-const Key* find_key(std::string_view name);
+using Keys = std::vector<Key>;
 
-/// The valid name that takes the fewest edits to reach.
+/// The agent's own keys, together with those of the workloads.
+Keys all_keys(const Keys& workload_keys);
+
+const Key* find_key(const Keys& keys, std::string_view name);
+
+/// The valid name with the smallest edit distance.
 std::string_view nearest(std::string_view name, const std::vector<std::string_view>& valid);
+
+/// A key for one member of a workload's settings. `check` can refuse a value that has the right type.
+template <class Settings, class Value>
+Key section_key(std::string_view name, Value Settings::* member, Result<> (*check)(const Value&) = nullptr) {
+  const auto set = [member, check](Config& config, const json::Value& value) -> Result<> {
+    auto settings = config.section<Settings>();
+    Result<> result = read(value, settings.*member);
+    if (result && check) result = check(settings.*member);
+    if (result) config.sections[typeid(Settings)] = std::move(settings);
+    return result;
+  };
+  return {name, set, [member](const Config& config) { return show(config.section<Settings>().*member); }};
+}
+
+/// For checks: fails with "expected `what`" unless `condition` is true.
+Result<> require(bool condition, std::string_view what);
+
+Result<> check_unit_names(const std::vector<std::string>& units);
 
 }  // namespace lastcall::config

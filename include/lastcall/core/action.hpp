@@ -2,20 +2,21 @@
 
 #include <variant>
 
-#include "lastcall/core/facts.hpp"
+#include "lastcall/core/persistent_state.hpp"
 #include "lastcall/core/workload.hpp"
 
-// All that the core can ask for. Where an action names an answer, that event must follow within a bounded time.
+// Everything that the core can ask the daemon to do. If an action has an answer, that event must follow within a
+// bounded time.
 namespace lastcall::core {
 namespace action {
 
-struct Say {
-  Level level = Level::info;
+struct Log {
+  LogLevel level = LogLevel::info;
   std::string text;
 };
 /// For metrics.
-struct Count {
-  std::variant<Kind, Outcome> what;
+struct CountMetric {
+  std::variant<NoticeKind, Outcome> what;
 };
 
 /// Answer: ScriptsListed.
@@ -23,12 +24,12 @@ struct ListScripts {
   Serial run{};
   Stage stage = Stage::notice;
 };
-/// Answer: ScriptNotStarted, or ScriptExited with no bound but StopScript.
+/// Answer: ScriptNotStarted or ScriptExited. Only StopScript limits how long that takes.
 struct RunScript {
   Serial run{};
   Stage stage = Stage::notice;
   std::string name;
-  Occasion occasion;
+  DrainContext context;
   Duration time_left{};
 };
 /// SIGTERM, and SIGKILL after `kill_delay`.
@@ -42,12 +43,12 @@ struct DescribeInstance {};
 struct DescribeHooks {
   std::string group;
 };
-/// With no verdict, a heartbeat. Answer: HookAnswered.
+/// Completes a lifecycle hook, or with no result sends a heartbeat. Answer: HookAnswered.
 struct SignalHook {
   Serial hold{};
   std::string group;
   std::string hook;
-  std::optional<Verdict> verdict;
+  std::optional<LifecycleResult> action_result;
 };
 /// Is the system still shutting down? Answer: ShutdownChecked.
 struct CheckShutdown {};
@@ -61,9 +62,9 @@ struct CheckReadiness {
 struct Prepare {
   WorkloadId workload{};
   PrepareRequest request;
-  bool recheck = false;  ///< the same request has been answered `done` before
+  bool recheck = false;  ///< an earlier Prepare in this drain was answered `done`
 };
-/// Reports items until WatchEnded or Dismiss.
+/// Reports items until WatchEnded or Cancel.
 struct Watch {
   WorkloadId workload{};
   bool may_have_work = true;
@@ -73,8 +74,8 @@ struct Remove {
   WorkloadId workload{};
   RemoveRequest request;
 };
-/// Ends the workload's Watch and its Removes, unanswered.
-struct Dismiss {
+/// Cancels the workload's Watch and Remove actions. They get no answer.
+struct Cancel {
   WorkloadId workload{};
 };
 /// Answer: Undone.
@@ -89,11 +90,12 @@ struct Deliver {
 
 }  // namespace action
 
+/// From SIGTERM to SIGKILL. It is short, because the script has already had all of its time.
 inline constexpr Duration kill_delay = 2s;
 
-using Action = std::variant<action::Say, action::Count, action::ListScripts, action::RunScript, action::StopScript,
-                            action::DescribeInstance, action::DescribeHooks, action::SignalHook, action::CheckReadiness,
-                            action::CheckShutdown, action::Prepare, action::Watch, action::Remove, action::Dismiss,
-                            action::Undo, action::Deliver>;
+using Action = std::variant<action::Log, action::CountMetric, action::ListScripts, action::RunScript,
+                            action::StopScript, action::DescribeInstance, action::DescribeHooks, action::SignalHook,
+                            action::CheckReadiness, action::CheckShutdown, action::Prepare, action::Watch,
+                            action::Remove, action::Cancel, action::Undo, action::Deliver>;
 
 }  // namespace lastcall::core

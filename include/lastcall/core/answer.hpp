@@ -19,7 +19,7 @@ struct Answer {
   enum class Status : std::uint8_t { done, nothing_to_do, not_yet, unknown, failed };
 
   Answer() = default;
-  /// A refusal for now is `not_yet`, and a denial is `failed`. Any other failure proves nothing, so it is `unknown`.
+  /// `blocked` becomes `not_yet`, and `denied` becomes `failed`. Any other failure proves nothing, so it is `unknown`.
   Answer(const Failure& failure);
   Answer(const Result<>& result);
 

@@ -6,15 +6,15 @@
 
 namespace lastcall {
 
-/// The pause between tries: `first`, doubling up to `most`.
+/// The pause between tries: `initial`, doubling up to `max`.
 struct Backoff {
-  Duration first;
-  Duration most;
+  Duration initial;
+  Duration max;
 
-  /// `earlier` counts the pauses before this one.
+  /// `earlier` is the number of pauses before this one.
   [[nodiscard]] constexpr Duration pause(int earlier) const {
-    constexpr int most_doublings = 20;  // so that the product cannot overflow
-    return std::min(most, first * (1 << std::min(earlier, most_doublings)));
+    constexpr int max_doublings = 20;  // so that the product cannot overflow
+    return std::min(max, initial * (1 << std::min(earlier, max_doublings)));
   }
 };
 

@@ -1,31 +1,38 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// The order of a drain's stages, and its outcome.
+// The order of a drain, and its outcome.
+//
+// 1. Every workload is prepared (cordon, deregister) and watched, while `pre-drain` scripts run.
+// 2. Schedulers' items are asked to stop, and the host waits to leave its load balancers.
+// 3. `drain` scripts run, local items are asked to stop, and all items are waited for.
+// 4. `post-drain` scripts run, and the outcome is decided.
+//
+// Under a hard deadline, each item is forced at its force time, whatever the stage. window.hpp has the times.
 namespace lastcall::core {
 
-/// In order. Schedulers' items are removed from the end of `pre_drain`, and local ones from `draining`.
+/// The stages, in order.
 enum class DrainStage : std::uint8_t {
   pre_drain,      ///< `pre-drain` scripts run, while workloads are prepared
   deregistering,  ///< load balancers still send requests here
   draining,       ///< `drain` scripts run, and every item is waited for
   post_drain,     ///< `post-drain` scripts run
-  finished,       ///< there is an outcome. Work that lands now is still removed
+  finished,       ///< there is an outcome. Work that arrives now is still removed
 };
 
 DrainStage stage_of(const Drain& drain);
 
-void advance_drain(Turn& turn);
+void advance_drain(StepContext& ctx);
 
-/// Takes a drain back to `draining`, so that its `post-drain` scripts run again and it gets a new outcome.
-void reopen_drain(Turn& turn);
+/// Reopens a finished drain, so that `post-drain` scripts run again and it gets a new outcome.
+void reopen_drain(StepContext& ctx);
 
-/// Takes a drain back to its first stage.
-void restart_drain(Turn& turn);
+/// Starts the drain again from its first stage.
+void restart_drain(StepContext& ctx);
 
-/// Whether the lifecycle hook may be completed: there is an outcome, its report has been sent or has had its time, and
-/// no work that landed since is still there.
-bool wait_for_drain(Turn& turn);
+/// True when the lifecycle hook can be completed: the drain has an outcome, its report is sent or has timed out, and
+/// any work that arrived later has gone.
+bool wait_for_drain(StepContext& ctx);
 
 }  // namespace lastcall::core

@@ -3,11 +3,11 @@
 #include <variant>
 #include <vector>
 
-#include "lastcall/core/facts.hpp"
 #include "lastcall/core/lifecycle_state.hpp"
+#include "lastcall/core/persistent_state.hpp"
 #include "lastcall/core/workload.hpp"
 
-// All that can happen to the core. A poll that fails is no event: it changes nothing.
+// Everything that can happen to the core. A failed poll is not an event, because it changes nothing.
 namespace lastcall::core {
 
 struct Interruption {
@@ -24,12 +24,13 @@ struct ScheduledEvent {
 
 struct Schedule {
   std::vector<ScheduledEvent> active;
-  std::vector<std::string> unreadable;  ///< ids of entries that made no sense; empty where even that was missing
+  std::vector<std::string> unreadable;  ///< ids of malformed entries. An id is empty if it was missing too
 };
 
 struct Membership {
   std::string group;
   LifecycleState state = LifecycleState::other;
+  bool protected_from_scale_in = false;
 };
 
 enum class Transition : std::uint8_t { launching, terminating };
@@ -42,24 +43,33 @@ struct LifecycleHook {
 };
 
 struct Script {
+  /// Why it will not be run.
+  struct Refusal {
+    std::string cause;
+    std::string fix{};  ///< a command, if there is one
+    Effect effect = Effect::failed;
+
+    [[nodiscard]] std::string text() const { return Failure{.message = cause, .fix = fix}.message_with_fix(); }
+  };
+
   std::string name;
-  std::optional<Problem> refusal{};  ///< why it will not be run
+  std::optional<Refusal> refusal{};
 };
 
 namespace event {
 
 /// Time has passed.
 struct Tick {};
-struct Identified {
+struct IdentityRead {
   std::string instance_id;
   std::optional<WallTime> pending_time;
 };
-/// What the journal holds, with its times as they were stored. None where there is no usable journal.
-struct JournalRead {
-  std::optional<Facts> saved;
+/// The content of the state file, with its times as stored. None if there is no usable file.
+struct StateFileRead {
+  std::optional<PersistentState> saved;
 };
 /// The host is back from hibernation.
-struct Woke {};
+struct WokeFromHibernation {};
 
 struct SpotPolled {
   std::optional<Interruption> notice;
@@ -106,23 +116,25 @@ struct ScriptExited {
 struct InstanceDescribed {
   Result<std::optional<Membership>> result;
 };
+/// A workload needs to know the group now.
+struct GroupNeeded {};
 struct HooksDescribed {
   Result<std::vector<LifecycleHook>> result;
 };
 /// The answer to a heartbeat or a completion.
 struct HookAnswered {
   Serial hold{};
-  std::optional<Verdict> verdict;  ///< of the call that this answers
+  std::optional<LifecycleResult> action_result;  ///< of the call that this answers
   Result<> result;
 };
 struct ReadinessChecked {
   std::vector<Wait> awaited{};         ///< the host's own conditions, such as cloud-init
-  bool conclusive = true;              ///< false where one of those could not be checked
-  std::vector<Readiness> workloads{};  ///< one for each workload, or none where they were not asked
+  bool conclusive = true;              ///< false if one of those could not be checked
+  std::vector<Readiness> workloads{};  ///< one for each workload. Empty if they were not asked
 };
 
-/// A workload is about to change something, and this is how to change it back.
-struct Remembered {
+/// A workload is about to change something, and this record says how to undo it.
+struct UndoRecorded {
   WorkloadId workload{};
   std::string record;
 };
@@ -130,7 +142,7 @@ struct Prepared {
   WorkloadId workload{};
   Answer answer;
 };
-/// Something for the outcome to name.
+/// A problem for the outcome to list.
 struct ProblemSeen {
   Problem problem;
 };
@@ -147,7 +159,7 @@ struct ItemGone {
   WorkloadId workload{};
   std::string id;
 };
-/// `done` means that there will never be more to see.
+/// `done` means that no item can ever appear.
 struct WatchEnded {
   WorkloadId workload{};
   Answer answer;
@@ -171,12 +183,15 @@ struct Delivered {
 }  // namespace event
 
 using Event =
-    std::variant<event::Tick, event::Identified, event::JournalRead, event::Woke, event::SpotPolled,
+    std::variant<event::Tick, event::IdentityRead, event::StateFileRead, event::WokeFromHibernation, event::SpotPolled,
                  event::TargetPolled, event::RebalancePolled, event::MaintenancePolled, event::ShutdownBegan,
                  event::ShutdownCancelled, event::ShutdownChecked, event::DrainRequested, event::ResumeRequested,
                  event::ScriptsListed, event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed,
-                 event::HooksDescribed, event::HookAnswered, event::ReadinessChecked, event::Remembered,
-                 event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged, event::ItemGone,
-                 event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
+                 event::GroupNeeded, event::HooksDescribed, event::HookAnswered, event::ReadinessChecked,
+                 event::UndoRecorded, event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged,
+                 event::ItemGone, event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
+
+/// The metadata path that a poll came from. None for any other event.
+std::optional<NoticeKind> source_of(const Event& event);
 
 }  // namespace lastcall::core

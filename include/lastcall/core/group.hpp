@@ -1,30 +1,34 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
 // Finds the instance's Auto Scaling group, its state there, and our lifecycle hooks.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::InstanceDescribed& described);
-void on(Turn& turn, const event::HooksDescribed& described);
+void on(StepContext& ctx, const event::InstanceDescribed& described);
+void on(StepContext& ctx, const event::GroupNeeded& needed);
+void on(StepContext& ctx, const event::HooksDescribed& described);
 
-void advance_group(Turn& turn);
+void advance_group(StepContext& ctx);
 
-/// What is known may be out of date.
-void look_up_afresh(Turn& turn);
+/// Marks what is known as out of date, so that it is looked up again.
+void invalidate_lookups(StepContext& ctx);
 
-/// Whether a hook of this name is ours to touch. AWS's own never are, whatever the patterns say.
+/// Whether the agent may call a lifecycle hook of this name. It never calls AWS's own, whatever the patterns say.
 bool is_ours(const std::vector<std::string>& patterns, const std::string& hook);
 bool belongs_to_aws(std::string_view hook);
 
-/// By the API or, where that has not said, by the target state.
+/// The group's name, or none if the instance is known to be in no group. It fails while that is not known.
+Result<std::optional<std::string>> group_name(const State& state);
+
+/// According to the API or, if that has not answered, the target state.
 bool in_group(const State& state);
 
 /// Whether termination hooks hold the instance, or are about to.
-bool terminating(const Facts& facts);
+bool terminating(const PersistentState& persistent);
 
 /// Whether the instance is on its way into the group or its warm pool.
-bool entering(const State& state);
+bool is_launching(const State& state);
 
 bool in_service(const State& state);
 

@@ -1,26 +1,27 @@
 #pragma once
 
 #include "lastcall/core/episode.hpp"
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// Decides when each item is asked to leave, and when it is made to.
+// Decides when each item is asked to stop, and when it is forced.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::ItemsListed& listed);
-void on(Turn& turn, const event::ItemChanged& changed);
-void on(Turn& turn, const event::ItemGone& gone);
-void on(Turn& turn, const event::ItemAnswered& answered);
+void on(StepContext& ctx, const event::ItemsListed& listed);
+void on(StepContext& ctx, const event::ItemChanged& changed);
+void on(StepContext& ctx, const event::ItemGone& gone);
+void on(StepContext& ctx, const event::ItemAnswered& answered);
 
-/// `may_ask` says that the stages before this workload's turn are over. A force time does not wait for that.
-void remove_items(Turn& turn, WorkloadState& workload, const std::optional<Window>& force, bool may_ask);
+/// Sends the requests that are due. `may_ask` says that the drain has reached this workload's stage. An item is removed
+/// at its force time even without it.
+void remove_items(StepContext& ctx, WorkloadState& workload, const std::optional<Window>& force_window, bool may_ask);
 
-/// The earliest that an item is asked, in a drain that began at `began`, leaving hooks and waves aside.
-Instant ask_time(const Item& item, const Traits& traits, Moment began, const std::optional<Window>& force);
+/// The earliest time to ask an item, in a drain that began at `began`. It ignores scripts and waves.
+Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const std::optional<Window>& force_window);
 
-/// Whether something that matters is on its way out.
+/// Whether any item that affects the outcome is stopping.
 bool items_leaving(const State& state);
 
 /// Why the item is still here.
-std::string holdup(const Tracked& tracked, WallTime now);
+std::string wait_reason(const TrackedItem& tracked, WallTime now);
 
 }  // namespace lastcall::core

@@ -7,7 +7,7 @@
 
 namespace lastcall {
 
-/// How long one server's calls have been taking. Both figures are zero until a call has been timed.
+/// How long one server's calls take. Both figures are zero until a call has been timed.
 class Latency {
  public:
   void add(Duration taken) {
@@ -16,13 +16,13 @@ class Latency {
   }
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
-  /// Of all calls. Unlike the recent ones, it does not grow with our own load on the server.
+  /// The fastest of all calls. Unlike the recent ones, it does not grow with our own load on the server.
   [[nodiscard]] Duration fastest() const { return fastest_; }
   [[nodiscard]] Duration slowest_recent() const { return std::ranges::max(recent_); }
 
-  /// A time limit for the next call. Time a call that ran into it too, and a slow server gets a longer one.
-  [[nodiscard]] Duration timeout(Duration least, Duration most) const {
-    return std::clamp(3 * slowest_recent(), least, most);
+  /// The timeout for the next call. Also `add` calls that timed out, so that a slow server gets a longer one.
+  [[nodiscard]] Duration timeout(Duration min, Duration max) const {
+    return std::clamp(3 * slowest_recent(), min, max);
   }
 
  private:

@@ -1,26 +1,23 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
 // Holds our lifecycle hooks with heartbeats, and completes them.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::HookAnswered& answered);
+void on(StepContext& ctx, const event::HookAnswered& answered);
 
-void advance_lifecycle(Turn& turn);
+void advance_lifecycle(StepContext& ctx);
 
-void drop_holds(Turn& turn, Transition transition);
+void forget_held_hooks(StepContext& ctx, Transition transition);
 
-/// Gives a scale-in notice the deadline that our hooks allow, once they are known.
-void follow_hook_limit(Turn& turn, Notice& scale_in);
-
-/// Our hooks that the instance has yet to be let through.
+/// Our lifecycle hooks that have not been completed yet.
 std::vector<LifecycleHook> unreleased(const State& state, Transition transition);
 
-/// Why a lifecycle hook of ours would not be held or completed, on a host that is in a group.
+/// Why our lifecycle hooks cannot be held or completed, if so. Only for a host in a group.
 std::optional<std::string> lifecycle_refusal(const State& state);
 
-/// Keeps that among the problems of a drain.
-void note_lifecycle_refusal(Turn& turn);
+/// Adds that to the episode's problems, or removes it once it no longer applies.
+void report_lifecycle_refusal(StepContext& ctx);
 
 }  // namespace lastcall::core

@@ -5,7 +5,7 @@
 // Auto Scaling's states, under AWS's names.
 namespace lastcall::core {
 
-/// Where the group is taking the instance, as the metadata service says. `none` until it has said.
+/// The state that the group is moving the instance to, from the metadata service. `none` until it has answered.
 enum class TargetState : std::uint8_t {
   none,
   in_service,
@@ -28,9 +28,9 @@ constexpr bool in_warm_pool(TargetState target) {
          target == warmed_terminated;
 }
 
-/// Where the instance is now, as the API says.
+/// The instance's current state, from the API.
 enum class LifecycleState : std::uint8_t {
-  other,  ///< one in which no hook holds the instance, such as RootVolumeReplaced, or one that AWS has added
+  other,  ///< any state in which no hook holds the instance, such as RootVolumeReplaced, or a new one
   pending,
   pending_wait,
   pending_proceed,
@@ -66,7 +66,7 @@ constexpr bool entering_warm_pool(LifecycleState state) {
   return state == LifecycleState::warmed_pending || state == LifecycleState::warmed_pending_wait;
 }
 
-/// Whether an instance that is on its way to `target` has been let through its termination hooks.
+/// Whether an instance that is moving to `target` has passed its termination hooks.
 constexpr bool past_termination_hooks(LifecycleState state, TargetState target) {
   using enum LifecycleState;
   switch (state) {

@@ -1,30 +1,31 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// When a notice begins, when it is the same one again, and when it ends. docs/architecture.md lists every way.
+// When each kind of notice begins and ends. docs/architecture.md has the full table.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::Woke& woke);
-void on(Turn& turn, const event::SpotPolled& polled);
-void on(Turn& turn, const event::TargetPolled& polled);
-void on(Turn& turn, const event::RebalancePolled& polled);
-void on(Turn& turn, const event::MaintenancePolled& polled);
-void on(Turn& turn, const event::ShutdownBegan& began);
-void on(Turn& turn, const event::ShutdownCancelled& cancelled);
-void on(Turn& turn, const event::ShutdownChecked& checked);
-void on(Turn& turn, const event::DrainRequested& requested);
-void on(Turn& turn, const event::ResumeRequested& requested);
+void on(StepContext& ctx, const event::WokeFromHibernation& woke);
+void on(StepContext& ctx, const event::SpotPolled& polled);
+void on(StepContext& ctx, const event::TargetPolled& polled);
+void on(StepContext& ctx, const event::RebalancePolled& polled);
+void on(StepContext& ctx, const event::MaintenancePolled& polled);
+void on(StepContext& ctx, const event::ShutdownBegan& began);
+void on(StepContext& ctx, const event::ShutdownCancelled& cancelled);
+void on(StepContext& ctx, const event::ShutdownChecked& checked);
+void on(StepContext& ctx, const event::DrainRequested& requested);
+void on(StepContext& ctx, const event::ResumeRequested& requested);
 
-void advance_notices(Turn& turn);
+void advance_notices(StepContext& ctx);
 
-// The parts of `advance_notices` that live beside their notice's events.
-void advance_spot(Turn& turn);
-void advance_maintenance(Turn& turn);
-void advance_shutdown(Turn& turn);
+// The parts of `advance_notices` for single kinds of notice.
+void advance_spot(StepContext& ctx);
+void advance_maintenance(StepContext& ctx);
+void advance_shutdown(StepContext& ctx);
+void advance_scale_in(StepContext& ctx);
 
-/// Whether each source has answered since the journal came into use, or has had a moment to.
-bool wait_for_sources(Turn& turn);
+/// True when each metadata path has answered since the state file was loaded, or has timed out.
+bool wait_for_sources(StepContext& ctx);
 
 /// Why `lastcall resume` would be refused now, if it would.
 std::optional<std::string> resume_refusal(const State& state);

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// Owes each webhook its reports until they arrive or are too late. Nothing else waits on them.
+// Retries each webhook's reports until they arrive or expire.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::Delivered& delivered);
+/// How long the outcome's report can delay the lifecycle hook or a shutdown.
+inline constexpr Duration report_timeout = 5s;
 
-void queue_reports(Turn& turn, Topic topic, const Occasion& occasion);
-void advance_reports(Turn& turn);
+void on(StepContext& ctx, const event::Delivered& delivered);
+
+void queue_reports(StepContext& ctx, ReportType type, const DrainContext& context);
+void advance_reports(StepContext& ctx);
 
 }  // namespace lastcall::core

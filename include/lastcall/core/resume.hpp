@@ -1,18 +1,18 @@
 #pragma once
 
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// The way back from a drain: undoing our own changes, and the resume hooks.
+// The resume, which reverses a drain: it undoes the agent's own changes and runs `resume` scripts.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::Undone& undone);
+void on(StepContext& ctx, const event::Undone& undone);
 
-/// Ends the drain.
-void begin_resume(Turn& turn);
+/// Ends the drain, and starts undoing it.
+void begin_resume(StepContext& ctx);
 
-void advance_resume(Turn& turn);
+void advance_resume(StepContext& ctx);
 
-/// Whether a resume still has something to do that does not wait for the instance to be in service.
-bool resume_holds_launch(const State& state);
+/// Whether a resume has steps left, other than those that wait for the instance to be in service.
+bool resume_blocks_launch(const State& state);
 
 }  // namespace lastcall::core

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "lastcall/core/terms.hpp"
+#include "lastcall/core/types.hpp"
 
 namespace lastcall::core {
 
@@ -19,12 +19,12 @@ struct Settings {
   Duration scale_in_timeout = 2h;
 
   std::vector<std::string> lifecycle_hooks{"lastcall*"};
-  Verdict on_failure = Verdict::proceed;
+  LifecycleResult on_failure = LifecycleResult::proceed;
 
   Duration launch_timeout = 15min;
-  Verdict on_launch_timeout = Verdict::abandon;
+  LifecycleResult on_launch_timeout = LifecycleResult::abandon;
 
-  Reach rebalance_action = Reach::notify;
+  DrainLevel rebalance_action = DrainLevel::notify;
   Duration rebalance_min_age = 10min;
   Duration rebalance_expire = 30min;
 
@@ -35,8 +35,8 @@ struct Settings {
 
   std::size_t webhooks = 0;
 
-  /// Part of the configuration was skipped, so the user's wish is unknown: force only for Spot, abandon nothing.
-  bool cautious = false;
+  /// Part of the configuration was skipped, so the user's intent is unknown: force only for Spot, and never abandon.
+  bool config_degraded = false;
 };
 
 }  // namespace lastcall::core

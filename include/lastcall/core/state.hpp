@@ -9,61 +9,61 @@
 
 namespace lastcall::core {
 
-/// A call that is repeated until it works.
-struct Attempt {
-  bool busy = false;
-  Instant not_before = Instant::min();   ///< by our own back-off
-  Instant retry_after = Instant::min();  ///< by the server's wish
+/// The state of a call that is retried until it works.
+struct RetryState {
+  bool in_flight = false;
+  Instant not_before = Instant::min();   ///< from our own back-off
+  Instant retry_after = Instant::min();  ///< from the server's Retry-After
   std::optional<Instant> first_start;
   Instant last_start = Instant::min();
   std::optional<Answer> failure;  ///< the latest answer, unless that was `done`
   std::optional<Instant> failing_since;
   int failures = 0;  ///< in a row
-  int repeats = 0;   ///< answers in a row with the latest one's status
+  int repeats = 0;   ///< answers in a row with the same status as the latest
 
   [[nodiscard]] bool is(Status status) const { return failure && failure->is(status); }
   [[nodiscard]] bool throttled() const { return failure && failure->throttled; }
-  /// Forgets past failures. A call under way is still answered.
-  void start_over() { *this = {.busy = busy, .last_start = last_start}; }
+  /// Forgets past failures. A call in flight still gets its answer.
+  void start_over() { *this = {.in_flight = in_flight, .last_start = last_start}; }
 };
 
-/// The live side of a StageRun.
-struct Runner {
+/// The part of a StageRun that is not saved.
+struct StageProgress {
   Stage stage = Stage::notice;
-  Attempt list;
-  std::optional<std::deque<Script>> todo;  ///< once listed; the first is the one that runs
-  Attempt start;                           ///< busy while that script runs
+  RetryState list;
+  std::optional<std::deque<Script>> todo;  ///< none until listed. The first is the one that runs
+  RetryState start;                        ///< in flight while that script runs
   std::optional<Result<>> exit;
   std::optional<Instant> stopped;
-  bool tended = false;  ///< by this step; a runner that nothing tends is stopped
+  bool wanted = false;  ///< set by `run_stage` in each step. If it is not set, the script is stopped
 };
 
-struct Tracked {
+struct TrackedItem {
   Item item;
-  Attempt ask;
-  Attempt force;
-  std::optional<Instant> accepted;       ///< when a request was, until the item is seen leaving
-  std::optional<Instant> leaving_since;  ///< as seen
-  std::optional<Instant> wave_began;     ///< when all waves before it had gone
-  bool ignored_ask = false;              ///< a request was accepted and did nothing, so the next does not put off force
-  bool forced = false;                   ///< a forced request has had its effect, or may have
+  RetryState ask;
+  RetryState force;
+  std::optional<Instant> accepted;       ///< when a request was accepted. Cleared once the item is seen stopping
+  std::optional<Instant> leaving_since;  ///< when it was first seen stopping
+  std::optional<Instant> wave_began;     ///< when all earlier waves had gone
+  bool ignored_ask = false;              ///< an accepted request did nothing, so another one does not delay force
+  bool forced = false;                   ///< a force request has taken effect, or may have
   bool given_up = false;
 
   [[nodiscard]] bool leaving() const { return accepted || item.leaving; }
 };
 
-/// A workload's part in the present drain.
-struct Engagement {
-  std::optional<PrepareRequest> request;  ///< what the latest Prepare said
+/// A workload's state in the current drain.
+struct WorkloadDrainState {
+  std::optional<PrepareRequest> request;  ///< of the latest Prepare
   Instant requested_at;                   ///< when that last changed
   bool prepared = false;
-  bool recheck = false;  ///< `request` has been carried out once
+  bool recheck = false;  ///< a Prepare has been answered `done`
   Duration prepare_took{};
 
-  Attempt watch;
+  RetryState watch;
   std::optional<Instant> watch_listed;  ///< when the running watch first listed the items
-  bool listed = false;                  ///< `items` is current: the latest watch got as far as listing them
-  std::map<std::string, Tracked> items;
+  bool listed = false;                  ///< `items` is up to date, because the latest watch listed them
+  std::map<std::string, TrackedItem> items;
 
   Latency latency;  ///< of removals
   Instant last_answer = Instant::min();
@@ -72,97 +72,97 @@ struct Engagement {
 struct WorkloadState {
   WorkloadId id{};
   Traits traits;
-  // These two never overlap, and so outlive the engagement.
-  Attempt prepare;
-  Attempt undo;
-  std::optional<Engagement> engagement;
-  bool sweep_owed = false;
+  // These two must never be in flight together, so they are kept across drains.
+  RetryState prepare;
+  RetryState undo;
+  std::optional<WorkloadDrainState> drain_state;
+  bool cleanup_pending = false;
 };
 
 /// One of our lifecycle hooks, while it is held.
-struct Hold {
+struct HeldHook {
   Serial serial{};
   Transition transition = Transition::terminating;
-  Attempt call;
-  std::optional<Verdict> sent;  ///< by the latest call; none for a heartbeat
-  Instant last_beat;            ///< the latest time from which its timeout can have run
-  Instant next_beat;
-  bool crowded = false;    ///< other hosts want the same quota
+  RetryState call;
+  std::optional<LifecycleResult> sent;  ///< the result that the latest call sent. None for a heartbeat
+  Instant last_heartbeat;               ///< when the last accepted heartbeat was sent, or the hook opened
+  Instant next_heartbeat;
+  bool throttled = false;  ///< other hosts compete for the quota, so heartbeats are sent as late as is safe
   bool confirmed = false;  ///< a heartbeat has been accepted
 };
 
-/// One of the two questions to Auto Scaling.
+/// One of the two look-ups in Auto Scaling: the instance, and the group's hooks.
 struct Lookup {
-  Attempt attempt;
-  bool stale = true;  ///< an answer is needed: there is none, or something has changed since
-  int answers = 0;    ///< since it was last made afresh
+  RetryState retry;
+  bool stale = true;  ///< there is no answer yet, or something has changed since
+  int answers = 0;    ///< since it was last invalidated
 };
 
-/// What is known of the Auto Scaling group.
+/// The agent's one record of its Auto Scaling group.
 struct GroupState {
   Lookup instance;
   Lookup hook_list;
   bool current = false;   ///< `member` was read since the target state last changed
   int empty_replies = 0;  ///< in a row
   std::optional<Membership> member;
-  std::optional<std::vector<LifecycleHook>> hooks;  ///< ours
-  std::map<std::string, Hold> holds;
+  std::optional<std::vector<LifecycleHook>> hooks;  ///< only ours
+  std::map<std::string, HeldHook> held_hooks;
 };
 
 struct GateState {
-  Attempt check;
+  RetryState check;
   bool checking_late = false;  ///< the latest check began after the timeout
   std::optional<event::ReadinessChecked> readiness;
   bool readiness_is_late = false;
   std::vector<Problem> failed_hooks;
-  std::vector<Problem> failing_hooks;  ///< so far in this pass
+  std::vector<Problem> failing_hooks;  ///< so far in this run of the scripts
   Instant next_pass = Instant::min();
-  std::vector<std::string> told;  ///< what the log last said was awaited
+  std::vector<std::string> logged;  ///< the conditions that were last logged
 };
 
-enum class JournalStatus : std::uint8_t {
+enum class StateFileStatus : std::uint8_t {
   reading,     ///< the disk has not answered
   unverified,  ///< it is from another boot, and this instance's id is not known yet
-  in_use,      ///< `facts` has what was ours in it, and may be written over it
+  in_use,      ///< `persistent` has what was ours in it, and may be written over it
 };
 
-struct JournalState {
-  JournalStatus status = JournalStatus::reading;
-  std::optional<Facts> saved;   ///< while it is unverified
-  std::map<Kind, Event> polls;  ///< the latest from each source, until it is in use
-  Instant since;                ///< when it came into use
+struct StateFileState {
+  StateFileStatus status = StateFileStatus::reading;
+  std::optional<PersistentState> saved;  ///< while it is unverified
+  std::map<NoticeKind, Event> polls;     ///< the latest from each path, kept until the file is in use
+  Instant since;                         ///< when it came into use
   bool from_earlier_boot = false;
 };
 
-/// What this process has seen of the Spot path, besides a notice.
+/// What this process has seen on the Spot path, apart from the notice itself.
 struct SpotState {
   std::optional<Instant> empty_since;
-  std::optional<WallTime> last_time;  ///< as the latest poll read it
+  std::optional<WallTime> last_time;  ///< in the latest poll
   std::optional<std::string> warning;
 };
 
 struct ShutdownState {
-  bool announced = false;  ///< to this process, rather than read from the journal
-  Attempt check;
+  bool announced = false;  ///< systemd or logind told this process, so it is not only from the state file
+  RetryState check;
 };
 
 struct State {
   Settings settings;
-  Facts facts;
+  PersistentState persistent;
 
-  // The rest starts empty in each process, and is rebuilt by looking again.
+  // The rest starts empty in each process, and is rebuilt by polling and listing again.
   std::minstd_rand random;
   Instant started;
-  JournalState journal;
-  std::set<Kind> heard;  ///< sources that have answered
+  StateFileState state_file;
+  std::set<NoticeKind> answered_sources;  ///< the metadata paths that have answered
   SpotState spot;
-  std::optional<TargetState> last_target;  ///< as the latest poll read it
+  std::optional<TargetState> last_target;  ///< in the latest poll
   ShutdownState shutdown;
-  std::map<Serial, Runner> runners;
+  std::map<Serial, StageProgress> stages;
   std::vector<WorkloadState> workloads;
   GroupState group;
   GateState gate;
-  std::map<Serial, Attempt> deliveries;
+  std::map<Serial, RetryState> deliveries;
 
   WorkloadState& operator[](WorkloadId id) { return workloads.at(static_cast<std::size_t>(id)); }
 };

@@ -10,12 +10,12 @@ struct Decision {
   std::optional<Instant> wake;  ///< when to send a Tick, if nothing else happens first
 };
 
-/// The state of a process that has just started. What earlier ones knew comes by the event JournalRead.
+/// The state of a process that has just started. The saved state comes later, in the event StateFileRead.
 State start(Settings settings, const std::vector<Traits>& workloads, std::string boot_id, std::uint32_t seed,
-            Moment now);
+            Timestamp now);
 
-/// Takes in one event and decides all that is due. Once the journal is in use, save `state.facts` before carrying out
-/// the actions. `now` is by the corrected clock.
-Decision step(State& state, const Event& event, Moment now);
+/// Applies one event, and returns every action that is now due. `now` is by the corrected clock. Once the state file is
+/// in use, save `state.persistent` before carrying out the actions.
+Decision step(State& state, const Event& event, Timestamp now);
 
 }  // namespace lastcall::core

@@ -10,23 +10,23 @@ using namespace std::chrono_literals;
 using Duration = std::chrono::milliseconds;
 using WallTime = std::chrono::sys_time<Duration>;
 
-/// Time since boot, sleep included. It has no now(): the core is told the time.
+/// Time since boot, including hibernation. It has no now(), because the core is always passed the time.
 struct Uptime {};
 using Instant = std::chrono::time_point<Uptime, Duration>;
 
-/// One point on both clocks. Decisions use `mono`; people are told `wall`, which also outlives a reboot.
-struct Moment {
+/// One point in time, on both clocks. Decisions use `mono`. `wall` is for people, and is still valid after a reboot.
+struct Timestamp {
   Instant mono;
   WallTime wall;
 
-  /// The point at which the wall clock, if it keeps step from here, reads `time`.
-  [[nodiscard]] Moment at(WallTime time) const { return *this + (time - wall); }
+  /// The point at which the wall clock will read `time`, if it does not jump.
+  [[nodiscard]] Timestamp at(WallTime time) const { return *this + (time - wall); }
 
-  friend Moment operator+(Moment moment, Duration by) { return {moment.mono + by, moment.wall + by}; }
-  bool operator==(const Moment&) const = default;
+  friend Timestamp operator+(Timestamp moment, Duration by) { return {moment.mono + by, moment.wall + by}; }
+  bool operator==(const Timestamp&) const = default;
 };
 
-/// Two clocks that differ by more than this are not both right.
+/// If two clocks differ by more than this, one of them is wrong.
 inline constexpr Duration clock_tolerance = 5s;
 
 /// "2027-01-05T18:02:00Z"

@@ -2,11 +2,11 @@
 
 #include "lastcall/core/state.hpp"
 
-// The state as people are shown it.
+// The state as shown in status, metrics and reports.
 namespace lastcall::core {
 
 struct NoticeView {
-  Kind kind = Kind::manual;
+  NoticeKind kind = NoticeKind::manual;
   std::string detail;
   std::string_view action;  ///< notify, cordon, hooks or drain
   WallTime seen;
@@ -15,11 +15,12 @@ struct NoticeView {
 
 struct View {
   Phase phase = Phase::watching;
-  Occasion occasion;
+  DrainContext context;
   std::optional<Duration> time_left;
   std::vector<NoticeView> notices;
   std::vector<Wait> waiting;
   std::size_t items = 0;
+  std::size_t running_scripts = 0;
   std::optional<Episode> episode;
   std::optional<Episode> last_episode;
   std::optional<WallTime> drain_began;
@@ -29,7 +30,7 @@ struct View {
 };
 
 Phase phase_of(const State& state);
-View view(const State& state, Moment moment);
+View view(const State& state, Timestamp moment);
 
 /// Whether a shutdown should still be kept waiting.
 bool delays_shutdown(const State& state, Instant now);

@@ -1,42 +1,42 @@
 #pragma once
 
 #include "lastcall/core/answer.hpp"
-#include "lastcall/core/terms.hpp"
+#include "lastcall/core/types.hpp"
 
-// All that the core knows of a workload.
+// The types that the core and a workload exchange.
 namespace lastcall::core {
 
-/// A workload's place in the list that the core was given.
+/// A workload's index in the list that the core was given.
 enum class WorkloadId : std::uint8_t {};
 
 enum class Role : std::uint8_t {
-  traffic,    ///< sends requests here. The host leaves it first, and rejoins it only once the instance is in service
+  traffic,    ///< sends requests here. The host leaves it first, and rejoins it last
   scheduler,  ///< places work here and can move it. It can be cordoned
-  local,      ///< work that only this host knows. It stops once traffic has ended
+  local,      ///< work that only this host knows about. It is stopped once traffic has ended
 };
 
 struct Traits {
   std::string name;
   Role role = Role::local;
-  Duration ask_delay{};       ///< a pause between preparing and asking
-  bool signed_marks = false;  ///< its marks name their owner, so it can undo them with no record
-  /// How often `prepare` is repeated at first, to see that its change still holds. None where it changes nothing.
+  Duration ask_delay{};                ///< a pause between `prepare` and asking items to stop
+  bool undoes_without_record = false;  ///< its changes carry our name, so it can find them with no undo record
+  /// How often `prepare` is repeated, to check that its change is still in place. None if it changes nothing.
   std::optional<Duration> recheck_interval{};
 };
 
-/// What `prepare` is told. It is told again whenever this changes.
+/// The arguments of `prepare`, which is called again whenever they change.
 struct PrepareRequest {
-  Reach reach = Reach::drain;
-  Occasion occasion;               ///< for messages only
+  DrainLevel level = DrainLevel::drain;
+  DrainContext context;            ///< for messages only
   bool urgent = false;             ///< there is no time to read the state before changing it
   bool enforce = false;            ///< the host is going away, so a change that another tool reverts is made again
   bool group_deregisters = false;  ///< Auto Scaling itself takes the instance out of the group's target groups
   bool in_group = false;           ///< the instance is known to be in an Auto Scaling group
-  bool may_have_work = true;       ///< false where the host is known never to have been in service
+  bool may_have_work = true;       ///< false if the host is known never to have been in service
   bool operator==(const PrepareRequest&) const = default;
 };
 
-/// One thing that has to leave: a pod, a task, a target, a unit.
+/// One thing that has to leave the host: a pod, a task, a target, a unit.
 struct Item {
   std::string id;
   std::string name;
@@ -44,11 +44,12 @@ struct Item {
   int wave = 0;  ///< lower waves go first
   bool askable = false;
   bool forceable = false;
-  std::optional<WallTime> let_finish_until{};  ///< not asked before this or its force time; max() for no limit
-  bool leaving = false;                        ///< seen to be on its way: there is only waiting left to do
-  bool harmless = false;                       ///< no failure if it is still there at the end
-  std::optional<Duration> timeout{};           ///< how long it is waited for, once the waves before it have gone
-  std::optional<Duration> leave_timeout{};     ///< how long it is waited for, once it is leaving
+  std::optional<WallTime>
+      let_finish_until{};             ///< it is not asked before this time or its force time. max() means no limit
+  bool leaving = false;               ///< it has been seen stopping, so it only needs waiting for
+  bool may_remain = false;            ///< it is not a failure if it is still there at the end
+  std::optional<Duration> timeout{};  ///< how long it is waited for, once the earlier waves have gone
+  std::optional<Duration> leave_timeout{};  ///< how long it is waited for, once it is stopping
   std::string blocker{};
   bool operator==(const Item&) const = default;
 
@@ -60,10 +61,10 @@ enum class RemovalMode : std::uint8_t { ask, force };
 struct RemoveRequest {
   std::string id;
   RemovalMode mode = RemovalMode::ask;
-  Duration grace{};                  ///< the item's own
+  Duration grace{};                  ///< the item's own grace period
   std::optional<Instant> stop_by{};  ///< under a hard deadline, when its grace must end
 
-  /// The grace for a request that is sent at `now`: as much as fits, in whole seconds, and never none.
+  /// The grace period for a request that is sent at `now`: as much as fits, in whole seconds, and at least 1 s.
   [[nodiscard]] Duration grace_at(Instant now) const {
     if (!stop_by) return grace;
     return std::max<Duration>(1s, std::chrono::ceil<std::chrono::seconds>(std::min(grace, *stop_by - now)));
@@ -73,7 +74,7 @@ struct RemoveRequest {
 /// A workload's answer to the launch gate.
 struct Readiness {
   std::optional<Wait> awaited{};
-  bool registered = false;  ///< its scheduler was seen to know this host
+  bool registered = false;  ///< the host has been seen registered with its scheduler
   YesNo has_work = YesNo::no;
 };
 

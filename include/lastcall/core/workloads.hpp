@@ -1,36 +1,38 @@
 #pragma once
 
 #include "lastcall/core/episode.hpp"
-#include "lastcall/core/turn.hpp"
+#include "lastcall/core/step_context.hpp"
 
-// Prepares and watches each workload, and knows when one has nothing more to wait for.
-// A `wait_for_` function says whether its wait is over. If not, it asks for a step at the time that will end it.
+// Prepares and watches each workload, and knows when one has nothing left to wait for.
+//
+// Nothing in the core blocks. A `wait_for_` function returns true if its wait is over. Otherwise it requests a Tick for
+// the time at which the wait would time out.
 namespace lastcall::core {
 
-void on(Turn& turn, const event::Remembered& remembered);
-void on(Turn& turn, const event::Prepared& prepared);
-void on(Turn& turn, const event::ProblemSeen& seen);
-void on(Turn& turn, const event::WatchEnded& ended);
+void on(StepContext& ctx, const event::UndoRecorded& recorded);
+void on(StepContext& ctx, const event::Prepared& prepared);
+void on(StepContext& ctx, const event::ProblemSeen& seen);
+void on(StepContext& ctx, const event::WatchEnded& ended);
 
-void engage_workloads(Turn& turn, const PrepareRequest& request, const std::optional<Window>& force);
-void dismiss_workloads(Turn& turn);
+void prepare_and_watch(StepContext& ctx, const PrepareRequest& request, const std::optional<Window>& force_window);
+void cancel_workloads(StepContext& ctx);
 
-/// Over when no load balancer sends requests here, or leaving them has failed.
-bool wait_for_traffic(Turn& turn);
+/// Over when no load balancer sends requests here, or deregistration has failed.
+bool wait_for_traffic(StepContext& ctx);
 
-/// Over when each workload is prepared and seen to be empty, or is no longer waited for.
-bool wait_for_workloads(Turn& turn);
+/// Over when each workload is prepared and has no items left, or has timed out.
+bool wait_for_workloads(StepContext& ctx);
 
-/// Whether an item that matters is still there.
+/// Whether any item that affects the outcome is still there.
 bool has_items(const State& state);
 
-/// Names each item that is still there, and each step that has not worked.
-void note_leftovers(Turn& turn, std::vector<Problem>& problems);
+/// Adds a problem for each item that is still there, and for each step that has not worked.
+void add_leftovers(StepContext& ctx, std::vector<Problem>& problems);
 
-/// Why this workload's own steps are waited for; none where they are not.
+/// Why this workload's `prepare` or `watch` is still waited for. None if neither is.
 std::optional<std::string> pending_step(const WorkloadState& workload);
 
-/// How another tool has reverted this workload's change, on a host where it is not made again.
+/// What another tool has reverted, if the agent is leaving it reverted.
 std::optional<std::string> reverted_change(const WorkloadState& workload);
 
 }  // namespace lastcall::core

@@ -2,76 +2,73 @@
 
 #include "lastcall/core/step.hpp"
 #include "lastcall/daemon/calls.hpp"
-#include "lastcall/daemon/hooks.hpp"
-#include "lastcall/daemon/journal.hpp"
-#include "lastcall/daemon/sources.hpp"
-#include "lastcall/daemon/status_file.hpp"
-#include "lastcall/daemon/workload_runner.hpp"
+#include "lastcall/daemon/identity.hpp"
+#include "lastcall/daemon/metadata_poller.hpp"
+#include "lastcall/daemon/script_runner.hpp"
+#include "lastcall/daemon/storage.hpp"
 
 namespace lastcall::daemon {
 
-/// Feeds the core, saves what it must remember, and carries out what it decides.
+/// The core's driver: it feeds the core events, saves its state, and carries out its actions.
 class Agent final : public EventSink {
  public:
-  /// A drill has nothing to do with the real host: no systemd, logind or cloud-init.
-  Agent(workload::Host& host, workload::Workloads workloads, bool drill);
+  Agent(workload::Clients& clients, config::Config config, workload::Workloads workloads);
 
-  /// Until `stop` is set. Stopping finishes nothing: the next start goes on from the journal.
-  /// It fails where another agent has the state folder.
-  Task<Result<>> run(io::Flag& stop);
+  /// Runs until `stop` is set. A drain is then left unfinished, and the next start continues it from the state file.
+  /// It fails if another agent has locked the state folder.
+  Task<Result<>> run(io::AsyncEvent& stop);
 
   void feed(core::Event event) override;
+  Task<> next_group_reply() override;
   [[nodiscard]] const core::State& state() const override { return state_; }
   [[nodiscard]] report::Snapshot snapshot() const override;
-  [[nodiscard]] Moment now() const override { return host_.instance.now(); }
-  Task<> until_published() override { return status_.flushed(); }
+  [[nodiscard]] Timestamp now() const override { return instance_.now(); }
+  Task<> until_published() override { return storage_.until_published(); }
   Task<> until_saved() override;
-  void touch() override { status_.touch(); }
+  void status_changed() override { storage_.status_changed(); }
+  void set_warning(const std::string& subject, const Result<>& result) override;
 
  private:
+  // Start-up and shutdown, in startup.cpp.
   Task<> start();
   Task<> open_state_folder();
-  Task<> serve_control(io::Fd listener);
   Task<> open_run_folder();
-  Task<> identify();
-  void tell_identity();
-  Task<> wake_at(Instant time);
+  Task<> serve_control(io::Fd listener);
+  void start_services();
 
+  // The loop, in agent.cpp.
   void step(const core::Event& event);
   void perform(const core::Action& action);
-  void warn(const std::string& topic, const Result<>& result);
+  Task<> wake_at(Instant time);
 
-  workload::Host& host_;
-  bool drill_;
+  config::Config config_;
+  aws::Instance& instance_;
+  io::Bus& bus_;
   io::Scope scope_;
   WorkloadRunner workloads_;
-  Hooks hooks_;
+  ScriptRunner scripts_;
   Calls calls_;
-  Sources sources_;
-  Journal journal_;
-  StatusFile status_;
-  std::optional<io::Fd> state_lock_;  ///< none while the state folder is not fit for the journal
-  io::Fd run_lock_;
+  MetadataPoller poller_;
+  IdentityReader identity_;
+  Storage storage_;
 
   core::State state_;
-  std::deque<core::Action> outbox_;
+  std::deque<core::Action> pending_actions_;
   bool performing_ = false;
   std::optional<Instant> wake_;
-  io::Job alarm_;
+  io::Job timer_;
+  io::AsyncEvent group_reply_;
 
-  std::vector<core::Event> held_;  ///< what came before the core was started
-  io::Flag journal_read_;
-  io::Flag run_folder_opened_;
-  io::Flag identified_;
-  io::Flag polled_;
-  io::Flag running_;
-  io::Flag refused_;
-  Result<> refusal_ = success;
+  std::vector<core::Event> early_events_;  ///< those that came before `running_` was set
+  io::AsyncEvent state_file_read_;
+  io::AsyncEvent run_folder_opened_;
+  io::AsyncEvent running_;
+  io::AsyncEvent start_failed_;
+  Result<> exit_result_ = success;
   bool stopping_ = false;
 
   report::Counts counts_;
-  std::map<std::string, std::string> warnings_;
-  std::tuple<core::Phase, std::optional<core::Occasion>, core::Serial, std::size_t, bool> headline_;
+  std::map<std::string, std::string> warnings_;  ///< by subject
 };
 
 }  // namespace lastcall::daemon

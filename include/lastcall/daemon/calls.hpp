@@ -1,14 +1,21 @@
 #pragma once
 
+#include "lastcall/aws/autoscaling.hpp"
 #include "lastcall/daemon/readiness.hpp"
+#include "lastcall/workload/clients.hpp"
 
 namespace lastcall::daemon {
 
 /// Carries out the actions that are one call and one answer.
 class Calls {
  public:
-  Calls(workload::Host& host, EventSink& sink, WorkloadRunner& workloads, bool drill)
-      : host_(host), sink_(sink), readiness_(host, workloads, drill) {}
+  Calls(workload::Clients& clients, const config::Config& config, EventSink& sink, WorkloadRunner& workloads)
+      : config_(config),
+        http_(clients.http),
+        bus_(clients.bus),
+        autoscaling_(clients.api),
+        sink_(sink),
+        readiness_(config, clients.bus, workloads) {}
 
   Task<> make(core::action::DescribeInstance describe);
   Task<> make(core::action::DescribeHooks describe);
@@ -18,7 +25,10 @@ class Calls {
   Task<> make(core::action::Deliver deliver);
 
  private:
-  workload::Host& host_;
+  const config::Config& config_;
+  io::HttpClient& http_;
+  io::Bus& bus_;
+  aws::AutoScaling autoscaling_;
   EventSink& sink_;
   ReadinessChecker readiness_;
 };

@@ -1,28 +1,35 @@
 #pragma once
 
 #include "lastcall/daemon/workload_runner.hpp"
+#include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
 
-// What the commands say to the running agent: JSON over HTTP, on the control socket.
+// The control socket's protocol: JSON over HTTP, from a command to the running agent.
 namespace lastcall::daemon {
 
-namespace order {
+namespace control {
 struct Status {};
 struct Plan {
   std::optional<Duration> within;
 };
-/// Whether a shutdown is still to be kept waiting.
+/// Does the agent still need the shutdown to wait?
 struct Delaying {};
-}  // namespace order
+}  // namespace control
 
-using Order = std::variant<order::Status, order::Plan, order::Delaying, core::event::DrainRequested,
-                           core::event::ResumeRequested, core::event::ShutdownBegan>;
+using ControlRequest = std::variant<control::Status, control::Plan, control::Delaying, core::event::DrainRequested,
+                                    core::event::ResumeRequested, core::event::ShutdownBegan>;
 
-Result<Order> parse_order(const io::Incoming& request);
+/// Its `url` is only the path.
+io::Request encode_request(const ControlRequest& request);
+Result<ControlRequest> parse_request(const io::Incoming& request);
 
-Task<io::Reply> answer_order(EventSink& sink, WorkloadRunner& workloads, workload::Host& host, io::Incoming request);
+struct ControlContext {
+  EventSink& sink;
+  WorkloadRunner& workloads;
+  io::Loop& loop;
+  const io::Path& hooks_dir;
+};
 
-/// The other end. A refusal fails as blocked, and no agent as absent.
-Task<Result<json::Value>> send_order(io::HttpClient& http, io::Path socket, Order order);
+Task<io::Reply> handle_request(ControlContext context, io::Incoming request);
 
 }  // namespace lastcall::daemon

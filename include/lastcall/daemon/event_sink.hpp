@@ -7,26 +7,32 @@
 
 namespace lastcall::daemon {
 
-/// The agent, as its own parts see it.
+/// The Agent, as its own parts see it.
 class EventSink {
  public:
   virtual ~EventSink() = default;
 
-  /// Steps the core, and carries out what it decides.
+  /// Steps the core, and carries out the actions that it returns.
   virtual void feed(core::Event event) = 0;
+  /// Ends when the core next gets an answer about the instance's Auto Scaling group.
+  virtual Task<> next_group_reply() = 0;
 
   [[nodiscard]] virtual const core::State& state() const = 0;
   [[nodiscard]] virtual report::Snapshot snapshot() const = 0;
-  /// By the corrected clock.
-  [[nodiscard]] virtual Moment now() const = 0;
 
-  /// Ends once the status file shows the present phase and notices, or its disk has had its time.
+  /// By the corrected clock.
+  [[nodiscard]] virtual Timestamp now() const = 0;
+
+  /// Ends when the status file shows the current phase and notices, or its disk has timed out.
   virtual Task<> until_published() = 0;
-  /// The same for the journal, and then for the status file. Wait for it before a change that is felt outside.
+  /// The same for the state file, and then the status file. Await it before changing anything outside the agent.
   virtual Task<> until_saved() = 0;
 
-  /// Something in the snapshot has changed that the core does not know of.
-  virtual void touch() = 0;
+  /// Something in the snapshot has changed that the core does not know about.
+  virtual void status_changed() = 0;
+
+  /// Sets the status warning for `subject` to the failure, or clears it on success. A new warning is also logged.
+  virtual void set_warning(const std::string& subject, const Result<>& result) = 0;
 };
 
 }  // namespace lastcall::daemon

@@ -1,14 +1,16 @@
 #pragma once
 
+#include "lastcall/config/config.hpp"
 #include "lastcall/daemon/workload_runner.hpp"
 #include "lastcall/io/background.hpp"
+#include "lastcall/io/bus.hpp"
 
 namespace lastcall::daemon {
 
-/// Looks at each of the launch gate's conditions but the launch hooks. A drill leaves the real host's out.
+/// Checks the launch gate's conditions, except for `launch` scripts.
 class ReadinessChecker {
  public:
-  ReadinessChecker(workload::Host& host, WorkloadRunner& workloads, bool drill);
+  ReadinessChecker(const config::Config& config, io::Bus& bus, WorkloadRunner& workloads);
 
   Task<core::event::ReadinessChecked> check(core::action::CheckReadiness check);
 
@@ -16,13 +18,13 @@ class ReadinessChecker {
   Task<> check_cloud_init(core::event::ReadinessChecked& checked);
   Task<> check_unit(std::string pattern, core::event::ReadinessChecked& checked);
 
-  workload::Host& host_;
+  const config::Config& config_;
+  io::Bus& bus_;
   WorkloadRunner& workloads_;
-  bool drill_;
   io::FileCache<std::optional<core::Wait>> cloud_init_;
 };
 
-/// What cloud-init's result.json says is still to wait for, if anything.
-std::optional<core::Wait> judge_cloud_init(std::string_view result);
+/// Why cloud-init's result.json does not allow the launch yet. None if it does.
+std::optional<core::Wait> parse_cloud_init_result(std::string_view result);
 
 }  // namespace lastcall::daemon

@@ -3,16 +3,16 @@
 #include "lastcall/daemon/event_sink.hpp"
 #include "lastcall/io/bus.hpp"
 
-// A shutdown is heard twice: from logind, before anything stops, and from lastcall-shutdown.service as that stops.
+// A shutdown is announced twice: by logind before anything stops, and by lastcall-shutdown.service when that stops.
 namespace lastcall::daemon {
 
-/// Holds a logind delay lock whenever there is a logind to give one. It never ends.
+/// Holds a logind delay lock whenever logind is running. It never ends.
 Task<> watch_logind(io::Bus& bus, EventSink& sink);
 
-/// Whether the system is on its way down, by systemd and logind.
+/// Whether the system is shutting down, according to systemd and logind.
 Task<core::YesNo> system_is_stopping(io::Bus& bus);
 
-/// For the unit's stop: the shutdown under way, or none where only the unit is being stopped.
+/// For the shutdown unit's ExecStop: the shutdown in progress. None if only the unit is being stopped.
 Task<Result<std::optional<core::event::ShutdownBegan>>> shutdown_under_way(io::Bus& bus);
 
 }  // namespace lastcall::daemon

@@ -1,30 +1,33 @@
 #pragma once
 
+#include "lastcall/config/config.hpp"
 #include "lastcall/daemon/event_sink.hpp"
-#include "lastcall/daemon/journal.hpp"
+#include "lastcall/daemon/state_file.hpp"
 
 namespace lastcall::daemon {
 
-/// Keeps status.json and systemd's status line fresh. The file is written off the loop.
+/// What the agent last wrote. For other commands.
+Result<json::Value> read_status_file(const config::Config& config);
+
+/// Keeps status.json and systemd's status line up to date. The file is written in the background.
 class StatusFile {
  public:
   /// `on_write` is told how each write went.
-  StatusFile(io::Scope& scope, const EventSink& sink, bool notify_systemd,
-             std::function<void(const Result<>&)> on_write);
+  StatusFile(io::Scope& scope, const EventSink& sink, std::function<void(const Result<>&)> on_write);
 
   /// Until this is called, only systemd is told.
   void open(io::Path file);
 
-  /// Something has changed that can wait a moment.
-  void touch() { stale_.set(); }
-  /// The phase or the notices have changed, which a hook script that reads the file must find there.
-  void touch_headline();
+  /// Something has changed, and can be written a moment later.
+  void mark_changed() { stale_.set(); }
+  /// The phase or the notices have changed. The file must show that before a hook script starts.
+  void mark_headline_changed();
 
-  /// Ends once the latest headline is in the file, or its disk has had its time.
+  /// Ends when the latest phase and notices are in the file, or its disk has timed out.
   Task<> flushed();
 
-  /// It never ends. It keeps the file behind the journal, so that what the file says survives a crash.
-  Task<> keep_fresh(Journal& journal);
+  /// It never ends. It writes only after the state file, so that whatever the status says survives a crash.
+  Task<> keep_current(StateFile& state_file);
 
  private:
   struct Rendering {
@@ -38,11 +41,10 @@ class StatusFile {
   void publish(Rendering rendering);
 
   const EventSink& sink_;
-  bool notify_systemd_;
   io::Path file_;
   io::BackgroundWriter writer_;
-  io::Flag stale_;
-  io::Flag new_headline_;
+  io::AsyncEvent stale_;
+  io::AsyncEvent new_headline_;
   std::uint64_t renderings_ = 0;
   std::uint64_t headline_ = 0;
   std::uint64_t published_headline_ = 0;

@@ -2,11 +2,12 @@
 
 #include "lastcall/core/action.hpp"
 #include "lastcall/daemon/event_sink.hpp"
+#include "lastcall/io/scope.hpp"
 #include "lastcall/workload/workload.hpp"
 
 namespace lastcall::daemon {
 
-/// Hands the core's actions to the workloads, and sees that each is answered in time.
+/// Passes the core's actions to the workloads, and makes sure that each is answered within a timeout.
 class WorkloadRunner {
  public:
   WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads);
@@ -24,13 +25,13 @@ class WorkloadRunner {
   void perform(const core::action::Prepare& prepare);
   void perform(const core::action::Watch& watch);
   void perform(const core::action::Remove& remove);
-  void perform(const core::action::Dismiss& dismiss);
+  void perform(const core::action::Cancel& cancel);
   void perform(const core::action::Undo& undo);
 
   Task<std::vector<core::Readiness>> ready(bool look_for_work);
 
   /// One answer for each workload.
-  Task<std::vector<Result<std::vector<core::Item>>>> survey();
+  Task<std::vector<Result<std::vector<core::Item>>>> dry_run();
 
  private:
   class Slot;

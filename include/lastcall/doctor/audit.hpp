@@ -6,7 +6,7 @@
 
 namespace lastcall::doctor {
 
-/// Judges how a group or a fleet is set up: one finding under each id. It does no I/O.
+/// Checks how a group or a fleet is set up, with one finding for each check. It does no I/O.
 workload::Findings audit(const Capacity& capacity, const core::Settings& settings);
 
 /// The same ids, each skipped for this reason.

@@ -7,7 +7,7 @@
 
 namespace lastcall::doctor {
 
-/// An Auto Scaling group, an EC2 Fleet or a Spot Fleet, in one spelling.
+/// An Auto Scaling group, an EC2 Fleet or a Spot Fleet, in one common form.
 struct Capacity {
   enum class Kind : std::uint8_t { group, ec2_fleet, spot_fleet };
   Kind kind = Kind::group;
@@ -20,7 +20,7 @@ struct Capacity {
   bool maintained = true;   ///< false for a fleet that launches once
 
   bool chooses_pools = true;  ///< false for a group with no mixed instances policy
-  std::string strategy;       ///< as it is spelled; empty for the default
+  std::string strategy;       ///< as AWS spells it. Empty for the default
   std::set<std::string> types;
   std::vector<json::Value> requirements;
   std::size_t zones = 0;  ///< 0 where that is left to EC2
@@ -36,13 +36,17 @@ struct Capacity {
   bool ecs = false;  ///< it backs a capacity provider
   std::string eks_cluster;
   std::string eks_nodegroup;  ///< not empty for a managed node group
-  Result<std::vector<core::LifecycleHook>> hooks;
+  Result<std::vector<core::LifecycleHook>> hooks = std::vector<core::LifecycleHook>{};
 
-  /// Why `types` is not the whole of them, where there are requirements.
+  /// Why `types` is incomplete, if the types that match `requirements` could not be listed.
   std::optional<Failure> types_unknown;
+
+  [[nodiscard]] bool is_fleet() const { return kind != Kind::group; }
+  [[nodiscard]] bool is_eks_nodegroup() const { return !eks_nodegroup.empty(); }
 };
 
-/// `spot_instance` says whether a member is Spot, where one is known: a launch template can ask for that unseen.
+/// `spot_instance` says whether a known member is Spot. A launch template can request Spot without the group showing
+/// it.
 Capacity read_group(const json::Value& group, std::optional<bool> spot_instance);
 Capacity read_fleet(const json::Value& fleet, std::string id);
 Capacity read_spot_fleet(const json::Value& config, std::string id);

@@ -1,15 +1,16 @@
 #pragma once
 
-#include "lastcall/workload/workload.hpp"
+#include "lastcall/workload/descriptor.hpp"
 
 namespace lastcall::doctor {
 
+using workload::Clients;
 using workload::Finding;
 using workload::Findings;
 using workload::Grade;
 
-/// Every check, side by side. It changes nothing. With `group` it is about that group alone, from any machine.
-Task<Findings> examine(workload::Host& host, const workload::Workloads& workloads, std::optional<std::string> group);
+/// Runs every check concurrently, and changes nothing. With `group` it checks only that group, from any machine.
+Task<Findings> run_checks(Clients& clients, const config::Config& config, std::optional<std::string> group);
 
 // Its parts.
 
@@ -17,10 +18,10 @@ Finding check_configuration(const config::Config& config);
 Findings check_hooks(const io::Path& hooks_dir);
 Finding check_service(const config::Config& config);
 Findings check_other_handlers();
-Task<Findings> check_metadata(workload::Host& host);
+Task<Findings> check_metadata(aws::Instance& instance);
 
 /// The group or fleet, and the permissions that its lifecycle hooks need. `idle` says that a drain has nothing to do.
-Task<Findings> check_own_capacity(workload::Host& host, bool ecs, bool idle);
-Task<Findings> check_named_group(workload::Host& host, std::string group);
+Task<Findings> check_own_capacity(aws::Api& api, const config::Config& config, bool ecs, bool idle);
+Task<Findings> check_named_group(aws::Api& api, const config::Config& config, std::string group);
 
 }  // namespace lastcall::doctor

@@ -1,25 +1,27 @@
 #pragma once
 
 #include "lastcall/drill/scenarios.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/report/status.hpp"
 
 namespace lastcall::drill {
 
-struct Beat {
+struct TimelineEntry {
   Duration elapsed;
   std::optional<Duration> time_left;
-  std::optional<log::Level> level;  ///< none where it is the cloud that acts
+  std::optional<log::Level> level;  ///< none for an action of the cloud
   std::string_view text;
 };
 
 struct Options {
   std::optional<io::Path> hooks;  ///< the user's, in place of the samples
   std::optional<Duration> window;
-  std::function<void(const Beat&)> tell;
+  std::function<void(const TimelineEntry&)> print_entry;
 };
 
-/// Runs the real agent against the built-in cloud, in a temporary folder, and gives how it ended.
-/// It fails where the scenario did not reach its end.
-Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options, io::Flag& interrupted);
+/// Runs the real agent against the built-in cloud, in a temporary folder, and returns its final status. It fails if the
+/// scenario did not reach its end.
+Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options,
+                                   io::AsyncEvent& interrupted);
 
 }  // namespace lastcall::drill

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "lastcall/drill/cloud.hpp"
-#include "lastcall/drill/scripted.hpp"
+#include "lastcall/drill/fake_workload.hpp"
 
 namespace lastcall::drill {
 
-/// Something that the cloud does, and how the timeline tells it.
-struct Cue {
+/// Something that the cloud does, and its line in the timeline.
+struct Step {
   Duration at;
-  std::string_view told;
+  std::string_view description;
   void (*act)(Cloud&, Duration window);
 };
 
@@ -16,9 +16,9 @@ struct Scenario {
   std::string_view name;
   std::string_view summary;
   Duration window;  ///< the time to the deadline, short enough for the whole to end in 10 s
-  std::vector<Cue> cues;
+  std::vector<Step> steps;
   core::Phase ends_in;
-  std::optional<Cast> cast{};
+  std::optional<FakeScheduler> scheduler{};
   bool launching = false;
 };
 

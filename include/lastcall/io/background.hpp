@@ -1,12 +1,13 @@
 #pragma once
 
-#include "lastcall/io/clock.hpp"
-#include "lastcall/io/task.hpp"
+#include <functional>
 
-// File work, off the loop. Any call that names a path can hang for as long as its disk does.
+#include "lastcall/io/scope.hpp"
+
+// Runs file operations off the event loop. Any call that takes a path can hang for as long as its disk does.
 namespace lastcall::io {
 
-/// The longest that anything waits for a disk when it can go on without the answer.
+/// The longest that anything waits for a disk, if it can go on without the answer.
 inline constexpr Duration disk_timeout = 1s;
 
 /// Runs a function on another thread. The function must own all that it uses, as it may outlive this object.
@@ -24,11 +25,11 @@ class BackgroundJob {
   struct Shared;
 
  private:
-  Flag done_;
+  AsyncEvent done_;
   std::shared_ptr<Shared> shared_;
 };
 
-/// What `work` gives, however long that takes. See BackgroundJob for what it may use.
+/// Returns the result of `work`, however long that takes. BackgroundJob says what `work` may use.
 template <class T>
 Task<T> in_background(Loop& loop, std::function<T()> work) {
   const auto result = std::make_shared<std::optional<T>>();
@@ -37,15 +38,15 @@ Task<T> in_background(Loop& loop, std::function<T()> work) {
   co_return std::move(**result);
 }
 
-/// A value that comes from files, and is read again when it is older than `max_age`.
-/// While its disk stalls, the last value serves, and no second read is started.
+/// Caches a value that is read from files, for `max_age`. While its disk stalls, the last value is used, and no second
+/// read is started.
 template <class T>
 class FileCache {
  public:
   FileCache(Loop& loop, Duration max_age, std::function<T()> read)
       : loop_(loop), max_age_(max_age), read_(std::move(read)) {}
 
-  /// None where it has never been read, and the disk does not answer in time.
+  /// None if it has never been read, and the disk does not answer in time.
   Task<std::optional<T>> get() {
     constexpr Duration first_read_timeout = 30s;
     if (!reading_ && now().mono >= stale_at_) reading_ = std::make_shared<Reading>(loop_, read_);
@@ -91,7 +92,8 @@ class BackgroundWriter {
 
   void submit(Write write);
 
-  /// Ends once all that was submitted is written, or after `limit`; at once where a write is already that overdue.
+  /// Ends when everything submitted is written, or after `limit`. It ends at once if a write has already taken that
+  /// long.
   Task<> flushed(Duration limit = disk_timeout);
 
   /// How long the present write has taken so far.
@@ -106,7 +108,7 @@ class BackgroundWriter {
   std::uint64_t submitted_ = 0;
   std::uint64_t written_ = 0;
   std::optional<Instant> began_;
-  Flag progress_;
+  AsyncEvent progress_;
 };
 
 }  // namespace lastcall::io

@@ -1,27 +1,26 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <cstdint>
 
 #include "lastcall/core/time.hpp"
 
+// What the host says about time.
 namespace lastcall::io {
 
-Moment now();
+/// The host's own clocks, uncorrected.
+Timestamp now();
 
-/// How long the host has been asleep since it booted.
+/// The clock of timers. It stops while the host is hibernated.
+using SteadyTime = std::chrono::steady_clock::time_point;
+SteadyTime steady_now();
+
+/// How long the host has been hibernated since it booted.
 Duration time_asleep();
 
 /// Changes with each boot.
 std::string boot_id();
 
-/// "2017-09-18T08:22:00Z", with or without a fraction or an offset.
-std::optional<WallTime> parse_iso_time(std::string_view text);
-
-/// "21 Jan 2019 09:00:43 GMT", with or without a weekday.
-std::optional<WallTime> parse_http_time(std::string_view text);
-
-/// By strftime, in UTC.
-std::string format_time(WallTime time, const char* format);
+/// Differs between hosts that start at the same moment, so that their jitter differs.
+std::uint32_t random_seed();
 
 }  // namespace lastcall::io

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
+#include <memory>
 
 #include "lastcall/io/task.hpp"
+#include "lastcall/io/url.hpp"
 
 namespace lastcall::io {
 
@@ -16,19 +17,12 @@ struct Tls {
   bool verify = true;
 };
 
-struct SigV4 {
-  std::string region;
-  std::string service;
-  std::string key_id;
-  std::string secret;
-};
-
 struct Request {
   std::string method = "GET";
   std::string url;
   std::vector<std::string> headers{};
   std::string body{};
-  /// For the whole call. A peer that has gone is noticed sooner, by TCP, so this need only allow for a slow one.
+  /// For the whole call. TCP notices a dead peer sooner, so this only has to allow for a slow one.
   Duration timeout = 30s;
   std::size_t limit = std::size_t{1024} * 1024;  ///< of the reply's body
   bool direct = false;                           ///< never through a proxy
@@ -36,10 +30,15 @@ struct Request {
   bool keep_connection = false;
   std::string unix_socket{};
   std::shared_ptr<const Tls> tls{};
-  std::optional<SigV4> sign{};
-  /// Takes the body of a 200 as it arrives, with no limit; false ends the transfer. It runs in the caller's coroutine.
+  /// A GET that is sent several times a second. Only its URL, headers, timeout and limit count, and it uses no proxy.
+  bool poll = false;
+  /// Receives the body of a 200 as it arrives, with no size limit. Returning false ends the transfer. It runs in the
+  /// caller's coroutine.
   std::function<bool(std::string_view)> stream{};
 };
+
+/// A server's Retry-After is capped at this. A longer one is more likely a mistake.
+inline constexpr Duration max_retry_after = 5min;
 
 struct Response {
   int status = 0;
@@ -49,34 +48,22 @@ struct Response {
   Duration took{};
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
-  /// How a status that is not ok reads to a client with nothing better to go by.
+  /// The Failure for an error status, going by the status alone.
   [[nodiscard]] Failure failure() const;
 };
+
+Failure no_answer();
+Failure too_large(std::size_t limit);
 
 /// The `code` of a Failure where nothing listens.
 inline constexpr std::string_view connection_refused = "refused";
 
-struct Url {
-  std::string scheme;
-  std::string host;
-  std::string port;  ///< empty where it gives none
-
-  [[nodiscard]] std::string authority() const { return port.empty() ? host : host + ":" + port; }
-  [[nodiscard]] bool is_loopback() const { return host == "localhost" || host == "[::1]" || host.starts_with("127."); }
-};
-
-/// None unless it is an http or https URL.
-std::optional<Url> parse_url(const std::string& text);
-
-/// libcurl's multi interface on the loop. It follows no redirect, and no failure's message holds the URL.
+/// It follows no redirect, and never puts the URL in a failure's message.
 class HttpClient {
  public:
   explicit HttpClient(Loop& loop);
-  HttpClient(const HttpClient&) = delete;
-  HttpClient& operator=(const HttpClient&) = delete;
-  ~HttpClient();
 
-  /// Any status is a Response. A Failure means that there was none.
+  /// Any HTTP status gives a Response. A Failure means that there was no reply.
   Task<Result<Response>> send(Request request);
 
   void bypass_proxies() { direct_ = true; }
@@ -84,13 +71,10 @@ class HttpClient {
   [[nodiscard]] Loop& loop() const { return loop_; }
 
  private:
-  class Multi;
-  class CaFile;
-  Task<Result<std::string>> ca_path(std::string file);
+  class Impl;
 
   Loop& loop_;
-  std::shared_ptr<Multi> multi_;
-  std::map<std::string, std::shared_ptr<CaFile>> ca_files_;
+  std::shared_ptr<Impl> impl_;
   bool direct_ = false;
 };
 

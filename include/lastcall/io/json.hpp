@@ -7,7 +7,7 @@
 #include "lastcall/core/names.hpp"
 #include "lastcall/core/result.hpp"
 
-// Reading by JSON pointer, where a part that is missing or of another type reads as empty.
+// Reads values by JSON pointer. A value that is missing or has another type reads as empty.
 namespace lastcall::json {
 
 using boost::json::array;
@@ -18,23 +18,23 @@ inline constexpr std::size_t deepest = 64;
 
 Result<Value> parse(std::string_view text);
 
-/// Parses a text that comes in pieces, so that a large one is never held beside its value.
-class Assembler {
+/// Parses JSON that arrives in pieces, so that a large text is never in memory as a whole.
+class StreamParser {
  public:
   using OnElement = std::function<void(const Value&)>;
 
-  Assembler();
+  StreamParser();
   /// The elements of the top-level object's array `list` go to `on_element` one at a time, and are not kept.
-  Assembler(std::string list, OnElement on_element);
-  Assembler(const Assembler&) = delete;
-  Assembler& operator=(const Assembler&) = delete;
-  ~Assembler();
+  StreamParser(std::string list, OnElement on_element);
+  StreamParser(const StreamParser&) = delete;
+  StreamParser& operator=(const StreamParser&) = delete;
+  ~StreamParser();
 
   /// False once it is known not to be JSON.
   bool feed(std::string_view piece);
   Result<Value> finish();
 
-  /// About how many bytes of text it holds: those fed since the last element was handed over.
+  /// The bytes fed since the last element was passed to `on_element`.
   [[nodiscard]] std::size_t held() const;
 
  private:

@@ -2,33 +2,32 @@
 
 #include <functional>
 
-#include "lastcall/core/result.hpp"
-#include "lastcall/core/terms.hpp"
+#include "lastcall/core/types.hpp"
 
 namespace lastcall::log {
 
-using core::Level;
+using Level = core::LogLevel;
 
 enum class Format : std::uint8_t { automatic, text, json, journal };
 constexpr auto names_of(Format /*tag*/) { return names("auto", "text", "json", "journal"); }
 
-/// While one lives, lines go to standard error from a thread of their own, so that a stuck reader cannot stop the
-/// loop. Where the queue fills, the oldest lines are lost.
+/// While a Session exists, a separate thread writes lines to standard error, so that a stuck reader cannot block the
+/// loop. If the queue fills, the oldest lines are dropped.
 class Session {
  public:
-  Session(Level least, Format format);
+  Session(Level min_level, Format format);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 };
 
-/// Sends lines to a function instead, such as a drill's timeline. An empty one ends that.
-void divert(std::function<void(Level, std::string_view)> to);
+/// Sends lines to a function instead, such as a drill's timeline. An empty function switches that off.
+void redirect(std::function<void(Level, std::string_view)> to);
 
 /// Control characters are blanked, so that outside text cannot forge a line.
 void write(Level level, std::string_view text);
 
-/// Whether a writer that can wait should.
+/// Whether the queue is filling up, so that a writer that can slow down should.
 bool congested();
 
 /// Whether a descriptor is a terminal whose user has not set NO_COLOR.

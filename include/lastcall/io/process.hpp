@@ -1,9 +1,7 @@
 #pragma once
 
-#include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/signal_set.hpp>
-#include <csignal>
 #include <map>
+#include <memory>
 
 #include "lastcall/io/files.hpp"
 #include "lastcall/io/task.hpp"
@@ -12,7 +10,13 @@ namespace lastcall::io {
 
 using Environment = std::map<std::string, std::string>;
 
-/// What every child gets of ours: PATH, HOME, LANG and the proxy variables.
+/// A variable of this process's environment. Empty if it is not set.
+std::string environment(const char* name);
+
+/// The variables of this process whose names start with `prefix`.
+Environment environment_with_prefix(std::string_view prefix);
+
+/// The variables that every child inherits: PATH, HOME, LANG and the proxy variables.
 Environment basic_environment();
 
 /// The first executable of that name on the environment's PATH, as a shell would find it.
@@ -24,40 +28,28 @@ struct Command {
   Environment environment{};
 };
 
-class SignalsBlocked {
- public:
-  SignalsBlocked();
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked();
-
- private:
-  sigset_t before_{};
-};
-
 /// A pipe from a child.
 class Pipe {
  public:
   explicit Pipe(Loop& loop);
 
-  /// Empty at the end. The text lasts until the next read.
+  /// Empty at end of file. The text is valid until the next read.
   Task<std::string_view> read();
 
-  /// Leaves the rest to a small process that reads it to the end and discards it. The writer then neither blocks nor
-  /// gets SIGPIPE, and costs this process no descriptor.
+  /// Passes the pipe to a small process that discards the rest. The writer then neither blocks nor gets SIGPIPE, and
+  /// this process keeps no descriptor.
   void discard_rest();
 
  private:
   friend class Process;
-  boost::asio::posix::stream_descriptor reader_;
-  Fd writer_;
-  std::array<char, 4096> buffer_{};
+  struct Impl;
+  std::shared_ptr<Impl> impl_;
 };
 
 /// A child in a process group of its own, with no shell. Destroying it before it has exited kills the group.
 class Process {
  public:
-  explicit Process(Loop& loop) : children_(loop, SIGCHLD) {}
+  explicit Process(Loop& loop);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -68,13 +60,12 @@ class Process {
   /// Success is exit status 0. It fails as throttled where a shortage kept the program from starting.
   Task<Result<>> wait();
 
-  /// Safe until destruction: the child is only reaped then, so its id cannot go to another.
+  /// Safe even after the child has exited: it is reaped only by the destructor, so its id cannot be reused.
   void signal_group(int signal) const;
 
  private:
-  boost::asio::signal_set children_;
-  pid_t pid_ = 0;
-  Fd report_;
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 /// What a command prints. On failure, the start of what it wrote to standard error is in the message.

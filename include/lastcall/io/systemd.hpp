@@ -5,6 +5,10 @@
 // What the agent asks of systemd.
 namespace lastcall::io::systemd {
 
+/// The `code` of a Failure.
+inline constexpr std::string_view no_such_unit = "org.freedesktop.systemd1.NoSuchUnit";
+inline constexpr std::string_view unit_masked = "org.freedesktop.systemd1.UnitMasked";
+
 struct Unit {
   std::string name;
   std::string state;  ///< active, activating, deactivating, inactive, failed...
@@ -29,7 +33,7 @@ std::string full_name(const std::string& name);
 Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string unit);
 
 /// A property of the unit's own type, such as a service's Result.
-Task<Result<Message>> type_property(Bus& bus, Unit unit, std::string name);
+Task<Result<json::Value>> type_property(Bus& bus, Unit unit, std::string name);
 
 /// None where the unit has no limit.
 Task<Result<std::optional<Duration>>> stop_timeout(Bus& bus, Unit unit);

@@ -2,18 +2,15 @@
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <functional>
-#include <list>
-#include <memory>
 #include <vector>
 
 #include "lastcall/core/result.hpp"
+#include "lastcall/io/clock.hpp"
 
-// Coroutines on the one loop. A cancelled coroutine unwinds by an exception from the wait that it is in.
+// Coroutines on the one event loop. A cancelled coroutine unwinds by an exception from its current wait.
 //
-// g++ 12 destroys a temporary twice if it is an aggregate, or comes from ?:, inside a co_await expression:
-// give such a value a name first.
+// g++ 12 destroys a temporary twice if it is an aggregate, or comes from ?:, inside a co_await expression.
+// Put such a value in a named variable first.
 namespace lastcall {
 
 template <class T = void>
@@ -24,9 +21,9 @@ namespace io {
 using Loop = boost::asio::io_context;
 
 Task<> sleep(Duration duration);
-Task<> sleep_until(std::chrono::steady_clock::time_point time);
+Task<> sleep_until(SteadyTime time);
 
-/// Runs the tasks side by side, until all have ended.
+/// Runs the tasks concurrently, until all have ended.
 Task<> all(std::vector<Task<>> tasks);
 
 template <class... More>
@@ -37,140 +34,77 @@ Task<> all(Task<> first, More... more) {
   return all(std::move(tasks));
 }
 
-/// Runs both until one ends, and cancels the other. True where that was the first.
+/// Runs both until one ends, and cancels the other. True if the first one ended.
 Task<bool> race(Task<> first, Task<> second);
 
-/// As `race`, where it does not matter which.
+/// Like `race`, when it does not matter which one ended.
 Task<> first_of(Task<> first, Task<> second);
+
+template <class T, class Variable>
+Task<> store(Task<T> task, Variable& variable) {
+  variable = co_await std::move(task);
+}
+
+/// Runs a task for its side effects alone.
+template <class T>
+Task<> ignore_result(Task<T> task) {
+  [[maybe_unused]] const T result = co_await std::move(task);
+}
+
+/// The task's result, or none if `interruption` ends first.
+template <class T>
+Task<std::optional<T>> unless(Task<> interruption, Task<T> task) {
+  std::optional<T> result;
+  co_await race(store(std::move(task), result), std::move(interruption));
+  co_return result;
+}
+
+/// The task's result, or a failure with the code "timeout".
+template <class T>
+Task<Result<T>> within(Duration timeout, Task<Result<T>> task) {
+  std::optional<Result<T>> result = co_await unless(sleep(timeout), std::move(task));
+  if (!result) co_return Failure{Cause::transient, "no answer within " + to_text(timeout), "timeout"};
+  co_return std::move(*result);
+}
+
+/// Runs the tasks concurrently, and returns their results in order.
+template <class T>
+Task<std::vector<T>> gather(std::vector<Task<T>> tasks) {
+  std::vector<std::optional<T>> slots(tasks.size());
+  std::vector<Task<>> storing;
+  for (std::size_t i = 0; i < tasks.size(); ++i) storing.push_back(store(std::move(tasks[i]), slots[i]));
+  co_await all(std::move(storing));
+  std::vector<T> results;
+  for (std::optional<T>& slot : slots) results.push_back(std::move(*slot));
+  co_return results;
+}
+
+template <class First, class Second>
+Task<std::pair<First, Second>> gather(Task<First> first, Task<Second> second) {
+  std::optional<First> one;
+  std::optional<Second> two;
+  co_await all(store(std::move(first), one), store(std::move(second), two));
+  co_return std::pair{std::move(*one), std::move(*two)};
+}
+
+/// Runs the tasks concurrently, and returns the first failure among them.
+Task<Result<>> all_succeed(std::vector<Task<Result<>>> tasks);
 
 /// Runs the loop until the task has ended.
 void block_on(Loop& loop, Task<> task);
 
 template <class T>
-Task<> store(Task<T> task, T& result) {
-  result = co_await std::move(task);
-}
-
-template <class T>
 T block_on(Loop& loop, Task<T> task) {
-  T result{};
+  std::optional<T> result;
   block_on(loop, store(std::move(task), result));
-  return result;
+  return std::move(result.value());
 }
 
-template <class T>
-Task<Result<T>> within(Duration limit, Task<Result<T>> task) {
-  Result<T> result = Failure{Cause::transient, "no answer within " + to_text(limit), "timeout"};
-  co_await race(store(std::move(task), result), sleep(limit));
-  co_return result;
-}
+/// Throws if the calling coroutine has been cancelled.
+void throw_if_cancelled(const boost::asio::cancellation_state& state);
 
-/// Runs the tasks side by side, and gives their results in order.
-template <class T>
-Task<std::vector<T>> gather(std::vector<Task<T>> tasks) {
-  std::vector<T> results(tasks.size());
-  std::vector<Task<>> storing;
-  for (std::size_t i = 0; i < tasks.size(); ++i) storing.push_back(store(std::move(tasks[i]), results[i]));
-  co_await all(std::move(storing));
-  co_return results;
-}
-
-/// Runs the tasks side by side, and gives the first failure among them.
-Task<Result<>> all_succeed(std::vector<Task<Result<>>> tasks);
-
-/// Something that coroutines can wait for.
-class Flag {
- public:
-  explicit Flag(Loop& loop);
-
-  void set();
-  void clear() { set_ = false; }
-  [[nodiscard]] bool is_set() const { return set_; }
-  Task<> wait();
-
- private:
-  boost::asio::steady_timer never_;
-  bool set_ = false;
-};
-
-/// Lets a bounded number of coroutines through at a time, in order of arrival.
-class Turnstile {
-  struct Leave {
-    void operator()(Turnstile* turnstile) const { turnstile->leave(); }
-  };
-
- public:
-  using Pass = std::unique_ptr<Turnstile, Leave>;
-
-  Turnstile(Loop& loop, std::size_t width) : loop_(loop), free_(width) {}
-
-  Task<Pass> enter(bool urgent = false);
-  [[nodiscard]] bool busy() const { return free_ == 0; }
-
- private:
-  struct Waiter;
-  void leave();
-
-  Loop& loop_;
-  std::size_t free_;
-  std::list<Waiter*> queue_;
-};
-
-/// Lets callers that come while a call is in flight share its result, so that none waits out a failure of its own.
-template <class T>
-class SharedCall {
- public:
-  SharedCall(Loop& loop, std::function<Task<T>()> call) : call_(std::move(call)), turn_(loop, 1) {}
-
-  Task<T> run() {
-    const unsigned before = finished_;
-    const auto pass = co_await turn_.enter();
-    // Where the caller in front was cancelled, the next one makes the call.
-    if (finished_ == before) {
-      Task<T> calling = call_();
-      last_.emplace(co_await std::move(calling));
-      ++finished_;
-    }
-    co_return *last_;
-  }
-
- private:
-  std::function<Task<T>()> call_;
-  Turnstile turn_;
-  unsigned finished_ = 0;
-  std::optional<T> last_;
-};
-
-/// A handle on a running coroutine. Dropping it leaves the coroutine to its Scope.
-class Job {
- public:
-  void cancel() const;
-  [[nodiscard]] bool running() const { return !control_.expired(); }
-
- private:
-  friend class Scope;
-  struct Control;
-  std::weak_ptr<Control> control_;
-};
-
-/// Owns coroutines. Close it before destroying anything that they use.
-class Scope {
- public:
-  explicit Scope(Loop& loop) : loop_(loop), idle_(loop) {}
-
-  /// On the loop, the task runs up to its first wait before this returns. An exception from it ends the process.
-  Job spawn(Task<> task);
-
-  /// Cancels all, and waits until they have unwound.
-  Task<> close();
-
-  [[nodiscard]] Loop& loop() const { return loop_; }
-
- private:
-  Loop& loop_;
-  std::list<Job> jobs_;
-  Flag idle_;
-};
+/// Does nothing for no exception or a cancellation.
+void rethrow_unless_cancelled(const std::exception_ptr& error);
 
 }  // namespace io
 }  // namespace lastcall

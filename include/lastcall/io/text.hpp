@@ -21,20 +21,17 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// With U+FFFD for what is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
-/// Outside text made fit for one line of a log or terminal, and cut at `limit` bytes.
+/// Makes outside text safe for one line of a log or terminal, and cuts it at `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = 4096);
 
 /// Whether it is 1 to `limit` letters, digits and characters of `others`.
 bool made_of(std::string_view text, std::string_view others, std::size_t limit = 255);
 
-/// One word of a command that someone will paste.
+/// Quotes one argument of a command that the user will paste.
 std::string shell_quote(const std::string& text);
 
 std::string url_encode(std::string_view text);
 std::string base64_encode(std::string_view bytes);
 std::optional<std::string> base64_decode(std::string_view text);
-
-/// A variable of this process's environment; empty where it is not set.
-std::string environment(const char* name);
 
 }  // namespace lastcall::io

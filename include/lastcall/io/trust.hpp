@@ -4,8 +4,8 @@
 
 namespace lastcall::io {
 
-/// Succeeds only where nobody but root or this process's user can change or replace what `path` names.
-/// That takes in every folder and link on the way to it; a sticky folder on the way is fine.
+/// Succeeds only if nobody but root or this process's user can change or replace the file. It checks every folder and
+/// link in the path. A parent folder may be writable by others if it is sticky.
 Result<> check_trust(const Path& path);
 
 Result<std::string> read_trusted(const Path& path, std::size_t limit);

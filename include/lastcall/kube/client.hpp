@@ -11,30 +11,30 @@ struct Call {
   std::string method = "GET";
   std::string path;  ///< with its query, already escaped
   json::Value body{};
-  /// Where set, takes each of a list's items as it arrives, so that a long list is never held whole.
-  json::Assembler::OnElement on_item{};
+  /// If set, it receives each item of a list as it arrives, so that a long list is never in memory as a whole.
+  json::StreamParser::OnElement on_item{};
   bool ignore_reply = false;
 };
 
-/// Calls to the API server over kept connections, as many at once as are asked for. A PATCH is a strategic merge.
-/// A failure's `code` is the HTTP status, or `no_kubeconfig`.
+/// Calls the API server over persistent connections, with no limit on concurrency. A PATCH is a strategic merge. A
+/// failure's `code` is the HTTP status, or `no_kubeconfig`.
 class Client {
  public:
   /// With an empty `kubeconfig`, the kubelet's own. It is read when needed, and again as it changes.
   Client(io::HttpClient& http, const io::Path& kubeconfig, TokenSource tokens);
 
-  /// Reads the kubeconfig and gets a token, where either is due. Each call does this first.
-  Task<Result<>> authenticate() { return authenticating_.run(); }
+  /// Reads the kubeconfig and gets a token, if either is due. `call` and `watch` do this themselves.
+  Task<Result<>> authenticate() { return authenticating_.run(refresh_credentials()); }
 
   Task<Result<json::Value>> call(Call call);
 
-  /// For a call whose body depends on when it is sent: `authenticate`, make the body, and then this.
+  /// For a call whose body depends on the time: call `authenticate`, build the body, and then call this.
   Task<Result<json::Value>> call_now(Call call);
 
-  /// Hands over each event of a watch, until the server ends it. An ERROR event is a failure.
+  /// Passes each event of a watch to `on_event`, until the server ends it. An ERROR event is a failure.
   Task<Result<>> watch(std::string path, std::function<void(const json::Value&)> on_event);
 
-  /// Who the server takes us for.
+  /// The user name that the server authenticates us as.
   Task<Result<std::string>> user_name();
 
  private:
@@ -54,10 +54,10 @@ class Client {
   Latency latency_;
 };
 
-/// What a reply that is not ok means.
+/// Classifies an error reply.
 Failure classify(const io::Response& response);
 
-/// Cuts a watch's bytes into its events.
+/// Splits a watch's byte stream into events.
 class WatchReader {
  public:
   Result<> feed(std::string_view bytes, const std::function<void(const json::Value&)>& on_event);

@@ -33,7 +33,7 @@ inline constexpr std::string_view no_kubeconfig = "no kubeconfig";
 /// With an empty path, the kubelet's own. Every file must be trusted.
 Result<Kubeconfig> load_kubeconfig(const io::Path& named);
 
-/// Where the kubelets that are known keep theirs, if one is there.
+/// The first kubeconfig that exists at the paths of the known distributions.
 std::optional<io::Path> find_kubelet_kubeconfig();
 
 /// The subject's common name; empty where it is no certificate.

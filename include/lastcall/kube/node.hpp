@@ -6,10 +6,11 @@
 
 namespace lastcall::kube {
 
-/// Not the HTTP status, as a proxy's 404 proves nothing.
+/// The `code` of a Failure where there is no Node. It is not the HTTP status, because a proxy's 404 proves nothing.
 inline constexpr std::string_view no_node = "no node";
 
-/// A Node, and the marks that this agent puts on one. Each mark names its owner, so none needs a record.
+/// A Node, and the marks that this agent puts on it: a cordon, a label, a condition and a taint. Each carries our name,
+/// so none needs an undo record.
 class Node {
  public:
   Node() = default;
@@ -30,17 +31,17 @@ class Node {
   /// The episode in which this agent cordoned it; empty where it did not.
   [[nodiscard]] std::string cordon_episode() const;
   [[nodiscard]] bool has_our_condition() const;
-  /// The label or the condition, which a mere cordon does not bring.
+  /// Whether it has the label or the condition, which only a full drain sets.
   [[nodiscard]] bool has_drain_mark() const;
   [[nodiscard]] bool has_any_mark() const;
 
-  // Each of these is one write, or none where there is nothing to change.
+  // Each of these returns one write, or an empty call if there is nothing to change.
 
   [[nodiscard]] Call cordon(const std::string& episode, bool exclude_from_load_balancers) const;
   [[nodiscard]] Call uncordon(bool keep_cordon) const;
   [[nodiscard]] Call set_condition(std::string_view reason, std::string_view message, WallTime now) const;
   [[nodiscard]] Call clear_condition() const;
-  /// Taints are one list, so this write alone can conflict.
+  /// Taints are replaced as a whole list, so this is the only write that can conflict.
   [[nodiscard]] Call set_taint(bool on) const;
   [[nodiscard]] Call event(bool warning, std::string_view reason, std::string_view message, WallTime now) const;
 
@@ -52,7 +53,7 @@ class Node {
   json::Value object_;
 };
 
-/// Makes a write that one of Node's methods gave.
+/// Sends a write that one of Node's methods returned.
 Task<Result<>> write(Client& client, Call call);
 
 }  // namespace lastcall::kube

@@ -19,8 +19,8 @@ struct Pod {
   bool let_finish = false;
   std::string do_not_disrupt{};  ///< Karpenter's annotation: "true", or how long from `started`
   std::optional<WallTime> started{};
-  bool bypasses_cordon = false;  ///< it tolerates the cordon, or was made with its Node's name and so is not scheduled
-  Duration deletion_grace{};     ///< what it was given, where it is terminating
+  bool bypasses_cordon = false;  ///< it tolerates the cordon, or was created with a nodeName and so is never scheduled
+  Duration deletion_grace{};     ///< the grace period that it was given, if it is terminating
   std::vector<std::string> claims{};
 };
 
@@ -32,7 +32,7 @@ struct PodList {
   std::string version;
 };
 
-/// A fleet that asks at once must not send each of its hosts through etcd, but the server's cache can be behind.
+/// `cached` keeps a whole fleet's lists from hitting etcd at once, but the server's cache can be out of date.
 enum class Freshness : std::uint8_t { cached, latest };
 
 Task<Result<PodList>> list_pods(Client& client, std::string node, Freshness freshness);
@@ -43,8 +43,8 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
 
 enum class Removal : std::uint8_t { dry_run, evict, remove };
 
-/// `remove` passes any budget. Only this very pod is touched, never another by its name.
-/// `grace` is asked for as the request is sent.
+/// `remove` bypasses disruption budgets. The request names the UID, so it never hits another pod with the same name.
+/// `grace` is called just before the request is sent.
 Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Duration()> grace);
 
 /// The provider's id for the volume behind a claim, such as vol-0abc.

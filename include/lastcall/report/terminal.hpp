@@ -7,24 +7,24 @@ namespace lastcall::report {
 
 inline constexpr std::size_t columns = 80;
 
-enum class Ink : std::uint8_t { plain = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33 };
+enum class Colour : std::uint8_t { plain = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33 };
 
 class Terminal {
  public:
-  explicit Terminal(bool colour) : colour_(colour) {}
+  explicit Terminal(bool use_colour) : use_colour_(use_colour) {}
 
-  [[nodiscard]] std::string paint(Ink ink, std::string_view text) const;
+  [[nodiscard]] std::string paint(Colour colour, std::string_view text) const;
 
-  /// `label` as it stands, then `text` wrapped to the right of it. It ends in a newline.
-  [[nodiscard]] std::string row(std::string_view label, std::string_view text, Ink ink = Ink::plain,
-                                Ink label_ink = Ink::dim) const;
+  /// `label`, then `text` wrapped to the right of it. It ends in a newline.
+  [[nodiscard]] std::string row(std::string_view label, std::string_view text, Colour colour = Colour::plain,
+                                Colour label_colour = Colour::dim) const;
 
  private:
-  bool colour_;
+  bool use_colour_;
 };
 
 /// `lastcall status`, from the object that `status --json` prints.
-std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t most_rows = SIZE_MAX);
+std::string render_status(const json::Value& status, const Terminal& terminal, std::size_t max_rows = SIZE_MAX);
 
 /// The outcome and each problem.
 std::string render_outcome(const json::Value& status, const Terminal& terminal);

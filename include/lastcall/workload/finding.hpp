@@ -20,8 +20,8 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-/// What a harmless try of an IAM action shows. AWS checks permission first, so any other complaint of its own is a yes.
-/// `cost` says what is lost without it.
+/// The finding for a harmless trial of an IAM action. AWS checks permission first, so any other error of its own means
+/// that the action is allowed. `cost` says what is lost without it.
 Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost);
 
 /// How to give the instance's role what it lacks.

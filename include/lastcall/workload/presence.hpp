@@ -1,20 +1,20 @@
 #pragma once
 
 #include "lastcall/config/config.hpp"
-#include "lastcall/core/terms.hpp"
+#include "lastcall/core/types.hpp"
 #include "lastcall/io/background.hpp"
 
 namespace lastcall::workload {
 
-/// Whether a scheduler is on this host: by its `enabled` setting or, for `auto`, by a look at the files.
+/// Whether a scheduler is on this host: from its `enabled` setting or, for `auto`, from the installed files.
 class Presence {
  public:
-  /// `named` says that another setting names the scheduler, which makes the look needless.
+  /// `named` says that another setting refers to the scheduler, which implies that it is there.
   Presence(io::Loop& loop, config::Enabled enabled, bool named, std::function<bool()> installed)
       : enabled_(enabled == config::Enabled::automatic && named ? config::Enabled::yes : enabled),
         installed_(loop, Duration{}, std::move(installed)) {}
 
-  /// Once found, it stays so.
+  /// Once the answer is yes, it stays yes.
   Task<core::YesNo> check() {
     if (enabled_ == config::Enabled::automatic) {
       const std::optional<bool> found = co_await installed_.get();

@@ -1,0 +1,187 @@
+#include "lastcall/core/state_file.hpp"
+
+#include "lastcall/core/episode.hpp"
+
+namespace lastcall::core {
+namespace {
+
+/// How long a rebalance or maintenance notice waits for the state file. After that, repeating its scripts is better
+/// than missing it.
+constexpr Duration state_file_timeout = 30s;
+
+/// The monotonic clock restarts at each boot, so times from another boot are converted by the wall clock.
+void convert_times(PersistentState& saved, Timestamp now) {
+  const auto place = Overloaded{[&](Timestamp& moment) { moment = now.at(moment.wall); },
+                                [&](StageRun& run) { run.began = now.at(run.began.wall); }};
+  const auto place_any = [&](auto&... optionals) { ((optionals ? place(*optionals) : void()), ...); };
+  for (Notice& notice : saved.notices) {
+    notice.boot_id = saved.boot_id;
+    place(notice.seen);
+    place(notice.hooks);
+    place_any(notice.expires);
+    if (!notice.deadline) continue;
+    place(notice.deadline->at);
+    place(notice.deadline->learned);
+  }
+  place_any(saved.target_since);
+  for (auto* episode : {&saved.episode, &saved.last_episode}) {
+    if (!*episode) continue;
+    place((*episode)->began);
+    place_any((*episode)->ended);
+  }
+  if (auto& drain = saved.drain) {
+    place(drain->began);
+    place_any(drain->pre_hooks, drain->main_hooks, drain->post_hooks, drain->finished_at);
+  }
+  if (auto& resume = saved.resume) {
+    place(resume->began);
+    place_any(resume->hooks);
+  }
+  if (auto& gate = saved.gate) {
+    place(gate->began);
+    place(gate->hooks);
+  }
+  for (Report& report : saved.reports) place(report.expires);
+}
+
+/// Drops what was true only in the boot that saved it.
+void drop_boot_state(PersistentState& saved) {
+  saved.first_start.reset();
+  // A launch hook in this boot is a new one, for example after the root volume was replaced.
+  if (saved.gate && !saved.gate->released.empty()) saved.gate.reset();
+  if (saved.gate) saved.gate->registered.clear();
+}
+
+/// Nothing has happened in this process yet, so it continues where the last one stopped.
+void restore(StepContext& ctx, PersistentState saved) {
+  PersistentState& persistent = ctx.persistent;
+  if (!persistent.instance_id.empty()) saved.instance_id = persistent.instance_id;
+  if (persistent.pending_time) saved.pending_time = persistent.pending_time;
+  saved.boot_id = persistent.boot_id;
+  if (!saved.first_start) saved.first_start = persistent.first_start;
+  saved.last_serial = std::max(saved.last_serial, persistent.last_serial);
+  saved.service_history = std::max(saved.service_history, persistent.service_history);
+  std::erase_if(saved.reports, [&](const Report& report) {
+    if (report.sending) {
+      ctx.warn("webhook {}: the {} report was being sent when the agent stopped, and may not have arrived",
+               report.webhook + 1, report.type);
+    }
+    return report.sending || report.webhook >= ctx.settings.webhooks;
+  });
+  persistent = std::move(saved);
+  ctx.state.answered_sources.clear();
+}
+
+/// This process has already acted without the state file. It keeps its own progress, and takes over the unfinished
+/// undos.
+void merge(StepContext& ctx, PersistentState saved) {
+  PersistentState& persistent = ctx.persistent;
+  persistent.was_in_service |= saved.was_in_service;
+  persistent.service_history = std::max(persistent.service_history, saved.service_history);
+  persistent.rebalance_ended |= saved.rebalance_ended;
+  persistent.ended.insert(persistent.ended.begin(), saved.ended.begin(), saved.ended.end());
+  if (!persistent.last_episode) persistent.last_episode = saved.last_episode;
+  // The older record wins, because it has the state from before any change of ours.
+  for (auto& [workload, record] : saved.undo_records) {
+    if (!record.empty() || !persistent.undo_records.contains(workload))
+      persistent.undo_records[workload] = std::move(record);
+  }
+  // Polled notices come again by themselves. Only a manual drain would be lost.
+  if (Notice* manual = find_notice(saved, NoticeKind::manual); manual && !find_notice(persistent, NoticeKind::manual)) {
+    manual->hooks.serial = ctx.next_serial();
+    if (!persistent.episode) persistent.episode = saved.episode;
+    persistent.notices.push_back(std::move(*manual));
+  }
+  if (!persistent.drain && !persistent.resume && (saved.drain || saved.resume))
+    persistent.resume = {.began = ctx.now, .context = saved.drain ? saved.drain->context : saved.resume->context};
+}
+
+YesNo belongs_to_this_instance(const PersistentState& saved, const PersistentState& live) {
+  if (!saved.instance_id.empty() && !live.instance_id.empty())
+    return saved.instance_id == live.instance_id ? YesNo::yes : YesNo::no;
+  if (saved.boot_id == live.boot_id) return YesNo::yes;
+  return saved.instance_id.empty() ? YesNo::no : YesNo::unknown;
+}
+
+void adopt(StepContext& ctx, PersistentState saved) {
+  PersistentState& live = ctx.persistent;
+  // Only the state file can tell a scale-in to the warm pool from a launch into it. The replayed poll decides again.
+  if (saved.was_in_service && !live.was_in_service && in_warm_pool(live.target)) {
+    live.target = TargetState::none;
+    live.gate.reset();
+  }
+  ctx.state.state_file.from_earlier_boot = saved.boot_id != live.boot_id;
+  if (ctx.state.state_file.from_earlier_boot) {
+    convert_times(saved, ctx.now);
+    drop_boot_state(saved);
+  }
+  if (live.episode || live.last_episode || live.gate) {
+    merge(ctx, std::move(saved));
+  } else {
+    restore(ctx, std::move(saved));
+  }
+}
+
+}  // namespace
+
+std::optional<NoticeKind> source_of(const Event& event) {
+  if (std::holds_alternative<event::SpotPolled>(event)) return NoticeKind::spot;
+  if (std::holds_alternative<event::TargetPolled>(event)) return NoticeKind::scale_in;
+  if (std::holds_alternative<event::RebalancePolled>(event)) return NoticeKind::rebalance;
+  if (std::holds_alternative<event::MaintenancePolled>(event)) return NoticeKind::maintenance;
+  return std::nullopt;
+}
+
+void on(StepContext& ctx, const event::IdentityRead& identity) {
+  ctx.persistent.instance_id = identity.instance_id;
+  ctx.persistent.pending_time = identity.pending_time;
+}
+
+void on(StepContext& ctx, const event::StateFileRead& read) {
+  ctx.state.state_file.status = StateFileStatus::unverified;
+  ctx.state.state_file.saved = read.saved;
+}
+
+bool waits_for_state_file(StepContext& ctx, const Event& event) {
+  StateFileState& state_file = ctx.state.state_file;
+  const std::optional<NoticeKind> source = source_of(event);
+  if (state_file.status == StateFileStatus::in_use || !source) return false;
+  state_file.polls.insert_or_assign(*source, event);
+  const bool can_wait = source == NoticeKind::rebalance || source == NoticeKind::maintenance;
+  return can_wait && !ctx.reached(ctx.state.started + state_file_timeout);
+}
+
+std::vector<Event> advance_state_file(StepContext& ctx) {
+  StateFileState& state_file = ctx.state.state_file;
+  if (state_file.status != StateFileStatus::unverified) return {};
+  if (state_file.saved) {
+    const YesNo ours = belongs_to_this_instance(*state_file.saved, ctx.persistent);
+    if (ours == YesNo::unknown) return {};
+    if (ours == YesNo::yes) {
+      adopt(ctx, std::move(*state_file.saved));
+    } else if (!state_file.saved->instance_id.empty()) {
+      ctx.info("ignoring the state file (journal.json) of another instance, {}", state_file.saved->instance_id);
+    }
+  }
+  state_file.saved.reset();
+  state_file.status = StateFileStatus::in_use;
+  state_file.since = ctx.now.mono;
+  std::vector<Event> polls;
+  for (auto& [source, poll] : std::exchange(state_file.polls, {})) polls.push_back(std::move(poll));
+  return polls;
+}
+
+std::optional<std::string> state_file_warning(const State& state) {
+  switch (state.state_file.status) {
+    case StateFileStatus::reading:
+      return "the state file (journal.json) has not been read yet, because its disk is slow";
+    case StateFileStatus::unverified:
+      return "the state file (journal.json) is from an earlier boot, and is not used until the metadata service gives "
+             "the instance's id";
+    case StateFileStatus::in_use:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace lastcall::core

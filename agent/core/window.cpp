@@ -1,0 +1,26 @@
+#include "lastcall/core/window.hpp"
+
+namespace lastcall::core {
+namespace {
+
+/// The window for a deadline that had already passed when it was learned. The host is still up, so it is worth a try.
+constexpr Duration overdue_window = 10s;
+
+}  // namespace
+
+Window Window::of(const Deadline& deadline, const Settings& settings) {
+  const Instant start = deadline.learned.mono;
+  const Instant end = deadline.at.mono > start ? deadline.at.mono : start + overdue_window;
+  const Duration max_reserve = (end - start) / 4;  // or a short window would be all reserve
+  return {start, end, std::min(settings.reserve, max_reserve), deadline.hard};
+}
+
+Instant stage_end(const Settings& settings, const std::optional<Window>& window, Instant began,
+                  Instant (Window::*limit)() const) {
+  const Instant timeout = began + settings.hook_timeout;
+  if (!window) return timeout;
+  const Instant end = (*window.*limit)();
+  return window->hard ? end : std::min(end, timeout);
+}
+
+}  // namespace lastcall::core

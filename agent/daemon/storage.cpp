@@ -1,0 +1,78 @@
+#include "lastcall/daemon/storage.hpp"
+
+#include "lastcall/io/trust.hpp"
+
+namespace lastcall::daemon {
+namespace {
+
+Result<> make_trusted_folder(const io::Path& folder, mode_t mode) {
+  const auto made = io::make_folder(folder, mode);
+  return made ? io::check_trust(folder) : made;
+}
+
+void warn_of_status_file(EventSink& sink, const Result<>& result) {
+  sink.set_warning("status file", in_context("there is no status file", result));
+}
+
+void warn_of_state_file(EventSink& sink, const Result<>& result) {
+  sink.set_warning("state file",
+                   in_context("the state file cannot be written, so a restart would repeat hook scripts", result));
+}
+
+}  // namespace
+
+Storage::Storage(const config::Config& config, io::Scope& scope, EventSink& sink)
+    : config_(config),
+      loop_(scope.loop()),
+      sink_(sink),
+      state_file_(scope, config.state_dir, [&sink](const Result<>& written) { warn_of_state_file(sink, written); }),
+      status_(scope, sink, [&sink](const Result<>& written) { warn_of_status_file(sink, written); }) {}
+
+Task<Result<>> Storage::lock_state_folder() {
+  const std::function lock = [folder = config_.state_dir] {
+    const auto usable = make_trusted_folder(folder, 0700);
+    return usable ? io::lock_folder(folder) : usable.error();
+  };
+  auto locked = co_await io::in_background(loop_, lock);
+  if (locked) state_lock_ = std::move(*locked);
+  co_return without_value(locked);
+}
+
+Task<std::optional<core::PersistentState>> Storage::load() {
+  auto loaded = co_await state_file_.load();
+  sink_.set_warning("old state file", without_value(loaded));
+  if (!loaded) co_return std::nullopt;
+  co_return std::move(*loaded);
+}
+
+Task<> Storage::open_run_folder() {
+  const std::function mark = [folder = config_.run_dir]() -> Result<io::Fd> {
+    if (const auto usable = make_trusted_folder(folder, 0755); !usable) return usable.error();
+    return io::mark_in_use(folder);
+  };
+  auto marked = co_await io::in_background(loop_, mark);
+  warn_of_status_file(sink_, without_value(marked));
+  if (!marked) co_return;
+  run_folder_mark_ = std::move(*marked);
+  status_.open(config_.status_file());
+}
+
+bool Storage::save(const core::State& state) {
+  const core::PersistentState& persistent = state.persistent;
+  const bool writing =
+      state_lock_ && state.state_file.status == core::StateFileStatus::in_use && state_file_.save(persistent);
+  Headline headline{.phase = core::phase_of(state),
+                    .notices = persistent.notices.size(),
+                    .spot_warning = state.spot.warning.has_value()};
+  if (persistent.drain) headline.drain = persistent.drain->context;
+  if (!persistent.notices.empty()) headline.newest_notice = persistent.notices.back().hooks.serial;
+  if (std::exchange(headline_, headline) != headline) status_.mark_headline_changed();
+  return writing;
+}
+
+Task<> Storage::until_saved() {
+  co_await state_file_.flushed();
+  co_await status_.flushed();
+}
+
+}  // namespace lastcall::daemon

@@ -1,0 +1,178 @@
+#include "lastcall/io/systemd.hpp"
+#include "lastcall/workload/kubernetes/checks.hpp"
+#include "lastcall/workload/kubernetes/node_items.hpp"
+#include "lastcall/workload/presence.hpp"
+
+namespace lastcall::workload::kubernetes {
+namespace {
+
+/// Each recheck reads the Node. A new pod triggers one sooner.
+constexpr Duration cordon_recheck_interval = 3s;
+
+/// Once the Node is known to be ours, it is read only for its volumes. The list of pods waits only this long for it.
+constexpr Duration known_node_timeout = 1s;
+
+bool kubelet_installed() {
+  static constexpr std::array units{"kubelet.service", "k3s.service", "k3s-agent.service", "rke2-server.service",
+                                    "rke2-agent.service"};
+  return std::ranges::any_of(units, io::systemd::unit_installed) || kube::find_kubelet_kubeconfig();
+}
+
+bool is_work(const kube::Pod& pod) { return !pod.daemon && !pod.mirror && !pod.finished; }
+
+bool not_joined(const Failure& failure) { return failure.code == kube::no_kubeconfig || failure.code == kube::no_node; }
+
+class Kubernetes final : public Workload {
+ public:
+  Kubernetes(io::HttpClient& http, aws::Instance& instance, Settings settings)
+      : settings_(std::move(settings)),
+        presence_(http.loop(), settings_.enabled, !settings_.kubeconfig.empty(), kubelet_installed),
+        node_(http, instance, settings_) {}
+
+  [[nodiscard]] core::Traits traits() const override {
+    return {.name = workload_name,
+            .role = core::Role::scheduler,
+            .ask_delay = settings_.eviction_delay,
+            .undoes_without_record = true,
+            .recheck_interval = cordon_recheck_interval};
+  }
+
+  Task<YesNo> present() override { return presence_.check(); }
+
+  Task<Answer> prepare(WorkloadEvents& events, core::PrepareRequest request, bool recheck) override {
+    const auto node = co_await node_.get();
+    const std::shared_ptr<NodeItems> items = node_items(events);
+    if (node ? !node->unschedulable() : !recheck) items->pods.cordon_missing(request.enforce);
+    if (!node) co_return answer_without_node(events, node.error());
+    if (events.undo_record().empty()) events.set_undo_record(items->pods.record());
+    const Answer answer = co_await node_.mark(events, *node, request, recheck);
+    if (node->unschedulable() || answer.is(core::Status::done)) items->report_cordoned(events);
+    co_return answer;
+  }
+
+  Task<Answer> watch(WorkloadEvents& events, bool /*may_have_work*/) override {
+    const auto name = co_await node_.name();
+    if (!name) co_return answer_without_node(events, name.error());
+    Result<kube::Node> node = fail(Cause::transient, "the Node could not be read");
+    Result<kube::PodList> listed = io::no_answer();
+    io::AsyncEvent has_list{node_.loop()};
+    co_await io::all(list_pods(*name, listed, has_list),
+                     io::first_of(io::store(node_.get(), node), give_up_on_node(*name, has_list)));
+
+    // Pods keep running after their Node is deleted, and can be evicted while it cannot be read.
+    const bool deleted = failed_with(node, kube::no_node) && (node_.verified(*name) || !events.undo_record().empty());
+    if (!node && !deleted && !node_.verified(*name)) co_return answer_without_node(events, node.error());
+    if (!listed) co_return listed.error();
+
+    const std::shared_ptr<NodeItems> items = node_items(events);
+    watched_items_ = items;
+    items->volumes.set_attached(node      ? node->volumes()
+                                : deleted ? std::optional<std::set<std::string>>{std::in_place}
+                                          : std::nullopt);
+    items->report_list(events, listed->pods);
+
+    const std::function<void(const kube::Pod&, bool)> on_change = [&](const kube::Pod& pod, bool gone) {
+      items->report_change(events, pod, gone);
+    };
+    Result<> ended = success;
+    co_await io::all(items->volumes.drop_staying(events),
+                     io::first_of(io::store(kube::watch_pods(node_.client(), *name, listed->version, on_change), ended),
+                                  items->volumes.follow(events, items->pods)));
+    co_return ended;
+  }
+
+  Task<Answer> remove(WorkloadEvents& events, core::RemoveRequest request) override {
+    const std::shared_ptr<NodeItems> items = watched_items_ ? watched_items_ : node_items(events);
+    const auto pod = items->pods.moving().find(request.id);
+    if (pod == items->pods.moving().end()) co_return Answer::nothing_to_do("already gone");
+    const auto how = request.mode == core::RemovalMode::ask ? kube::Removal::evict : kube::Removal::remove;
+    const std::function grace = [&request] { return request.grace_at(io::now().mono); };
+    const auto removed = co_await kube::remove_pod(node_.client(), pod->second, how, grace);
+    co_return failed_as(removed, Cause::absent) ? Answer::nothing_to_do(removed.error().message) : Answer{removed};
+  }
+
+  Task<Answer> undo(WorkloadEvents& events) override {
+    items_.reset();
+    const bool has_record = !events.undo_record().empty();
+    if (!has_record) {
+      const YesNo installed = co_await present();
+      if (installed == YesNo::no) co_return Answer::nothing_to_do();
+    }
+    co_await node_.until_writes_finish();
+    const auto node = co_await node_.get();
+    if (node) co_return co_await node_.unmark(events, *node);
+    // With a record, a missing kubeconfig is waited for, because after a reboot it can take a while to appear.
+    const Failure failure = node.error();
+    const bool no_access = failure.code == kube::no_kubeconfig || failure.cause == Cause::denied;
+    if (failure.code == kube::no_node || failure.code == foreign_node || (!has_record && no_access))
+      co_return Answer::nothing_to_do();
+    co_return failure;
+  }
+
+  Task<core::Readiness> ready(bool look_for_work) override {
+    core::Readiness readiness;
+    const auto node = co_await node_.get();
+    if (!node) readiness.awaited = {workload_name, node.error().message};
+    if (node && !node->ready()) readiness.awaited = {workload_name, fmt::format("Node {} is not Ready", node->name())};
+    readiness.registered = node_.ever_seen();
+    if (!look_for_work) co_return readiness;
+
+    readiness.has_work = YesNo::unknown;
+    const auto name = co_await node_.name();
+    if (!name || !node_.verified(*name)) co_return readiness;
+    const auto listed = co_await kube::list_pods(node_.client(), *name, kube::Freshness::latest);
+    if (listed) readiness.has_work = std::ranges::any_of(listed->pods, is_work) ? YesNo::yes : YesNo::no;
+    co_return readiness;
+  }
+
+  Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& /*events*/) override {
+    auto items = co_await dry_run_evictions(node_, settings_);
+    if (!items && not_joined(items.error()) && settings_.enabled != config::Enabled::yes)
+      co_return std::vector<core::Item>{};
+    co_return items;
+  }
+
+ private:
+  std::shared_ptr<NodeItems> node_items(const WorkloadEvents& events) {
+    if (!items_) items_ = std::make_shared<NodeItems>(node_, settings_, events.undo_record());
+    return items_;
+  }
+
+  /// A host that has not joined a cluster has no pods. That is a failure only with `kubernetes.enabled = true`.
+  [[nodiscard]] Answer answer_without_node(const WorkloadEvents& events, const Failure& failure) const {
+    if (!not_joined(failure)) return failure;
+    const bool joined = node_.ever_seen() || !events.undo_record().empty();
+    if (joined && failure.code == kube::no_node) return Answer::nothing_to_do(failure.message);  // nothing to cordon
+    if (joined) return failure;
+    return settings_.enabled == config::Enabled::yes ? Answer::failed(failure.message)
+                                                     : Answer::nothing_to_do(failure.message);
+  }
+
+  Task<> list_pods(std::string node, Result<kube::PodList>& listed, io::AsyncEvent& done) {
+    listed = co_await kube::list_pods(node_.client(), node, kube::Freshness::cached);
+    // An empty list ends the drain before a watch could correct it, so confirm it with a consistent read.
+    if (listed && std::ranges::none_of(listed->pods, is_work))
+      listed = co_await kube::list_pods(node_.client(), node, kube::Freshness::latest);
+    done.set();
+  }
+
+  Task<> give_up_on_node(std::string name, io::AsyncEvent& has_list) {
+    co_await has_list.wait();
+    co_await io::sleep(node_.verified(name) ? known_node_timeout : Duration::max());
+  }
+
+  Settings settings_;
+  Presence presence_;
+  OwnNode node_;
+  std::shared_ptr<NodeItems> items_;
+  std::shared_ptr<NodeItems>
+      watched_items_;  ///< the source of the core's current items. It is kept, so that a late undo cannot lose them
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_workload(io::HttpClient& http, aws::Instance& instance, Settings settings) {
+  return std::make_unique<Kubernetes>(http, instance, std::move(settings));
+}
+
+}  // namespace lastcall::workload::kubernetes

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "lastcall/core/lifecycle_state.hpp"
+#include "lastcall/core/types.hpp"
+
+// What has happened and cannot be found out again after a restart. The state file holds exactly this.
+namespace lastcall::core {
+
+/// One run through the hook scripts of a stage.
+struct StageRun {
+  Serial serial{};
+  Timestamp began;
+  std::set<std::string> done{};
+  bool finished = false;
+  bool operator==(const StageRun&) const = default;
+};
+
+struct Deadline {
+  Timestamp at;
+  Timestamp learned;
+  bool hard = false;
+  bool operator==(const Deadline&) const = default;
+};
+
+struct Notice {
+  NoticeKind kind = NoticeKind::manual;
+  std::string id;
+  std::string detail{};
+  std::optional<Deadline> deadline{};
+  std::optional<Timestamp> expires{};
+  bool deadline_dropped = false;  ///< it had a deadline, which no longer applies
+  bool clustered = false;         ///< a scheduler could move this host's work elsewhere
+  std::string boot_id{};          ///< of the boot that saw it first
+  Timestamp seen{};
+  StageRun hooks{};
+  bool operator==(const Notice&) const = default;
+};
+
+struct Episode {
+  std::string id;
+  Timestamp began;
+  std::optional<NoticeKind> kind{};  ///< of the latest primary notice
+  std::optional<Outcome> outcome{};
+  std::vector<Problem> problems{};
+  std::optional<Timestamp> ended{};
+  bool operator==(const Episode&) const = default;
+};
+
+/// The host is out of service, or being taken out.
+struct Drain {
+  Timestamp began;
+  DrainLevel level = DrainLevel::notify;
+  bool scripts = false;  ///< false if it only cordons
+  DrainContext context{};
+  std::optional<StageRun> pre_hooks{};
+  std::optional<StageRun> main_hooks{};
+  std::optional<StageRun> post_hooks{};
+  std::optional<Timestamp> finished_at{};
+  bool operator==(const Drain&) const = default;
+};
+
+struct Resume {
+  Timestamp began;
+  DrainContext context;
+  std::optional<StageRun> hooks{};
+  bool operator==(const Resume&) const = default;
+};
+
+struct Gate {
+  Timestamp began;
+  bool warm = false;  ///< the instance is going to a warm pool
+  StageRun hooks;
+  std::optional<LifecycleResult> action_result{};
+  std::set<std::string> released{};
+  std::set<std::string> registered{};  ///< the workloads whose schedulers this host has registered with in this boot
+  bool operator==(const Gate&) const = default;
+};
+
+/// A report that has yet to be delivered to one webhook.
+struct Report {
+  Serial serial{};
+  std::size_t webhook = 0;
+  ReportType type = ReportType::notice;
+  DrainContext context;
+  Timestamp expires;
+  bool sending = false;  ///< it may have arrived, so a restart does not send it again
+  bool operator==(const Report&) const = default;
+};
+
+/// Whether the instance has been in service, going by its lifecycle states.
+enum class ServiceHistory : std::uint8_t { unknown, never, entered };
+constexpr auto names_of(ServiceHistory /*tag*/) { return names("unknown", "never", "entered"); }
+
+struct PersistentState {
+  std::string instance_id;               ///< empty until it is known
+  std::optional<WallTime> pending_time;  ///< when the instance was last started
+  std::string boot_id;
+  std::optional<Timestamp> first_start;  ///< of the agent in that boot
+  Serial last_serial{};
+
+  std::vector<Notice> notices;
+  std::vector<std::string> ended;  ///< ids of notices that must not become active again
+  bool rebalance_ended = false;    ///< one has ended, and its path has not returned 404 since
+
+  TargetState target = TargetState::none;
+  bool was_in_service = false;  ///< the target state has been InService
+  ServiceHistory service_history = ServiceHistory::unknown;
+  std::optional<Timestamp> target_since;
+  std::set<std::string> released;  ///< termination hooks completed since the target state last changed
+
+  std::optional<Episode> episode;
+  std::optional<Episode> last_episode;
+  std::optional<Drain> drain;
+  std::optional<Resume> resume;
+  std::optional<Gate> gate;
+
+  std::map<std::string, std::string>
+      undo_records;  ///< by workload. Any entry, even an empty one, means that an undo is needed
+  std::vector<Report> reports;
+
+  bool operator==(const PersistentState&) const = default;
+};
+
+}  // namespace lastcall::core

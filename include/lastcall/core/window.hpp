@@ -1,0 +1,49 @@
+#pragma once
+
+#include "lastcall/core/persistent_state.hpp"
+#include "lastcall/core/settings.hpp"
+
+namespace lastcall::core {
+
+/// The time from learning a deadline to reaching it. For a Spot notice with the default reserve:
+///
+///     0 s    start                 workloads are prepared, and `pre-drain` scripts start
+///     30 s   quarter()             `pre-drain` scripts are stopped
+///     60 s   half()                `drain` scripts start at the latest. Nothing is forced before this
+///     80 s   force_time(30s, 0s)   an item with a 30 s grace period is forced
+///     110 s  cutoff()              waiting ends, and `post-drain` scripts start
+///     117 s  script_limit()        they are stopped
+///     119 s  release_limit()       the lifecycle hook is completed at the latest
+///     120 s  end
+struct Window {
+  Instant start;
+  Instant end;
+  Duration reserve{};  ///< kept free at the end, for `post-drain` scripts and the report
+  bool hard = false;   ///< the host really goes away at `end`, so items may be forced
+  Instant no_force_before = half();
+
+  static Window of(const Deadline& deadline, const Settings& settings);
+
+  [[nodiscard]] Instant quarter() const { return start + (end - start) / 4; }
+  [[nodiscard]] Instant half() const { return start + (end - start) / 2; }
+  [[nodiscard]] Instant cutoff() const { return end - reserve; }
+
+  /// force time = deadline − reserve − grace period − the server's latency
+  [[nodiscard]] Instant force_time(Duration grace, Duration latency) const {
+    return std::max(no_force_before, cutoff() - grace - latency);
+  }
+
+  // The reserve is shared out in proportion, so that a short one still has room for each step.
+
+  /// How long past the cutoff a script or an item that was told to stop is waited for.
+  [[nodiscard]] Duration exit_margin() const { return reserve / 4; }
+  /// It leaves time to kill the script and send the report, which takes 3 s at most.
+  [[nodiscard]] Instant script_limit() const { return end - std::min<Duration>(3s, reserve * 3 / 10); }
+  [[nodiscard]] Instant release_limit() const { return end - reserve / 10; }
+};
+
+/// When a stage's scripts are stopped: at `limit` of the window. With no hard deadline, `hooks.timeout` also applies.
+Instant stage_end(const Settings& settings, const std::optional<Window>& window, Instant began,
+                  Instant (Window::*limit)() const);
+
+}  // namespace lastcall::core

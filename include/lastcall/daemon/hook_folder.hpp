@@ -1,0 +1,18 @@
+#pragma once
+
+#include "lastcall/core/event.hpp"
+#include "lastcall/io/files.hpp"
+
+// Finds hook scripts. It reads the disk, so the agent calls it in the background.
+namespace lastcall::daemon {
+
+io::Path stage_folder(const io::Path& hooks_dir, core::Stage stage);
+
+/// A stage's scripts in order, each with the reason if it will not be run.
+/// It fails only if the host is short of a resource, which may pass.
+Result<std::vector<core::Script>> try_list_scripts(const io::Path& hooks_dir, core::Stage stage);
+
+/// The same, with a failure as one refused script.
+std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage stage);
+
+}  // namespace lastcall::daemon

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <set>
+
+#include "lastcall/kube/pods.hpp"
+#include "lastcall/workload/kubernetes/kubernetes.hpp"
+
+namespace lastcall::workload::kubernetes {
+
+/// Decides which of a Node's pods a drain evicts, and in which wave. It does no I/O.
+///
+/// If a pod bypasses the cordon, its replacement can start here as soon as it is evicted. Evicting that one would only
+/// bring another, so replacements are skipped.
+class PodTracker {
+ public:
+  enum Wave : std::uint8_t { ordinary, critical, volumes, daemons };
+  enum class Treatment : std::uint8_t {
+    evict,
+    finished,
+    skip,              ///< a mirror or DaemonSet pod
+    skip_replacement,  ///< it replaces an evicted pod, and no cordon keeps it out
+  };
+
+  /// `record` is what `record()` returned earlier in this drain, if anything.
+  PodTracker(const Settings& settings, const std::string& record);
+
+  /// Takes all of the Node's pods, and returns the treatment of each.
+  std::vector<Treatment> list(const std::vector<kube::Pod>& pods);
+  Treatment change(const kube::Pod& pod);
+  void remove(const std::string& uid);
+
+  /// The Node has no cordon, so new pods do not show that their owner bypasses one. On a host that is staying they are
+  /// counted anyway, or they would be evicted and replaced for ever.
+  void cordon_missing(bool going_away);
+  /// The Node is cordoned again. Returns the pods that were skipped only by that count, which are now evicted.
+  std::vector<kube::Pod> cordon_in_place();
+
+  [[nodiscard]] core::Item item(const kube::Pod& pod) const;
+
+  /// The pods to evict that are still there, by UID.
+  [[nodiscard]] const std::map<std::string, kube::Pod>& moving() const { return moving_; }
+
+  /// The undo record. It is never empty.
+  [[nodiscard]] std::string record() const;
+  /// Changes when the record does.
+  [[nodiscard]] std::size_t revision() const { return replacing_.size() + originals_.size(); }
+
+ private:
+  Treatment classify(const kube::Pod& pod);
+  void record_leaving(const kube::Pod& pod);
+
+  bool force_;
+  bool daemonsets_;
+  std::map<std::string, kube::Pod> moving_;
+  std::set<std::string> replacements_;
+
+  // The record: owners whose next pod will bypass the cordon, and their original pods, which are still evicted.
+  std::set<std::string> replacing_;
+  std::set<std::string> originals_;
+
+  /// For each owner that has lost a pod here, how many of its pods have arrived since.
+  std::map<std::string, int> late_pods_;
+  std::map<std::string, kube::Pod> too_many_;  ///< pods that are skipped only because of that count, by UID
+  bool cordoned_ = true;
+  bool counting_ = true;
+};
+
+std::string pod_name(const kube::Pod& pod);
+core::Item volume_item(const std::string& unique_name);
+
+}  // namespace lastcall::workload::kubernetes

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "lastcall/aws/environment.hpp"
+
+namespace lastcall::workload {
+
+/// One statement of an IAM policy.
+struct Permission {
+  std::string id;
+  std::vector<std::string> actions;
+  std::vector<std::string> resources{"*"};  ///< Describe calls cannot be narrowed
+};
+
+using Permissions = std::vector<Permission>;
+
+/// What a policy is narrowed to. Anything unknown stays "*".
+struct PolicyScope {
+  /// `lastcall policy` must also work off EC2, where a look-up never gets an answer.
+  static constexpr Duration lookup_timeout = 3s;
+
+  std::string region = "*";
+  std::string account = "*";
+  std::string group = "*";
+  bool on_ec2 = false;
+
+  [[nodiscard]] std::string arn(std::string_view service, std::string_view resource) const {
+    return fmt::format("arn:{}:{}:{}:{}:{}", aws::partition_of(region).name, service, region, account, resource);
+  }
+};
+
+}  // namespace lastcall::workload

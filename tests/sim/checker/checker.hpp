@@ -1,0 +1,142 @@
+#pragma once
+
+#include "checker/notice_log.hpp"
+
+namespace lastcall::sim {
+
+/// The promises in docs/architecture.md, by their numbers.
+enum class Promise : std::uint8_t {
+  warns_work = 1,
+  forces_only_by_deadline,
+  survives_failures,
+  never_stuck,
+  touches_only_its_own,
+  silent_at_rest,
+  does_no_harm,
+  earns_clean,
+};
+
+struct Violation {
+  Promise promise;
+  std::string what;
+};
+
+/// Checks the promises from outside the agent: by the servers' state, the scripts that ran, and status.json.
+///
+/// No fault turns a check off. A fault only moves the time by which a duty is due, and only if that duty depends on the
+/// server or disk that failed.
+class Checker {
+ public:
+  explicit Checker(World& world);
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+
+  /// Call it every second.
+  void check();
+  /// Whether the agent has had nothing to do for a while, so that every check has had its chance.
+  [[nodiscard]] bool at_rest() const { return now() > rest_begins() + 20s; }
+
+  NoticeLog notices;
+  std::optional<Violation> violation;  ///< the first
+
+ private:
+  /// A change that the agent can make and must undo, as the Op that undoes it and its object.
+  using Mark = std::pair<Op, std::string>;
+
+  /// The status files between which a drain began.
+  struct DrainStart {
+    Duration earliest;
+    Duration latest;
+  };
+
+  template <class... Args>
+  void expect(bool holds, Promise promise, fmt::format_string<Args...> format, Args&&... args) {
+    if (holds || violation) return;
+    violation = {promise, fmt::format(format, std::forward<Args>(args)...)};
+    world_.timeline.trace("VIOLATION", "promise {}: {}", static_cast<int>(promise), violation->what);
+  }
+  [[nodiscard]] Duration now() const { return world_.timeline.now(); }
+
+  // checker.cpp: what is observed, and how long things may take.
+  void observe();
+  void on_agent_exit();
+  /// By when work that was due at `from` must have reached these servers, and be done.
+  [[nodiscard]] Duration due(Duration from, std::initializer_list<const Server*> servers,
+                             Duration max_backoff = 15s) const;
+  [[nodiscard]] Duration kube_due(Duration from, Duration max_backoff = 15s) const;
+  [[nodiscard]] Duration aws_due(Duration from, std::initializer_list<const Server*> servers,
+                                 Duration max_backoff = 15s) const;
+  /// The time between two checks of something that the agent has already done. It grows with the episode's age.
+  [[nodiscard]] Duration recheck_time(Duration usual) const;
+  /// By when the agent must know of it.
+  [[nodiscard]] Duration seen_by(const Pod& pod) const;
+  [[nodiscard]] bool must_leave(const Pod& pod) const;
+  [[nodiscard]] bool is_configured(const Unit& unit) const;
+  /// Some work that is still here, and that the agent must have known of at `time`. Empty if there is none.
+  [[nodiscard]] std::string work_left(Duration time, bool excuse_failing_servers) const;
+  /// Whether a deadline that applied after `since` was too near at `time` to wait any longer.
+  [[nodiscard]] bool out_of_time(Duration since, Duration time) const;
+
+  // changes.cpp: is each change allowed?
+  void check_change(const Change& change);
+  void check_reason(const Change& change);
+  void check_force(const Change& change);
+  void check_ownership(const Change& change);
+  void check_termination_hook(const Change& change);
+  void check_launch_hook(const Change& change, const GroupHook& hook);
+
+  // duties.cpp: is each thing done in time?
+  void check_pace();
+  void check_marks_are_set(const RequiredDrain& drain);
+  void check_work_is_told(const RequiredDrain& drain);
+  [[nodiscard]] bool must_hold(const GroupHook& hook) const;
+  void check_hook_timeout(const GroupHook& hook);
+  void check_hooks_end();
+
+  // rest.cpp: does everything end?
+  [[nodiscard]] std::set<Mark> marks(bool by_agent) const;
+  [[nodiscard]] Duration rest_begins() const;
+  void check_undo();
+  void check_call(const Server& server, const Call& call);
+
+  // status.cpp: is what it says true?
+  void check_status(const Disk::Job& write);
+  void check_outcome(const json::Value& status, DrainStart start);
+
+  World& world_;
+  core::Settings settings_;
+  bool force_pods_;
+  Duration eviction_delay_;
+
+  // The last time that each was so.
+  std::map<core::Stage, Duration> script_running_;
+  Duration traffic_ = long_ago;         ///< a load balancer could send requests here
+  Duration work_here_ = long_ago;       ///< there was something to wait for
+  Duration not_in_service_ = long_ago;  ///< by the group's state, or its target state changed
+  Duration marked_ = long_ago;
+  Duration not_ready_ = long_ago;  ///< the Node
+  Duration ready_ = long_ago;
+  Duration watch_broken_ = long_ago;
+  Duration spot_poll_ = long_ago;
+  Duration throttled_ = long_ago;  ///< Auto Scaling
+  Duration state_lost_ = long_ago;
+  std::map<const Server*, Duration> slowest_;
+
+  std::optional<std::string> target_;
+  Duration target_changed_ = long_ago;
+  Duration node_first_seen_ = never;  ///< by the running process
+  Duration ecs_first_seen_ = never;
+  std::deque<Duration> pod_lists_;
+
+  std::set<Mark> theirs_;    ///< set by another tool while the agent was at rest
+  std::set<Mark> unsaved_;   ///< set while the state file could not be written
+  std::set<Mark> orphaned_;  ///< those, if the agent then died: no agent can know of them
+
+  Duration last_status_ = long_ago;
+  std::map<std::string, DrainStart> drain_starts_;
+  std::set<std::string> outcomes_checked_;
+  std::string phase_ = "watching";
+  bool waits_only_for_service_ = false;  ///< a resume is done, but for rejoining load balancers
+};
+
+}  // namespace lastcall::sim

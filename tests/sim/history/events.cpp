@@ -1,0 +1,165 @@
+// What can happen in a history.
+#include "history/history.hpp"
+
+namespace lastcall::sim {
+
+void History::give_spot_notice() {
+  Metadata& metadata = world_.metadata;
+  if (metadata.spot && world_.timeline.wall() < metadata.spot->time + 2min) return;
+  metadata.interrupt(random_.one_of<Duration>({2min, 2min, 2min, 45s}),
+                     random_.one_of({"terminate", "terminate", "stop", "hibernate"}));
+  spot_fails_ = random_.chance(10);
+}
+
+void History::give_maintenance_notice() {
+  if (!world_.metadata.maintenance.empty() && random_.chance(50)) {
+    random_.trace("**", "the maintenance event is cancelled");
+    return world_.metadata.maintenance.clear();
+  }
+  constexpr WallTime year_9999{std::chrono::sys_days{std::chrono::year{9999} / 1 / 1}};
+  const Duration in = random_.one_of<Duration>({90s, 3min, 3min, 48h});
+  const WallTime soon_after = std::chrono::floor<std::chrono::seconds>(world_.timeline.wall() + in + 1min);
+  world_.metadata.schedule(random_.one_of({"instance-stop", "instance-stop", "system-reboot", "system-maintenance"}),
+                           in, random_.one_of<std::optional<WallTime>>({std::nullopt, soon_after, year_9999}));
+}
+
+void History::give_notice() {
+  Metadata& metadata = world_.metadata;
+  AutoScaling& group = world_.group;
+  Systemd& systemd = world_.systemd;
+  switch (random_.pick(0, 11)) {
+    case 0:
+    case 1:
+      return give_spot_notice();
+    case 2:
+    case 3:
+      if (group.state == "Terminating:Wait" || group.state == "Terminating" || group.state == "Standby")
+        return group.move_to("InService");
+      if (group.state != "InService") return;
+      if (random_.chance(10)) return group.move_to("Standby");
+      return group.scale_in(random_.chance(25) ? "Warmed:Stopped" : "Terminated",
+                            random_.one_of<Duration>({0s, 0s, 40s}));
+    case 4:
+      metadata.rebalance = random_.chance(80) ? std::optional{world_.timeline.wall()} : std::nullopt;
+      return random_.trace("**", "rebalance recommendation: {}", metadata.rebalance.has_value());
+    case 5:
+    case 6:
+      return give_maintenance_notice();
+    case 7:
+      if (world_.host.power() != Host::Power::on) return;
+      if (!systemd.shutdown.empty()) return systemd.cancel_shutdown();
+      return systemd.begin_shutdown(random_.one_of({"poweroff", "reboot", "soft-reboot"}));
+    case 8:
+    case 9:
+      return checker_->notices.send_drain(random_.one_of<std::optional<Duration>>({std::nullopt, 5s, 1min}));
+    default:
+      return checker_->notices.send_resume();
+  }
+}
+
+Server& History::any_server() {
+  World& w = world_;
+  return *random_.one_of<Server*>({&w.metadata, &w.metadata, &w.group, &w.group, &w.kube, &w.kube, &w.kube, &w.elb,
+                                   &w.ecs, &w.ecs_agent, &w.systemd, &w.webhook});
+}
+
+void History::break_server() {
+  Server& server = any_server();
+  const Duration length = random_.one_of<Duration>({2s, 10s, 40s, 3min});
+  if (random_.chance(15)) {
+    world_.kube.set_watch_fault(random_.one_of({WatchFault::forbidden, WatchFault::reset, WatchFault::silent}));
+    return random_.after(3 * length, [this] { world_.kube.set_watch_fault(WatchFault::none); });
+  }
+  if (random_.chance(35)) {
+    // An API server gives up on a write after 34 s.
+    const Duration limit = &server == &world_.kube ? 34s : &server == &world_.metadata && wrong_clock_ ? 1s : 35s;
+    const Duration latency = std::min(limit, random_.one_of<Duration>({300ms, 2s, 6s, 6s, 12s, 35s}));
+    const Duration before = random_.one_of<Duration>({1ms, latency / 2, latency - 1ms});
+    server.jitter = random_.chance(50);
+    server.set_latency(before, latency - before);
+    return random_.after(3 * length, [&server] { server.set_latency(5ms); });
+  }
+  server.retry_after = random_.one_of<std::optional<Duration>>({server.retry_after, server.retry_after, 30s});
+  server.set_fault(static_cast<Fault>(random_.pick(1, static_cast<int>(Fault::loses_replies))),
+                   random_.one_of({100, 100, 50}));
+  random_.after(length, [&server] { server.set_fault(Fault::none); });
+}
+
+void History::break_host() {
+  Host& host = world_.host;
+  if (host.power() != Host::Power::on) return;
+  switch (random_.pick(0, 9)) {
+    case 0:
+      stays_down_until_ = world_.timeline.now() + random_.one_of<Duration>({0s, 10s, 2min});
+      return host.kill_agent();
+    case 1:
+    case 2:
+      give_notice();
+      return host.kill_agent_after(random_.pick(0, 400));
+    case 3:
+      return host.stop_agent();
+    case 4:
+      host.power_off();
+      return boot_later();
+    case 5:
+    case 6:
+    case 7:
+      return host.disk.stall(random_.one_of({Volume::state, Volume::state, Volume::run, Volume::root}),
+                             random_.one_of<Duration>({2s, 20s, 2min}));
+    case 8:
+      return host.scripts.exhaust_processes(random_.one_of<Duration>({2s, 15s}));
+    default:
+      if (!wrong_clock_) return;
+      host.clock_error = random_.one_of<Duration>({-3h, -100s, 0s, 100s, 3h});
+      return random_.trace("**", "the host's clock is off by {} s", host.clock_error / 1s);
+  }
+}
+
+void History::give_bad_reply() {
+  Metadata& metadata = world_.metadata;
+  switch (random_.pick(0, 6)) {
+    case 0:
+    case 1:
+      metadata.next_date_error = random_.one_of<Duration>({-1h, 1h});
+      return random_.trace("**", "the next metadata reply has a wrong Date");
+    case 2:
+      return metadata.answer_once(Metadata::maintenance_path, "[]");
+    case 3:
+      return metadata.answer_once(
+          Metadata::spot_path,
+          Metadata::spot_body({"terminate", world_.timeline.wall() + random_.one_of<Duration>({-1h, 24h * 3650})}));
+    case 4:
+      return metadata.expire_tokens();
+    case 5:
+      return metadata.hide_role(random_.between(1s, 10s));
+    default:
+      return world_.group.hide_instance(random_.between(1s, 5s));
+  }
+}
+
+void History::act_as_another_tool() {
+  Kubernetes& kube = world_.kube;
+  Ecs& ecs = world_.ecs;
+  switch (random_.pick(0, 6)) {
+    case 0:
+      if (world_.has_kubernetes) kube.set_cordon(!kube.node.cordoned());
+      return;
+    case 1:
+      if (world_.has_ecs) ecs.set_draining(!ecs.draining());
+      return;
+    case 2:
+      for (TargetGroup& group : world_.elb.groups) {
+        random_.trace("**", "another tool {}registers the instance in {}", group.registered() ? "de" : "", group.name);
+        group.registered() ? world_.elb.deregister(group) : world_.elb.register_target(group);
+      }
+      return;
+    case 3:
+      if (world_.has_ecs && !ecs.draining()) add_task();
+      return;
+    default:
+      if (world_.has_kubernetes) add_pod();  // it may tolerate the cordon
+      return;
+  }
+}
+
+}  // namespace lastcall::sim
