@@ -6,7 +6,6 @@ import pytest
 from harness.imds import CREDENTIALS, ROLES, SPOT, TARGET_STATE
 from harness.metrics import Metrics
 from harness.server import Reply, self_signed
-from harness.waiting import holds
 
 INSTANCES = "autoscaling:DescribeAutoScalingInstances"
 HOOKS = "autoscaling:DescribeLifecycleHooks"
@@ -151,17 +150,6 @@ def test_a_throttled_call_is_tried_again(agent, cloud, action):
     assert len(cloud.calls(action, "fault")) == 2
 
 
-def test_throttled_heartbeats_still_hold_the_hook(agent, cloud):
-    cloud.group.hooks[0].timeout = 5
-    cloud.api.throttle(HEARTBEAT, every=2)
-    drain = agent.hook("drain", blocking=True)
-    cloud.group.scale_in()
-    agent.start()
-    holds(lambda: not cloud.instance.action().result, 7)
-    drain.release()
-    assert cloud.instance.wait_result() == "CONTINUE"
-
-
 @pytest.mark.parametrize("fault", ["malformed", "empty", "huge", "reset", "truncated", 503,
                                    Reply(body="<a>" * 30000)],
                          ids=lambda fault: "nested" if isinstance(fault, Reply) else None)
@@ -238,7 +226,7 @@ def test_a_role_with_no_permissions_still_drains_for_spot(agent, cloud):
 
 
 @pytest.mark.parametrize("outage", ["refusing", "hanging"])
-def test_p1_an_api_outage_never_stops_spot_polling(agent, cloud, outage):
+def test_an_api_outage_never_stops_spot_polling(agent, cloud, outage):
     """The endpoint is down from before the agent starts until after the drain has begun."""
     cloud.api.refuse() if outage == "refusing" else cloud.api.faults.set("*", "slow")
     hook = agent.hook("notice")

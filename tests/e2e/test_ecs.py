@@ -39,7 +39,7 @@ def test_on_a_spot_notice_draining_waits_for_nothing(agent, cloud, ecs):
     assert cloud.calls("ecs")[0].action == UPDATE
 
 
-def test_e1_tasks_that_stay_are_stopped_in_time_for_their_grace(agent, cloud, ecs):
+def test_tasks_that_stay_are_stopped_in_time_for_their_grace(agent, cloud, ecs):
     """DRAINING is accepted, but one task has nowhere to go and another is standalone."""
     ecs.add_task("moves")
     staying = [ecs.add_task(name, leaves=False) for name in ("no-room", "standalone")]
@@ -53,7 +53,7 @@ def test_e1_tasks_that_stay_are_stopped_in_time_for_their_grace(agent, cloud, ec
         "task no-room": "forced", "task standalone": "forced"}
 
 
-def test_e3_a_task_is_gone_only_once_it_has_stopped(agent, cloud, ecs):
+def test_a_task_is_gone_only_once_it_has_stopped(agent, cloud, ecs):
     """Its desired status is STOPPED and the running count is 0, but it is still shutting down."""
     cloud.group.add_hook()
     ecs.add_task("long-gone").finish()
@@ -65,7 +65,7 @@ def test_e3_a_task_is_gone_only_once_it_has_stopped(agent, cloud, ecs):
     agent.wait_status(phase="released", outcome="clean")
 
 
-def test_e4_a_throttled_cluster_is_drained_without_listing_it(agent, cloud, ecs):
+def test_a_throttled_cluster_is_drained_without_listing_it(agent, cloud, ecs):
     """Every other call is throttled."""
     cloud.api.throttle(UPDATE, DESCRIBE, STOP, every=2)
     task = ecs.add_task("standalone", leaves=False, stop_takes=0)
@@ -104,13 +104,6 @@ def test_with_the_stock_role_only_stop_task_is_missed(agent, cloud, ecs):
     assert ecs.status == "DRAINING"
     assert "task standalone" in agent.problems() and "task moves" not in agent.problems()
     assert STOP in str(status["problems"])
-
-
-def test_with_no_deadline_no_task_is_stopped(agent, cloud, ecs):
-    ecs.add_task("standalone", leaves=False)
-    agent.start().spawn("drain")
-    agent.wait_for(lambda: agent.waiting() == ["task standalone"])
-    holds(lambda: not cloud.calls(STOP), 3)
 
 
 def test_with_a_bad_configuration_only_spot_forces(agent, cloud, ecs):
@@ -155,40 +148,6 @@ def test_a_local_agent_that_registers_late_is_found(agent, cloud, ecs):
     assert ecs.status == "DRAINING"
 
 
-@pytest.mark.parametrize("trouble", ["hangs", "is denied"])
-def test_trouble_with_ecs_delays_nothing_else_and_is_named(agent, cloud, ecs, trouble):
-    cloud.group.add_hook(timeout=4)
-    targets = cloud.elb.add_target_group(attached=False)
-    hook = agent.hook("drain")
-    ecs.faults.set("*", "slow") if trouble == "hangs" else cloud.api.deny(UPDATE)
-    cloud.group.scale_in()
-    agent.start({"scale_in.timeout": "10s", "load_balancer.target_groups": [targets.arn]})
-
-    assert cloud.instance.wait_result() == "CONTINUE"
-    agent.wait_status(phase="released", outcome="incomplete")
-    assert hook.runs and not targets.targets()
-    assert list(agent.problems()) == ["ecs"]
-
-
-def test_e2_an_early_drain_that_leads_to_nothing_is_undone(agent, cloud, ecs):
-    """A recommendation comes, and no notice follows."""
-    cloud.imds.rebalance()
-    agent.start({"rebalance.action": "drain", "rebalance.expire": "3s"})
-    agent.wait_for(lambda: len(cloud.calls(UPDATE, "ok")) == 2)
-    assert [call.params["status"] for call in cloud.calls(UPDATE)] == ["DRAINING", "ACTIVE"]
-    agent.wait_phase("watching")
-
-
-def test_e2_an_early_drain_stays_once_a_spot_notice_follows(agent, cloud, ecs):
-    """The recommendation expires while the notice stands."""
-    cloud.imds.rebalance()
-    agent.start({"rebalance.action": "drain", "rebalance.expire": "4s"}).wait_phase("drained")
-    cloud.imds.spot()
-    agent.wait_for(lambda: [notice["kind"] for notice in agent.status()["notices"]] == ["spot"])
-    agent.wait_polls()
-    assert {call.params["status"] for call in cloud.calls(UPDATE)} == {"DRAINING"}
-
-
 def test_a_cordon_stops_no_task(agent, cloud, ecs):
     task = ecs.add_task("a")
     cloud.imds.rebalance()
@@ -197,7 +156,7 @@ def test_a_cordon_stops_no_task(agent, cloud, ecs):
     assert not task.told and ecs.status == "ACTIVE"
 
 
-def test_e5_each_trip_to_the_warm_pool_drains_and_each_return_reactivates(agent, cloud, ecs):
+def test_each_trip_to_the_warm_pool_drains_and_each_return_reactivates(agent, cloud, ecs):
     """Warmed:Stopped, a boot, InService, and all of it twice more. The first is a warm-up, not a scale-in."""
     cloud.group.add_hook()
     drain = agent.hook("drain")

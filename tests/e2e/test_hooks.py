@@ -130,7 +130,7 @@ def test_a_file_that_is_not_executable_is_named_and_not_run(agent, cloud):
     assert not hook.runs
 
 
-def test_h1_a_stubborn_hook_is_killed_in_time_for_the_last_call(agent, cloud):
+def test_a_stubborn_hook_is_killed_in_time_for_the_last_call(agent, cloud):
     """It ignores SIGTERM, and so does a child that holds its output open."""
     stubborn = agent.hook("drain", f"""
         (trap '' TERM; exec sleep 50) &

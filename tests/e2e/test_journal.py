@@ -12,7 +12,7 @@ from harness.tools import REPOSITORY
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["sigterm", "sigkill"])
-def test_h3_a_restart_in_mid_drain_goes_on(agent, cloud, how):
+def test_a_restart_in_mid_drain_goes_on(agent, cloud, how):
     """Finished hooks do not run again, the interrupted one runs once more, and the stop releases nothing."""
     cloud.group.add_hook()
     hooks = agent.hook_every_stage()

@@ -22,7 +22,7 @@ def reason(agent, pod):
     return {item["name"]: item["reason"] for item in agent.status()["waiting"]}.get(pod.label) or ""
 
 
-def test_k1_each_pod_is_told_to_stop_at_its_own_force_time(cloud, agent, node):
+def test_each_pod_is_told_to_stop_at_its_own_force_time(cloud, agent, node):
     """Budgets allow no disruption. Only one pod's grace fits in the second half of the window."""
     brief, slow = node.add_pod("brief", grace=2), node.add_pod("slow", grace=60)
     node.add_budget(brief, "keep-brief")
@@ -56,7 +56,7 @@ def test_an_eviction_carries_the_grace_that_fits(cloud, agent, node):
 
 
 @pytest.mark.parametrize("budgets, code, blocker", [(1, 429, "budget-0"), (2, 500, "more than one")])
-def test_k2_a_blocked_pod_is_named_and_holds_up_nothing_else(cloud, agent, node, budgets, code, blocker):
+def test_a_blocked_pod_is_named_and_holds_up_nothing_else(cloud, agent, node, budgets, code, blocker):
     """Its eviction is refused for the whole drain, and forcing is turned off."""
     blocked, others = node.add_pod("blocked"), [node.add_pod(f"web-{number}") for number in range(3)]
     for number in range(budgets):
@@ -88,7 +88,7 @@ def test_with_no_hard_deadline_a_budget_holds_until_it_allows(cloud, agent, node
     assert pod.grace == 600 and not pod.deletions()
 
 
-def test_l3_a_blocked_pod_is_forced_before_the_hooks_global_limit(cloud, agent, node):
+def test_a_blocked_pod_is_forced_before_the_hooks_global_limit(cloud, agent, node):
     """Heartbeats cannot hold a lifecycle hook for ever."""
     pod = node.add_pod("held", grace=2)
     node.add_budget(pod)
@@ -101,7 +101,7 @@ def test_l3_a_blocked_pod_is_forced_before_the_hooks_global_limit(cloud, agent, 
 
 
 @pytest.mark.parametrize("annotation", ["lastcall/let-finish", "karpenter.sh/do-not-disrupt"])
-def test_k10_a_pod_that_opted_in_is_left_to_finish(cloud, agent, node, annotation):
+def test_a_pod_that_opted_in_is_left_to_finish(cloud, agent, node, annotation):
     """A scale-in with a hook, and a job that succeeds some heartbeats later."""
     job = node.add_pod("job", owner="Job", annotations={annotation: "true"})
     opted_out = node.add_pod("web", annotations={annotation: "false"})
@@ -117,7 +117,7 @@ def test_k10_a_pod_that_opted_in_is_left_to_finish(cloud, agent, node, annotatio
     assert agent.status()["outcome"] == "clean" and not job.evictions()
 
 
-def test_k10_a_spot_notice_shortens_the_wait(cloud, agent, node):
+def test_a_spot_notice_shortens_the_wait(cloud, agent, node):
     """The job would have had two hours."""
     job = node.add_pod("job", owner="Job", grace=2, annotations=LET_FINISH)
     cloud.group.add_hook()
@@ -131,7 +131,7 @@ def test_k10_a_spot_notice_shortens_the_wait(cloud, agent, node):
     assert (job.evictions(201) + job.deletions())[0].received >= deadline - 12 / 4 - 2 - ROUNDING
 
 
-def test_r3_a_hard_deadline_cuts_the_eviction_delay_short(cloud, agent, node):
+def test_a_hard_deadline_cuts_the_eviction_delay_short(cloud, agent, node):
     """The pause is far longer than a Spot notice."""
     pod = node.add_pod("web", grace=2)
     agent.start({"kubernetes.eviction_delay": "10m"})

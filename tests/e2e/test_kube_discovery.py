@@ -38,7 +38,7 @@ def test_a_kubelet_that_is_installed_during_a_drain_is_drained(cloud, host, make
 
 @pytest.mark.parametrize("action, command, drains", [
     (None, "poweroff", False), ("drain", "poweroff", True), ("drain", "reboot", False)])
-def test_h4_by_option_a_power_off_drains_politely(host, make_node, action, command, drains):
+def test_by_option_a_power_off_drains_politely(host, make_node, action, command, drains):
     """No metadata notice comes. A reboot never drains, and the next boot takes the cordon off."""
     node = make_node().register()
     pod = node.add_pod("web")

@@ -14,7 +14,7 @@ pytest_plugins = "harness.kube"
 pytestmark = pytest.mark.xdist_group("kube-drain")
 
 
-def test_k9_the_kubelets_own_rights_are_enough(cloud, agent, node, make_node):
+def test_the_kubelets_own_rights_are_enough(cloud, agent, node, make_node):
     """The Node authoriser and NodeRestriction are on, and the node runs every kind of pod."""
     leaving = [node.add_pod("web"), node.add_pod("bare", owner=None), node.add_pod("db", owner="StatefulSet"),
                node.add_pod("scratch", volumes=[{"name": "tmp", "emptyDir": {}}]),
@@ -35,7 +35,7 @@ def test_k9_the_kubelets_own_rights_are_enough(cloud, agent, node, make_node):
     assert [call for call in node.calls() if call.code >= 400 or call.verb == "delete"] == []
 
 
-def test_n2_reason_and_deadline_are_published_before_the_first_eviction(cloud, agent, node):
+def test_reason_and_deadline_are_published_before_the_first_eviction(cloud, agent, node):
     """Whoever looks at the Node or the host as a pod gets its signal can learn why, and until when."""
     pod = node.add_pod("web", lingers=True)
     agent.start()
@@ -92,7 +92,7 @@ def test_no_call_is_made_at_rest(agent, node):
 
 
 @pytest.mark.parametrize("end", ["removed", "Succeeded", "Failed"])
-def test_k5_an_accepted_eviction_is_not_yet_a_gone_pod(cloud, agent, node, end):
+def test_an_accepted_eviction_is_not_yet_a_gone_pod(cloud, agent, node, end):
     """The eviction answers 201 and the pod lingers."""
     pod = node.add_pod("slow", lingers=True)
     agent.start()
@@ -106,7 +106,7 @@ def test_k5_an_accepted_eviction_is_not_yet_a_gone_pod(cloud, agent, node, end):
     assert len(pod.evictions()) == 1
 
 
-def test_k5_the_same_name_with_a_new_uid_is_another_pod(cloud, agent, node, front):
+def test_the_same_name_with_a_new_uid_is_another_pod(cloud, agent, node, front):
     """A StatefulSet's pod comes back on another node, and the agent never sees the old one go."""
     old = node.add_pod("db-0", owner="StatefulSet", lingers=True)
     agent.start()
@@ -156,7 +156,7 @@ def test_evictions_share_a_bounded_set_of_connections(cloud, agent, node, front)
     assert overlapped.is_set() and front.connections < len(pods) / 2
 
 
-def test_k6_daemons_go_last_by_option(cloud, agent, node):
+def test_daemons_go_last_by_option(cloud, agent, node):
     """An application with a slow stop and a volume, and a DaemonSet pod that comes back once evicted."""
     volume, attachment = node.add_volume("data")
     app = node.add_pod("app", lingers=True, volumes=[volume])
@@ -190,7 +190,7 @@ def test_critical_pods_go_after_ordinary_ones(cloud, agent, node, priority):
     assert critical.evictions(201)
 
 
-def test_k4_volumes_of_evicted_pods_are_awaited(cloud, agent, node):
+def test_volumes_of_evicted_pods_are_awaited(cloud, agent, node):
     """The pod is gone and its volume is still attached. The CSI daemon's own volume never detaches."""
     volume, attachment = node.add_volume("data")
     daemons_volume, daemons_attachment = node.add_volume("own")
@@ -210,7 +210,7 @@ def test_k4_volumes_of_evicted_pods_are_awaited(cloud, agent, node):
     assert agent.status()["outcome"] == "clean" and daemon.untouched
 
 
-def test_k4_a_volume_that_never_detaches_is_given_up(cloud, agent, node):
+def test_a_volume_that_never_detaches_is_given_up(cloud, agent, node):
     """The wait for volumes has a bound, and the outcome names the one that stayed."""
     volume, attachment = node.add_volume("data")
     node.add_pod("app", volumes=[volume])
@@ -221,7 +221,7 @@ def test_k4_a_volume_that_never_detaches_is_given_up(cloud, agent, node):
     assert attachment.split("^")[1] in " ".join(agent.problems())
 
 
-def test_k3_eviction_delay_pauses_between_cordon_and_eviction(agent, node):
+def test_eviction_delay_pauses_between_cordon_and_eviction(agent, node):
     """Load balancers need a moment to stop sending to a cordoned node."""
     pod = node.add_pod("web")
     agent.start({"kubernetes.eviction_delay": "3s"})

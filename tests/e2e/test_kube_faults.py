@@ -48,7 +48,7 @@ def test_a_kubeconfig_and_node_that_appear_after_start_up_are_normal(cloud, agen
 
 
 @pytest.mark.parametrize("missing", ["Node", "kubeconfig"])
-def test_l4_a_host_that_never_joined_has_nothing_to_drain(cloud, agent, make_node, missing):
+def test_a_host_that_never_joined_has_nothing_to_drain(cloud, agent, make_node, missing):
     """Its hooks run and its lifecycle hook is completed, with no wait for the deadline."""
     path = make_node().equip(agent)
     if missing == "kubeconfig":
@@ -61,7 +61,7 @@ def test_l4_a_host_that_never_joined_has_nothing_to_drain(cloud, agent, make_nod
     assert {"pre-drain", "drain", "post-drain"} <= set(agent.stages_run())
 
 
-def test_l4_an_unreachable_api_server_is_retried_until_the_deadline(cloud, agent, node, front):
+def test_an_unreachable_api_server_is_retried_until_the_deadline(cloud, agent, node, front):
     """Pods may well be running, so this is no clean drain; but the hook is not held for ever."""
     front.intercept = lambda request: status(503, "etcd is away")
     cloud.group.add_hook(timeout=6)
@@ -74,7 +74,7 @@ def test_l4_an_unreachable_api_server_is_retried_until_the_deadline(cloud, agent
 
 
 @pytest.mark.parametrize("provider_id", ["", "k3s://node-1", "aws:////i-0abc0000000000001"])
-def test_k8_the_name_comes_from_the_identity(cloud, agent, make_node, provider_id):
+def test_the_name_comes_from_the_identity(cloud, agent, make_node, provider_id):
     """The Node's name is not the host's, nor its label, and its providerID names no other instance."""
     node = make_node()
     node.provider_id = provider_id
@@ -84,7 +84,7 @@ def test_k8_the_name_comes_from_the_identity(cloud, agent, make_node, provider_i
     assert node.cordoned
 
 
-def test_k8_nothing_is_written_to_another_instances_node(cloud, agent, make_node):
+def test_nothing_is_written_to_another_instances_node(cloud, agent, make_node):
     """A kubeconfig that was baked into the image."""
     other = cloud.add_instance()
     node = make_node(other).register()

@@ -19,7 +19,7 @@ def wait_heartbeat(agent):
     assert not action.result
 
 
-def test_l5_the_gate_holds_until_the_node_is_ready(cloud, agent, make_node):
+def test_the_gate_holds_until_the_node_is_ready(cloud, agent, make_node):
     """First there is no kubeconfig, then no Node, then a Node that is not Ready."""
     node = make_node()
     node.equip(agent).unlink()
@@ -40,7 +40,7 @@ def test_l5_the_gate_holds_until_the_node_is_ready(cloud, agent, make_node):
 
 
 @pytest.mark.parametrize("owner, result", [("DaemonSet", "ABANDON"), ("ReplicaSet", "CONTINUE")])
-def test_l5_a_node_that_is_never_ready_is_abandoned_unless_it_has_work(cloud, agent, node, owner, result):
+def test_a_node_that_is_never_ready_is_abandoned_unless_it_has_work(cloud, agent, node, owner, result):
     """The gate's time runs out."""
     node.set_ready(False)
     node.add_pod("pod", owner=owner)
@@ -74,7 +74,7 @@ def replacement(cloud, agent, node, make_agent, make_node):
     return new_agent, new_node
 
 
-def test_r3_no_pod_leaves_before_the_replacement_is_ready(cloud, agent, node, replacement):
+def test_no_pod_leaves_before_the_replacement_is_ready(cloud, agent, node, replacement):
     """Recommendation, launch, Ready, scale-in, and an unhurried drain under heartbeats."""
     new_agent, new_node = replacement
     pod = node.add_pod("web", grace=600, lingers=True)

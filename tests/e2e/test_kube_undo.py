@@ -88,7 +88,7 @@ def test_wider_credentials_set_the_taint_and_keep_the_others(agent, node):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
-def test_h3_a_restart_in_mid_drain_still_knows_its_own_cordon(agent, node, how):
+def test_a_restart_in_mid_drain_still_knows_its_own_cordon(agent, node, how):
     """The restarted agent finds the Node cordoned, and a pod still leaving."""
     pod = node.add_pod("slow", lingers=True)
     agent.start().spawn("drain")
@@ -111,7 +111,7 @@ def test_undo_does_not_depend_on_the_journal(agent, node):
 
 
 @pytest.mark.parametrize("operator_cordoned", [False, True])
-def test_m3_a_maintenance_reboot_undoes_only_our_own_changes(cloud, agent, node, operator_cordoned):
+def test_a_maintenance_reboot_undoes_only_our_own_changes(cloud, agent, node, operator_cordoned):
     """The host drains ahead of a reboot, and afterwards the event still reads active."""
     node.patch(spec={"unschedulable": operator_cordoned})
     pod = node.add_pod("before")
@@ -137,7 +137,7 @@ def test_distant_maintenance_leaves_the_node_alone(cloud, agent, node):
     assert node.pristine
 
 
-def test_r1_by_default_a_recommendation_does_not_cordon(cloud, agent, node):
+def test_by_default_a_recommendation_does_not_cordon(cloud, agent, node):
     """Most recommendations lead to nothing."""
     cloud.imds.rebalance()
     agent.start().wait_phase("warned")
@@ -146,7 +146,7 @@ def test_r1_by_default_a_recommendation_does_not_cordon(cloud, agent, node):
 
 
 @pytest.mark.parametrize("action", ["cordon", "drain"])
-def test_r1_a_rebalance_cordon_expires_and_does_not_return(cloud, agent, node, action):
+def test_a_rebalance_cordon_expires_and_does_not_return(cloud, agent, node, action):
     """The recommendation stays, and nothing follows."""
     pod = node.add_pod("web")
     cloud.imds.rebalance()

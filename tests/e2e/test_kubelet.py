@@ -16,7 +16,7 @@ while :; do date +%s >>/var/log/alive; sleep 0.2; done
 """
 
 
-def test_k1_a_container_under_a_budget_gets_sigterm_and_its_whole_grace(cloud, host, make_node):
+def test_a_container_under_a_budget_gets_sigterm_and_its_whole_grace(cloud, host, make_node):
     """A two-minute Spot notice, a budget that allows nothing, and a container that uses all of its 30 s."""
     node = make_node()
     install_kubelet(host.container, node)

@@ -18,7 +18,7 @@ def launching(cloud):
     return cloud.instance.action(LAUNCH)
 
 
-def test_l5_the_gate_holds_the_launch_until_the_host_is_ready(agent, cloud):
+def test_the_gate_holds_the_launch_until_the_host_is_ready(agent, cloud):
     """Getting ready takes longer than the hook's timeout, and the agent is restarted meanwhile."""
     cloud.group.add_launch_hook(timeout=4)
     cloud.group.add_launch_hook("Launch-LC-Hook")
@@ -42,24 +42,6 @@ def test_a_failing_launch_hook_is_tried_again(agent, cloud, launching):
     assert probe.wait(2).env["LASTCALL_STAGE"] == "launch"
     assert not launching.result
     (agent.root / "up").touch()
-    assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
-
-
-@pytest.mark.parametrize("settings, result", [
-    ({}, "ABANDON"), ({"launch.on_timeout": "continue"}, "CONTINUE"), ({"spot.intervall": "1s"}, "CONTINUE")],
-    ids=["default", "continue", "bad configuration"])
-def test_l5_the_gate_has_a_limit(agent, cloud, launching, settings, result):
-    """The host never gets ready."""
-    agent.hook("launch", blocking=True)
-    agent.start({"launch.timeout": "2s", **settings})
-    assert cloud.instance.wait_result(LAUNCH) == result
-    assert launching.closed - launching.opened >= 2
-
-
-def test_a_host_that_already_runs_tasks_is_never_abandoned(agent, cloud, launching):
-    cloud.add_ecs().add_task("serving")
-    agent.hook("launch", "exit 1")
-    agent.start({"launch.timeout": "2s", "ecs.agent_endpoint": cloud.ecs.url})
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
 
 
@@ -112,7 +94,7 @@ def test_a_spot_notice_at_the_gate_drains_at_once(agent, cloud, launching):
     agent.wait_status(phase="drained", notice="spot")
 
 
-def test_r3_the_old_host_drains_only_once_its_replacement_is_ready(make_agent, cloud):
+def test_the_old_host_drains_only_once_its_replacement_is_ready(make_agent, cloud):
     """Capacity Rebalancing: a recommendation, a launch, and the scale-in once the new host is in service."""
     cloud.group.add_launch_hook()
     cloud.group.add_hook()
@@ -202,16 +184,6 @@ def test_a_launch_after_a_root_volume_replacement_is_seen(agent, cloud):
     agent.start().wait_for(lambda: cloud.calls("DescribeLifecycleHooks"))
     agent.wait_polls()
     cloud.group.launch()
-    assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
-
-
-def test_an_ecs_agent_that_is_down_at_the_timeout_is_asked_again(agent, cloud, launching):
-    ecs = cloud.add_ecs()
-    ecs.add_task("serving")
-    probe = agent.hook("launch", "exit 1")
-    agent.start({"launch.timeout": "4s", "ecs.agent_endpoint": ecs.url})
-    probe.wait()
-    ecs.faults.set("/v1/tasks", 500, times=2)
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
 
 

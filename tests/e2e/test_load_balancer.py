@@ -58,27 +58,7 @@ def test_drain_hooks_wait_until_the_load_balancer_has_let_go(agent, cloud):
     assert drain.runs
 
 
-def test_a_delay_that_outlasts_the_notice_costs_half_the_window_and_is_no_failure(agent, cloud):
-    cloud.elb.add_target_group(delay=300)
-    drain = agent.hook("drain")
-    agent.start()
-    deadline = cloud.imds.spot(12)
-    agent.wait_status(phase="drained", outcome="clean")
-    assert deadline - 7 < drain.wait().started < deadline - 2
-
-
-def test_k3_the_hook_is_held_until_the_target_is_unused(agent, cloud):
-    """All else has left, while a target in a named group goes on draining past the hook's timeout."""
-    cloud.group.add_hook(timeout=4)
-    named = cloud.elb.add_target_group(delay=LONG, attached=False)
-    cloud.group.scale_in()
-    agent.start({"load_balancer.target_groups": [named.arn]}).wait_for(lambda: cloud.calls(LEAVE, "ok"))
-    holds(lambda: not cloud.instance.action().result, 5)
-    named.finish_draining()
-    assert cloud.instance.wait_result() == "CONTINUE"
-
-
-def test_k3_on_a_scale_in_the_groups_own_targets_are_only_waited_for(agent, cloud):
+def test_on_a_scale_in_the_groups_own_targets_are_only_waited_for(agent, cloud):
     """The group deregisters them, and opens the hook once they have drained."""
     cloud.group.add_hook()
     web = cloud.elb.add_target_group(delay=LONG)
@@ -225,16 +205,6 @@ def test_many_target_groups_share_one_pace_under_throttling(agent, cloud):
     agent.start().wait_status(timeout=100, phase="drained", outcome="clean")
     assert not any(group.targets() for group in groups)
     assert len(cloud.calls("elasticloadbalancing", "Throttling")) < 30
-
-
-def test_one_reply_that_leaves_the_instance_out_does_not_keep_it_in_its_target_groups(agent, cloud):
-    web = cloud.elb.add_target_group(delay=0)
-    cloud.group.lists_instances = False
-    agent.start().wait_for(lambda: cloud.calls(INSTANCES, "ok"))
-    cloud.imds.spot()
-    agent.wait_for(lambda: "does not list" in agent.log() or agent.status()["phase"] == "drained")
-    cloud.group.lists_instances = True
-    agent.wait_for(lambda: not web.targets(), timeout=25)
 
 
 def test_an_instance_that_is_never_listed_still_drains_cleanly(agent, cloud):

@@ -15,7 +15,7 @@ def settled(agent):
     return agent.status()
 
 
-def test_m1_a_distant_event_notifies_at_once_and_drains_nothing(agent, cloud):
+def test_a_distant_event_notifies_at_once_and_drains_nothing(agent, cloud):
     """A reboot is due in 14 days."""
     hooks = agent.hook_every_stage()
     begins = cloud.imds.maintenance(14 * DAY)
@@ -33,21 +33,14 @@ def test_m1_a_distant_event_notifies_at_once_and_drains_nothing(agent, cloud):
     ("system-maintenance", LEAD, "warned"),
     ("system-maintenance", {"maintenance.lead_by_code": {"system-maintenance": "1h"}}, "drained")],
     ids=["plain host", "lead", "shorter by code", "only by code", "harmless code", "harmless code named"])
-def test_m1_the_lead_is_by_event_code(agent, cloud, code, settings, phase):
+def test_the_lead_is_by_event_code(agent, cloud, code, settings, phase):
     """The event is ten minutes away."""
     cloud.imds.maintenance(600, code)
     settled(agent.start(settings))
     agent.wait_status(phase=phase, detail=code)
 
 
-def test_the_drain_begins_when_the_lead_does(agent, cloud):
-    drain = agent.hook("drain")
-    begins = cloud.imds.maintenance(1804)
-    agent.start(LEAD)
-    assert drain.wait().started > begins - 1801
-
-
-def test_m1_an_event_that_is_put_off_resumes_and_notifies_anew(agent, cloud):
+def test_an_event_that_is_put_off_resumes_and_notifies_anew(agent, cloud):
     """NotBefore moves under the same event id."""
     hooks = agent.hook_every_stage()
     cloud.imds.maintenance(600)
@@ -60,7 +53,7 @@ def test_m1_an_event_that_is_put_off_resumes_and_notifies_anew(agent, cloud):
 
 
 @pytest.mark.parametrize("end", ["canceled", "completed", "empty list", "404"])
-def test_m1_an_event_that_ends_resumes(agent, cloud, end):
+def test_an_event_that_ends_resumes(agent, cloud, end):
     """It is marked as over, or is no longer listed."""
     resume = agent.hook("resume")
     cloud.imds.maintenance(600)
@@ -75,22 +68,7 @@ def test_m1_an_event_that_ends_resumes(agent, cloud, end):
     agent.wait_status(phase="watching", notice=None)
 
 
-@pytest.mark.full
-def test_a_running_agent_sees_a_cancellation(agent, cloud):
-    cloud.imds.maintenance(600)
-    agent.start(LEAD).wait_phase("drained")
-    cloud.imds.maintenance(600, state="canceled")
-    agent.wait_phase("watching", timeout=100)
-
-
-def test_an_event_ends_with_its_window(agent, cloud):
-    resume = agent.hook("resume")
-    begins = cloud.imds.maintenance(2, lasts=2)
-    agent.start(LEAD)
-    assert resume.wait().started > begins + 1
-
-
-def test_m3_the_reboot_ends_a_reboot_event_that_is_still_listed(agent, cloud):
+def test_the_reboot_ends_a_reboot_event_that_is_still_listed(agent, cloud):
     """The host drains and reboots, twice, while the event stays active."""
     web = cloud.elb.add_target_group(delay=0)
     hooks = agent.hook_every_stage()
@@ -109,7 +87,7 @@ def test_m3_the_reboot_ends_a_reboot_event_that_is_still_listed(agent, cloud):
 
 @pytest.mark.parametrize("code, seconds, phase", [
     ("instance-retirement", 600, "drained"), ("system-reboot", 14 * DAY, "warned")])
-def test_m3_another_reboot_ends_nothing(agent, cloud, code, seconds, phase):
+def test_another_reboot_ends_nothing(agent, cloud, code, seconds, phase):
     """The event is no reboot, or its lead has not begun."""
     agent.hook_every_stage()
     cloud.imds.maintenance(seconds, code)

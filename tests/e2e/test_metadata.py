@@ -1,5 +1,4 @@
 """IMDSv2: tokens, IPv6, proxies, and replies that are wrong."""
-import time
 
 import pytest
 
@@ -153,7 +152,7 @@ def test_an_event_code_that_is_no_word_reaches_no_hook(agent, cloud):
     assert [run.env["LASTCALL_DETAIL"] for run in hook.runs] == ["instance-stop"]
 
 
-def test_p1_faults_leak_neither_descriptors_nor_memory(agent, cloud):
+def test_faults_leak_neither_descriptors_nor_memory(agent, cloud):
     """A thousand polls meet resets and bad replies while the API is down. The benchmark does 100,000."""
     cloud.api.refuse()
     agent.env["ASAN_OPTIONS"] = agent.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
@@ -183,14 +182,3 @@ def test_a_metadata_service_that_takes_three_seconds_is_waited_for(agent, cloud)
     agent.wait_polls()
     cloud.imds.spot()
     agent.wait_status(notice="spot")
-
-
-def test_a_notice_is_seen_soon_after_a_stall_though_the_call_in_flight_is_lost(agent, cloud):
-    """The limits have grown from 2 s to 6 s, and the third call has 18 s."""
-    agent.start().wait_polls()
-    began = time.time()
-    cloud.imds.faults.set(SPOT, "slow")
-    agent.wait_for(lambda: time.time() > began + 11)
-    cloud.imds.spot()
-    cloud.imds.faults.take = lambda path: None  # Unlike heal(), this leaves the calls in flight hanging.
-    agent.wait_status(notice="spot", timeout=6)

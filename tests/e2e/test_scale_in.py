@@ -11,7 +11,7 @@ def hooks_called(cloud):
     return {call.params["LifecycleHookName"] for call in cloud.calls(HEARTBEAT) + cloud.calls(COMPLETE)}
 
 
-def test_l1_the_hook_is_completed_as_soon_as_the_drain_ends(agent, cloud):
+def test_the_hook_is_completed_as_soon_as_the_drain_ends(agent, cloud):
     """The hook's timeout is an hour, and the drain takes a moment."""
     cloud.group.add_hook(timeout=3600)
     hooks = agent.hook_every_stage()
@@ -27,7 +27,7 @@ def test_l1_the_hook_is_completed_as_soon_as_the_drain_ends(agent, cloud):
     assert cloud.instance.state == "Terminated"
 
 
-def test_l1_a_group_with_no_hook_is_said_plainly(agent, cloud):
+def test_a_group_with_no_hook_is_said_plainly(agent, cloud):
     """Nothing holds the instance, so the drain has no deadline and there is nothing to complete."""
     cloud.group.scale_in()
     status = agent.start().wait_phase("drained")
@@ -36,7 +36,7 @@ def test_l1_a_group_with_no_hook_is_said_plainly(agent, cloud):
     assert not hooks_called(cloud)
 
 
-def test_l2_a_hook_that_is_not_open_yet_is_tried_again(agent, cloud):
+def test_a_hook_that_is_not_open_yet_is_tried_again(agent, cloud):
     """The metadata says Terminated while the group is still in Terminating, and rejects the completion."""
     cloud.group.add_hook()
     cloud.group.scale_in(held_back=True)
@@ -49,64 +49,7 @@ def test_l2_a_hook_that_is_not_open_yet_is_tried_again(agent, cloud):
     agent.wait_status(phase="released", outcome="clean")
 
 
-def test_l2_heartbeats_go_on_until_the_hook_opens(agent, cloud):
-    """The first heartbeats are rejected, and the hook opens in mid-drain."""
-    cloud.group.add_hook(timeout=4)
-    drain = agent.hook("drain", blocking=True)
-    cloud.group.scale_in(held_back=True)
-    agent.start().wait_for(lambda: len(cloud.calls(HEARTBEAT, "ValidationError")) >= 3)
-    cloud.group.open_hooks()
-    action = cloud.instance.action()
-    agent.wait_for(lambda: len(action.heartbeats) >= 2 or action.result)
-    drain.release()
-    assert cloud.instance.wait_result() == "CONTINUE"
-
-
-def test_l3_a_drain_that_never_ends_is_cut_short_before_the_global_limit(agent, cloud):
-    """Heartbeats hold the hook for 14 s at most, and a hook script blocks for good."""
-    cloud.group.add_hook(timeout=4, global_timeout=14)
-    agent.hook("drain", blocking=True)
-    last = agent.hook("post-drain")
-    cloud.group.scale_in()
-    agent.start()
-
-    assert cloud.instance.wait_result() == "CONTINUE"
-    action = cloud.instance.action()
-    assert action.closed - action.opened > 7
-    assert last.runs
-    agent.wait_status(phase="released", outcome="incomplete")
-    assert "hook drain/10-test" in agent.problems()
-
-
-def test_scale_in_timeout_bounds_the_drain(agent, cloud):
-    cloud.group.add_hook(timeout=3600)
-    agent.hook("drain", blocking=True)
-    cloud.group.scale_in()
-    agent.start({"scale_in.timeout": "4s"}).wait_status(phase="released", outcome="incomplete")
-
-
-def test_a_long_drain_is_held_across_a_kill_and_released_once(agent, cloud):
-    """The drain outlasts the hook's timeout twice over, and the agent dies in the middle."""
-    cloud.group.add_hook(timeout=4)
-    drain = agent.hook("drain", blocking=True)
-    cloud.group.scale_in()
-    agent.start()
-    action = cloud.instance.action()
-    agent.wait_for(lambda: len(action.heartbeats) >= 3)
-    before = agent.status()
-    agent.kill()
-    agent.start().wait_for(lambda: action.heartbeats[-1] > action.opened + 8 or action.result)
-    assert (agent.status()["episode"], agent.status()["deadline"]) == (before["episode"], before["deadline"])
-
-    drain.release()
-    agent.wait_status(phase="released", outcome="clean")
-    agent.restart()
-    agent.wait_polls(TARGET_STATE, 1)
-    assert [call.result for call in cloud.calls(COMPLETE)] == ["ok"]
-    assert agent.status()["phase"] == "released"
-
-
-def test_l7_other_owners_hooks_get_no_call(agent, cloud):
+def test_other_owners_hooks_get_no_call(agent, cloud):
     """The group also has the hooks of EKS, ECS and CodeDeploy."""
     for name in ("Terminate-LC-Hook", "ecs-managed-draining-termination-hook", "CodeDeploy-managed-x",
                  "not-lastcall", "lastcall-terminate", "lastcall-second"):
@@ -120,7 +63,7 @@ def test_l7_other_owners_hooks_get_no_call(agent, cloud):
     assert cloud.instance.state == "Terminating:Wait"
 
 
-def test_l7_a_lone_foreign_hook_is_not_adopted(agent, cloud):
+def test_a_lone_foreign_hook_is_not_adopted(agent, cloud):
     """The only hook there is belongs to EKS."""
     cloud.group.add_hook("Terminate-LC-Hook")
     cloud.group.scale_in()
@@ -141,7 +84,7 @@ def test_a_hook_is_adopted_by_name(agent, cloud):
     (None, "exit 3", "CONTINUE", "Terminated"),
     ("abandon", "exit 3", "ABANDON", "Terminating:Retained"),
     ("abandon", "exit 0", "CONTINUE", "Terminated")])
-def test_l9_the_result_after_a_failure_is_configurable(agent, cloud, on_failure, script, result, state):
+def test_the_result_after_a_failure_is_configurable(agent, cloud, on_failure, script, result, state):
     """The group keeps an instance whose termination hook is abandoned."""
     cloud.group.add_hook()
     cloud.group.retain_on_abandon = True
@@ -151,7 +94,7 @@ def test_l9_the_result_after_a_failure_is_configurable(agent, cloud, on_failure,
     assert (cloud.instance.wait_result(), cloud.instance.state) == (result, state)
 
 
-def test_i6_a_standing_state_is_one_episode(agent, cloud, webhook):
+def test_a_standing_state_is_one_episode(agent, cloud, webhook):
     """The target state stays Terminated poll after poll, and the agent restarts halfway."""
     cloud.group.add_hook()
     agent.hook_every_stage()
@@ -168,7 +111,7 @@ def test_i6_a_standing_state_is_one_episode(agent, cloud, webhook):
     assert agent.status()["episode"] == episode
 
 
-def test_i4_a_target_state_that_disappears_is_no_fault(agent, cloud):
+def test_a_target_state_that_disappears_is_no_fault(agent, cloud):
     """The state was InService; after a reboot the path is 404 for good."""
     cloud.group.add_launch_hook()
     agent.start().wait_phase("watching")

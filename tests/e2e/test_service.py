@@ -44,7 +44,7 @@ def test_user_data_can_start_the_service_while_the_gate_is_shut(cloud, host):
     host.wait_phase("launching")
 
 
-def test_p1_the_watchdog_is_fed_and_replaces_a_frozen_agent(cloud, host):
+def test_the_watchdog_is_fed_and_replaces_a_frozen_agent(cloud, host):
     """The shipped limit is shortened, and then the agent is frozen."""
     host.boot()
     assert host.container.show(SERVICE, "WatchdogUSec") not in ("0", "infinity")
@@ -60,7 +60,7 @@ def test_p1_the_watchdog_is_fed_and_replaces_a_frozen_agent(cloud, host):
     assert host.container.show(SERVICE, "NRestarts") == "1"
 
 
-def test_p1_the_service_is_restarted_without_limit(host):
+def test_the_service_is_restarted_without_limit(host):
     """By default systemd gives up after five starts in ten seconds."""
     host.boot()
     assert host.container.show(SERVICE, "Restart") == "always"
@@ -70,7 +70,7 @@ def test_p1_the_service_is_restarted_without_limit(host):
 @pytest.mark.parametrize("interrupt", [f"systemctl restart {SERVICE}",
                                        f"kill -KILL $(systemctl show --value -p MainPID {SERVICE})"],
                          ids=["restart", "crash"])
-def test_h3_a_restart_in_mid_drain_goes_on_where_it_was(cloud, host, interrupt):
+def test_a_restart_in_mid_drain_goes_on_where_it_was(cloud, host, interrupt):
     """The finished hook does not run again, the interrupted one does, and the lifecycle hook stays held."""
     host.hook("notice")
     host.hook("pre-drain")

@@ -23,7 +23,7 @@ def hooked(host):
 
 @pytest.mark.parametrize("logind, seconds", [(True, 0), (True, 7), (False, 1)],
                          ids=["within the lock", "past the lock's 5 s", "no logind"])
-def test_h4_hooks_run_in_order_before_anything_that_they_need_stops(hooked, logind, seconds):
+def test_hooks_run_in_order_before_anything_that_they_need_stops(hooked, logind, seconds):
     """A terminate from the console: no metadata notice, only a power-off."""
     for name in NEEDED_BY_HOOKS[:-1]:
         hooked.unit(name)

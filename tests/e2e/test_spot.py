@@ -28,7 +28,7 @@ def test_a_notice_runs_each_stage_once(agent, cloud, action):
     assert status["problems"] == []
 
 
-def test_h2_time_is_counted_back_from_the_notice(agent, cloud):
+def test_time_is_counted_back_from_the_notice(agent, cloud):
     """The agent starts when only 60 s of the two minutes are left."""
     hook = agent.hook("drain", blocking=True)
     deadline = cloud.imds.spot(60)
@@ -171,14 +171,6 @@ def test_a_time_far_ahead_drains_with_no_deadline(agent, cloud):
     cloud.imds.spot(10 * 365 * 86400)
     status = agent.start().wait_phase("drained")
     assert (status["notice"], status["deadline"]) == ("spot", None)
-
-
-@pytest.mark.full
-def test_a_time_far_ahead_ends_after_a_minute_without_it(agent, cloud):
-    cloud.imds.spot(10 * 365 * 86400)
-    agent.start().wait_phase("drained")
-    cloud.imds.withdraw(SPOT)
-    agent.wait_phase("watching", timeout=100)
 
 
 @pytest.mark.parametrize("replies", [1, 10])

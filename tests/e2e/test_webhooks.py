@@ -68,15 +68,7 @@ def test_slack_counts_the_problems_that_it_leaves_out(agent, webhook):
     assert text.count("hook drain/") == 20 and text.endswith("and 3 more")
 
 
-def test_a_notice_that_only_notifies_has_no_outcome(agent, cloud, webhook):
-    cloud.imds.rebalance()
-    subscribe(agent, webhook).start({"rebalance.expire": "1s"})
-    agent.wait_for(lambda: agent.status()["last_episode"])
-    agent.wait_polls()
-    assert [(post["event"], post["notice"]) for post in webhook.posts()] == [("notice", "rebalance")]
-
-
-def test_n1_three_notices_a_blocked_drain_and_a_webhook_that_hangs(agent, cloud, webhook):
+def test_three_notices_a_blocked_drain_and_a_webhook_that_hangs(agent, cloud, webhook):
     cloud.group.add_hook()
     webhook.faults.set("*", "slow")
     blocked, last = agent.hook("drain", blocking=True), agent.hook("post-drain")

@@ -65,5 +65,32 @@ TEST_F(EcsHost, AForcedTaskThatOutlastsTheDeadlineKeepsALaterOutcomeFromBeingCle
   EXPECT_EQ(outcome(), "forced");
 }
 
+TEST_F(EcsHost, WithNoDeadlineNoTaskIsStopped) {
+  ecs.add("job").moves_in = never;
+  start_and_settle();
+  drain();
+  pass(10min);
+  EXPECT_THAT(waiting(), ElementsAre("task job"));
+  EXPECT_FALSE(ever(Op::stop_task));
+}
+
+TEST_F(EcsHost, TroubleWithEcsDelaysNothingElseAndIsNamed) {
+  script(Stage::drain, "save");
+  world.elb.groups.push_back({.name = "web", .delay = 0s});
+  start_and_settle();
+  for (const Fault fault : {Fault::hangs, Fault::denies}) {
+    ecs.set_fault(fault);
+    world.timeline.changes.clear();
+    drain(2min);
+    pass(2s);
+    EXPECT_TRUE(ever(Op::cordon) && ever(Op::deregister) && ever(Op::run_script));
+    pass(2min);
+    EXPECT_THAT(problems(), ElementsAre("ecs remained"));
+    ecs.set_fault(Fault::none);
+    resume();
+    pass(1min);
+  }
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -158,5 +158,32 @@ TEST_F(Launch, TerminationFromTheWarmPoolNeedsNoDrain) {
   EXPECT_FALSE(ever(Op::cordon));
 }
 
+TEST_F(Launch, AtTheTimeoutItContinuesWhereConfigured) {
+  world.configure("launch.on_timeout = 'continue'");
+  launch();
+  pass(16min);
+  EXPECT_THAT(passed(), ElementsAre(At(15min)));
+}
+
+TEST_F(Launch, WithABadConfigurationItNeverAbandons) {
+  world.configure("spot.intervall = '1s'");
+  launch();
+  pass(16min);
+  EXPECT_THAT(passed(), ElementsAre(At(15min)));
+}
+
+TEST_F(Launch, AnEcsAgentThatIsDownAtTheTimeoutIsAskedAgain) {
+  world.install_ecs();
+  world.ecs.add("serving");
+  launch();
+  pass(15min - 1s);
+  world.ecs_agent.set_fault(Fault::errors);
+  pass(30s);
+  EXPECT_FALSE(ever(Op::abandon) || ever(Op::proceed));
+  world.ecs_agent.set_fault(Fault::none);
+  pass(3s);
+  EXPECT_THAT(passed(), SizeIs(1));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -103,5 +103,22 @@ TEST_F(Maintenance, AMalformedEntryDoesNotCancelItsEvent) {
   EXPECT_EQ(phase(), "watching");
 }
 
+TEST_F(Maintenance, ACancellationIsSeenAtTheNextPoll) {
+  start_and_settle();
+  schedule("system-reboot", 10min);
+  pass(1s);
+  ASSERT_TRUE(kube.node.cordoned());
+  metadata.maintenance.clear();
+  pass(1min);
+  EXPECT_EQ(phase(), "watching");
+}
+
+TEST_F(Maintenance, ARebootEventEndsWithItsWindow) {
+  metadata.schedule("system-reboot", 2min, epoch + 5min);
+  start();
+  pass(6min);
+  EXPECT_THAT(times(Op::uncordon), ElementsAre(At(5min)));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

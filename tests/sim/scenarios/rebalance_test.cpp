@@ -59,5 +59,48 @@ TEST_F(Rebalance, TheMinimumAgeNeverDelaysASpotNotice) {
   EXPECT_THAT(first(Op::cordon), At(1min));
 }
 
+TEST_F(Rebalance, ADrainExpiresAndARestartDoesNotBringItBack) {
+  world.configure("rebalance.action = 'drain'");
+  world.install_ecs();
+  world.elb.groups.push_back({.name = "web"});
+  start();
+  pass(31min);
+  restart();
+  pass(1min);
+  EXPECT_THAT(times(Op::set_draining), ElementsAre(At(0s)));
+  EXPECT_THAT(times(Op::set_active), ElementsAre(At(30min)));
+  EXPECT_THAT(times(Op::register_target), ElementsAre(At(30min)));
+  EXPECT_THAT(runs("notice/tell"), SizeIs(1));
+  EXPECT_EQ(phase(), "watching");
+}
+
+TEST_F(Rebalance, ACordonRunsNoDrainScripts) {
+  world.configure("rebalance = {action = 'cordon', expire = '1m'}");
+  for (const Stage stage : {Stage::pre_drain, Stage::drain, Stage::post_drain, Stage::resume}) script(stage, "a");
+  start();
+  pass(2min);
+  EXPECT_THAT(times(Op::run_script), ElementsAre(At(0s), At(1min)));
+  EXPECT_THAT(runs("resume/a"), SizeIs(1));
+}
+
+TEST_F(Rebalance, ItsExpiryDoesNotUndoTheDrainOfAnotherNotice) {
+  world.configure("rebalance = {action = 'drain', expire = '1m'}");
+  world.install_ecs();
+  start();
+  pass(30s);
+  drain();
+  pass(1min);
+  EXPECT_THAT(notices(), ElementsAre("manual"));
+  EXPECT_FALSE(ever(Op::uncordon) || ever(Op::set_active));
+}
+
+TEST_F(Rebalance, OneThatOnlyNotifiesReportsNoOutcome) {
+  world.install_webhook();
+  start();
+  pass(31min);
+  EXPECT_THAT(times(Op::report), SizeIs(1));
+  EXPECT_TRUE(ever(Op::report, "notice"));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -222,5 +222,48 @@ TEST_F(ScaleIn, AShutdownFromBeforeASoftRebootDoesNotCutItShort) {
   EXPECT_THAT(runs("drain/save"), SizeIs(2));
 }
 
+TEST_F(ScaleIn, HeartbeatsGoOnUntilTheHookOpensInMidDrain) {
+  script(Stage::drain, "work", 3min);
+  begin(30s, 1min);
+  pass(4min);
+  EXPECT_FALSE(group.hooks.front().timed_out);
+  EXPECT_THAT(times(Op::proceed), ElementsAre(At(3min)));
+}
+
+TEST_F(ScaleIn, AScriptThatHangsIsStoppedAheadOfTheGlobalTimeout) {
+  script(Stage::drain, "work", never);
+  script(Stage::post_drain, "flush");
+  begin(30s);
+  pass(50min);
+  EXPECT_FALSE(group.hooks.front().timed_out);
+  EXPECT_THAT(runs("post-drain/flush"), ElementsAre(At(50min - 10s)));
+  EXPECT_THAT(problems(), ElementsAre("hook drain/work failed"));
+  EXPECT_EQ(phase(), "released");
+}
+
+TEST_F(ScaleIn, TheHookIsHeldAcrossAKillAndWhileHalfTheHeartbeatsAreThrottled) {
+  script(Stage::drain, "work", 5min);
+  begin(30s);
+  pass(1min);
+  const Duration before = deadline();
+  restart();
+  pass(1s);
+  EXPECT_EQ(deadline(), before);
+  group.set_fault(Fault::throttles, 50);
+  pass(6min);
+  EXPECT_FALSE(group.hooks.front().timed_out);
+  EXPECT_THAT(times(Op::proceed), SizeIs(1));
+}
+
+TEST_F(ScaleIn, TheHookIsHeldUntilANamedTargetGroupHasDrained) {
+  world.elb.groups.push_back({.name = "web", .delay = 5min, .attached = false});
+  world.configure(fmt::format("load_balancer.target_groups = ['{}']", world.elb.groups.front().arn()));
+  begin(30s);
+  pass(5min);
+  EXPECT_FALSE(ever(Op::proceed) || group.hooks.front().timed_out);
+  pass(6s);
+  EXPECT_EQ(phase(), "released");
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -162,5 +162,25 @@ TEST_F(Spot, ItIsSeenWhileTheTokenIsRenewedEarly) {
   EXPECT_TRUE(kube.node.cordoned());
 }
 
+TEST_F(Spot, ItIsSeenSoonAfterAStallThoughThePollInFlightIsLost) {
+  start_and_settle();
+  metadata.set_fault(Fault::hangs);
+  pass(11s);
+  metadata.set_fault(Fault::none);
+  metadata.interrupt(2min);
+  pass(6s);
+  EXPECT_THAT(notices(), ElementsAre("spot"));
+}
+
+TEST_F(Spot, AReplyThatOmitsTheInstanceDoesNotKeepItInItsTargetGroups) {
+  world.elb.groups.push_back({.name = "web"});
+  group.hide_instance(3s);
+  start();
+  pass(100ms);
+  metadata.interrupt(2min);
+  pass(25s);
+  EXPECT_TRUE(ever(Op::deregister));
+}
+
 }  // namespace
 }  // namespace lastcall::sim
