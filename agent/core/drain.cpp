@@ -223,7 +223,10 @@ bool wait_for_drain(StepContext& ctx) {
   const auto& drain = ctx.persistent.drain;
   if (!drain || !drain->finished_at) return false;
   const std::optional<Window> hook_window = summarise_notices(ctx.state, ctx.now.mono).hook_window;
-  if (!hook_window || !ctx.reached(hook_window->cutoff())) {
+  const Notice* scale_in = find_notice(ctx.persistent, NoticeKind::scale_in);
+  const bool out_of_time =
+      (hook_window && ctx.reached(hook_window->cutoff())) || (scale_in && scale_in->deadline_dropped);
+  if (!out_of_time) {
     // After a restart, work may have arrived since the outcome, so list the items first.
     const bool restarted = drain->finished_at->mono < ctx.state.started;
     if (restarted && !wait_for_sources(ctx)) return false;

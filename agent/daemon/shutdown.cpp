@@ -57,7 +57,11 @@ Task<std::string> announced_detail(io::Bus& bus) {
   const io::Member version = systemd::manager("Version");
   reply = co_await bus.property(version);
   const bool has_property = reply && io::parse_integer(json::text(*reply).substr(0, 3)) >= 252;
-  co_return has_property ? "poweroff" : "unknown";
+  if (!has_property) co_return "unknown";
+  // The property is also empty once the shutdown has been called off.
+  const io::Member preparing = logind("PreparingForShutdown");
+  reply = co_await bus.property(preparing);
+  co_return reply&& json::flag(*reply) ? "poweroff" : "unknown";
 }
 
 /// `granted` gets logind's delay as soon as that is known.

@@ -91,7 +91,9 @@ void Checker::on_agent_exit() {
 }
 
 Duration Checker::due(Duration from, std::initializer_list<const Server*> servers, Duration max_backoff) const {
-  Duration start = std::max({from, world_.host.agent_since(), world_.host.disk.stalled_until(Volume::root)});
+  // A step that needs a kubeconfig fails while the root volume is stalled, and backs off.
+  const Duration disk = world_.host.disk.stalled_until(Volume::root) + max_backoff;
+  Duration start = std::max({from, world_.host.agent_since(), disk});
   Duration length = step_time;
   for (const Server* server : servers) {
     start = std::max(start, server->recovered(max_backoff));

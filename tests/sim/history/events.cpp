@@ -48,7 +48,8 @@ void History::give_notice() {
     case 7:
       if (world_.host.power() != Host::Power::on) return;
       if (!systemd.shutdown.empty()) return systemd.cancel_shutdown();
-      return systemd.begin_shutdown(random_.one_of({"poweroff", "reboot", "soft-reboot"}));
+      systemd.begin_shutdown(random_.one_of({"poweroff", "reboot", "soft-reboot"}));
+      return checker_->notices.update();
     case 8:
     case 9:
       return checker_->notices.send_drain(random_.one_of<std::optional<Duration>>({std::nullopt, 5s, 1min}));

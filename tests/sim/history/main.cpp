@@ -15,8 +15,8 @@ constexpr const char* usage =
     "usage: simulate COUNT [FIRST_SEED]\n"
     "Plays COUNT random histories to the real agent, and checks its promises. With a COUNT of 1 it prints the trace.\n";
 
-/// One bug usually breaks many histories, so the run stops after this many.
-constexpr int max_failures = 20;
+/// One bug can break many histories, so the run stops after this many.
+constexpr int max_failures = 200;
 
 /// One history in this many is played twice, to check that a seed replays exactly.
 constexpr std::uint32_t replay_interval = 100;
@@ -47,6 +47,7 @@ int play_all(std::uint32_t first, std::uint32_t count) {
       if (!replays) fmt::print("seed {} does not replay\n", seed);
       if (violation)
         fmt::print("seed {}: promise {}: {}\n", seed, static_cast<int>(violation->promise), violation->what);
+      std::fflush(stdout);
       if ((violation || !replays) && ++failures >= max_failures) next = count;
     }
   };

@@ -265,5 +265,17 @@ TEST_F(ScaleIn, TheHookIsHeldUntilANamedTargetGroupHasDrained) {
   EXPECT_EQ(phase(), "released");
 }
 
+TEST_F(ScaleIn, ACompletionThatFailsUntilPastTheDeadlineIsStillSent) {
+  world.configure("scale_in.timeout = '2m'\nkubernetes.force = false");
+  blocked_pod("db");
+  begin(5min);
+  pass(100s);
+  group.set_fault(Fault::errors);
+  pass(1min);
+  group.set_fault(Fault::none);
+  pass(15s);
+  EXPECT_EQ(phase(), "released");
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -78,5 +78,17 @@ TEST_F(Shutdown, InMidDrainItBringsTheLastScriptsForward) {
   EXPECT_THAT(runs("post-drain/flush"), ElementsAre(At(50s)));
 }
 
+TEST_F(Shutdown, ARebootThatIsCalledOffAtOnceIsNotTakenForAPoweroff) {
+  world.configure("shutdown.action = 'drain'");
+  start_and_settle();
+  systemd.set_latency(100ms);
+  systemd.begin_shutdown("reboot");
+  pass(10ms);
+  systemd.cancel_shutdown();
+  pass(5s);
+  EXPECT_EQ(logged("poweroff"), 0);
+  EXPECT_EQ(phase(), "watching");
+}
+
 }  // namespace
 }  // namespace lastcall::sim
