@@ -4,6 +4,8 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
+
 #include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
 

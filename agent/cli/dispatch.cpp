@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "lastcall/cli/output.hpp"
+#include "lastcall/config/load.hpp"
 #include "lastcall/drill/scenarios.hpp"
 #include "lastcall/io/text.hpp"
 

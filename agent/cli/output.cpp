@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::cli {

@@ -5,6 +5,7 @@
 #include "lastcall/cli/setup.hpp"
 #include "lastcall/cli/signals.hpp"
 #include "lastcall/daemon/agent.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/workload/registry.hpp"
 
 namespace lastcall::cli {

@@ -5,6 +5,7 @@
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
 #include "lastcall/daemon/status_file.hpp"
+#include "lastcall/io/log.hpp"
 
 namespace lastcall::cli {
 namespace {

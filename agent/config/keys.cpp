@@ -108,7 +108,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::run_dir>("agent.run_dir"),
       key<&Config::core, &Settings::reserve>("agent.reserve"),
       key<&Config::hooks_dir>("hooks.dir"),
-      key<&Config::core, &Settings::hook_timeout>("hooks.timeout", positive),
+      key<&Config::core, &Settings::script_timeout>("hooks.timeout", positive),
       table<&Config::hook_env>("hooks.env", variable_name),
       key<&Config::spot_interval>("spot.interval", poll_interval),
       key<&Config::core, &Settings::scale_in_timeout>("scale_in.timeout", positive),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "lastcall/config/keys.hpp"
+#include "lastcall/config/load.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/url.hpp"
 

@@ -56,7 +56,7 @@ void activate_notice(StepContext& ctx, Notice notice) {
   if (notice.expires && notice.expires->mono <= ctx.now.mono) return;
   notice.boot_id = ctx.persistent.boot_id;
   notice.seen = ctx.now;
-  notice.hooks = ctx.new_run();
+  notice.scripts = ctx.new_run();
   if (!ctx.persistent.episode) open_episode(ctx);
 
   std::string text = headline(notice);
@@ -99,19 +99,19 @@ std::string new_notice_id(StepContext& ctx, NoticeKind kind) {
   return fmt::format("{}/{}", kind, static_cast<std::uint64_t>(ctx.next_serial()));
 }
 
-void run_notice_hooks(StepContext& ctx) {
-  const std::optional<Window> hook_window = summarise_notices(ctx.state, ctx.now.mono).hook_window;
+void run_notice_scripts(StepContext& ctx) {
+  const std::optional<Window> script_window = summarise_notices(ctx.state, ctx.now.mono).script_window;
   int maintenance_runs = 0;
   for (Notice& notice : ctx.persistent.notices) {
-    if (notice.hooks.finished) continue;
+    if (notice.scripts.finished) continue;
     if (notice.kind == NoticeKind::maintenance) {
       if (maintenance_runs == max_maintenance_runs) continue;
-      if (!ctx.state.stages.contains(notice.hooks.serial)) notice.hooks.began = ctx.now;
+      if (!ctx.state.stages.contains(notice.scripts.serial)) notice.scripts.began = ctx.now;
     }
-    const Instant end = closing_stage_end(ctx.settings, hook_window, notice.hooks.began.mono);
+    const Instant end = closing_stage_end(ctx.settings, script_window, notice.scripts.began.mono);
     // Nothing waits for `notice` scripts, so their failures do not change the outcome.
     const StagePlan plan{Stage::notice, end, context_of(ctx, notice), Effect::noted};
-    const bool finished = run_stage(ctx, notice.hooks, plan, ctx.persistent.episode->problems);
+    const bool finished = run_stage(ctx, notice.scripts, plan, ctx.persistent.episode->problems);
     if (!finished && notice.kind == NoticeKind::maintenance) ++maintenance_runs;
   }
 }

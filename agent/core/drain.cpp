@@ -58,7 +58,8 @@ PrepareRequest prepare_request(const State& state) {
           .enforce = spot || scale_in,
           .group_deregisters = scale_in && !spot,
           .in_group = in_group(state),
-          .may_have_work = persistent.service_history != ServiceHistory::never};
+          .may_have_work = persistent.service_history != ServiceHistory::never,
+          .drain_began = persistent.drain->began.mono};
 }
 
 void finish_drain(StepContext& ctx, Drain& drain) {
@@ -86,10 +87,10 @@ void finish_drain(StepContext& ctx, Drain& drain) {
 class StageRunner {
  public:
   StageRunner(StepContext& ctx, const NoticeSummary& summary)
-      : ctx_(ctx), drain_(*ctx.persistent.drain), summary_(summary), hook_window_(summary.hook_window) {}
+      : ctx_(ctx), drain_(*ctx.persistent.drain), summary_(summary), script_window_(summary.script_window) {}
 
   void advance() {
-    if (hook_window_) ctx_.wake_at(hook_window_->cutoff());
+    if (script_window_) ctx_.wake_at(script_window_->cutoff());
     if (stage_of(drain_) == DrainStage::pre_drain) run_pre_drain();
     if (stage_of(drain_) == DrainStage::deregistering) wait_for_deregistration();
     if (stage_of(drain_) == DrainStage::draining) run_drain_scripts();
@@ -99,39 +100,40 @@ class StageRunner {
   }
 
  private:
-  [[nodiscard]] bool past_cutoff() const { return hook_window_ && ctx_.reached(hook_window_->cutoff()); }
+  [[nodiscard]] bool past_cutoff() const { return script_window_ && ctx_.reached(script_window_->cutoff()); }
 
   bool run_scripts(Stage stage, StageRun& run, Instant end) {
     const Duration exit_timeout =
-        std::min(StagePlan{}.exit_timeout, hook_window_ ? hook_window_->exit_margin() : Duration::max());
+        std::min(StagePlan{}.exit_timeout, script_window_ ? script_window_->exit_margin() : Duration::max());
     return run_stage(ctx_, run, {stage, end, summary_.context, Effect::failed, exit_timeout},
                      ctx_.persistent.episode->problems);
   }
 
   void run_pre_drain() {
-    if (!drain_.pre_hooks) drain_.pre_hooks = ctx_.new_run();
-    const Instant began = drain_.pre_hooks->began.mono;
-    std::optional<Window> window = hook_window_;
+    if (!drain_.pre_drain_scripts) drain_.pre_drain_scripts = ctx_.new_run();
+    const Instant began = drain_.pre_drain_scripts->began.mono;
+    std::optional<Window> window = script_window_;
     if (window) window->start = std::max(window->start, began);
     const Instant end = past_cutoff() ? ctx_.now.mono : stage_end(ctx_.settings, window, began, &Window::quarter);
-    run_scripts(Stage::pre_drain, *drain_.pre_hooks, end);
+    run_scripts(Stage::pre_drain, *drain_.pre_drain_scripts, end);
   }
 
   void wait_for_deregistration() {
     const Instant began = drain_.began.mono;
     Instant limit = began + traffic_timeout;
-    if (hook_window_)
-      limit = hook_window_->hard ? hook_window_->half() : std::min(limit, began + (hook_window_->end - began) / 2);
-    if (past_cutoff() || ctx_.reached(limit) || wait_for_traffic(ctx_)) {
-      drain_.main_hooks = ctx_.new_run();
+    if (script_window_)
+      limit =
+          script_window_->hard ? script_window_->half() : std::min(limit, began + (script_window_->end - began) / 2);
+    if (past_cutoff() || ctx_.reached(limit) || traffic_wait_over(ctx_)) {
+      drain_.drain_scripts = ctx_.new_run();
     } else {
       ctx_.wake_at(limit);
     }
   }
 
   void run_drain_scripts() {
-    StageRun& run = *drain_.main_hooks;
-    run_scripts(Stage::drain, run, stage_end(ctx_.settings, hook_window_, run.began.mono, &Window::cutoff));
+    StageRun& run = *drain_.drain_scripts;
+    run_scripts(Stage::drain, run, stage_end(ctx_.settings, script_window_, run.began.mono, &Window::cutoff));
   }
 
   void remove_all_items() {
@@ -142,47 +144,48 @@ class StageRunner {
   }
 
   void wait_for_items() {
-    if (!drain_.main_hooks->finished) return;
-    if (past_cutoff() || wait_for_workloads(ctx_)) drain_.post_hooks = ctx_.new_run();
+    if (!drain_.drain_scripts->finished) return;
+    if (past_cutoff() || workloads_wait_over(ctx_)) drain_.post_drain_scripts = ctx_.new_run();
   }
 
   void run_post_drain() {
-    StageRun& run = *drain_.post_hooks;
-    if (!run_scripts(Stage::post_drain, run, closing_stage_end(ctx_.settings, hook_window_, run.began.mono))) return;
+    StageRun& run = *drain_.post_drain_scripts;
+    if (!run_scripts(Stage::post_drain, run, closing_stage_end(ctx_.settings, script_window_, run.began.mono))) return;
     // Check the workloads again: work may have arrived while the scripts ran, or the agent may have just restarted.
     const Instant limit = outcome_limit();
     ctx_.wake_at(limit);
-    if (ctx_.reached(limit) || wait_for_workloads(ctx_)) finish_drain(ctx_, drain_);
+    if (ctx_.reached(limit) || workloads_wait_over(ctx_)) finish_drain(ctx_, drain_);
   }
 
   /// When the outcome is decided at the latest. Items that are still there then make it `incomplete`.
   [[nodiscard]] Instant outcome_limit() const {
-    if (!hook_window_) return Instant::max();
+    if (!script_window_) return Instant::max();
     // An item whose grace period ends at the cutoff needs a moment more to be seen gone.
-    const Duration margin = items_leaving(ctx_.state) ? hook_window_->exit_margin() : Duration{};
-    return std::max(hook_window_->cutoff() + margin, ctx_.state.started + startup_listing_time);
+    const Duration margin = items_leaving(ctx_.state) ? script_window_->exit_margin() : Duration{};
+    return std::max(script_window_->cutoff() + margin, ctx_.state.started + startup_listing_time);
   }
 
   StepContext& ctx_;
   Drain& drain_;
   const NoticeSummary& summary_;
-  const std::optional<Window>& hook_window_;
+  const std::optional<Window>& script_window_;
 };
 
 }  // namespace
 
 DrainStage stage_of(const Drain& drain) {
   if (drain.finished_at) return DrainStage::finished;
-  if (drain.post_hooks) return DrainStage::post_drain;
-  if (drain.main_hooks) return DrainStage::draining;
-  return drain.pre_hooks && drain.pre_hooks->finished ? DrainStage::deregistering : DrainStage::pre_drain;
+  if (drain.post_drain_scripts) return DrainStage::post_drain;
+  if (drain.drain_scripts) return DrainStage::draining;
+  return drain.pre_drain_scripts && drain.pre_drain_scripts->finished ? DrainStage::deregistering
+                                                                      : DrainStage::pre_drain;
 }
 
 void reopen_drain(StepContext& ctx) {
   Drain& drain = *ctx.persistent.drain;
   Episode& episode = *ctx.persistent.episode;
-  if (drain.post_hooks) {
-    for (const std::string& file : drain.post_hooks->done)
+  if (drain.post_drain_scripts) {
+    for (const std::string& file : drain.post_drain_scripts->done)
       remove_problem(episode.problems, script_name(Stage::post_drain, file));
   }
   // Items that remained get another chance, but one that was forced can no longer be clean.
@@ -192,7 +195,7 @@ void reopen_drain(StepContext& ctx) {
   }
   std::erase_if(episode.problems, [](const Problem& problem) { return problem.effect == Effect::remained; });
   episode.outcome.reset();
-  drain.post_hooks.reset();
+  drain.post_drain_scripts.reset();
   drain.finished_at.reset();
 }
 
@@ -214,29 +217,29 @@ void advance_drain(StepContext& ctx) {
   // After a stop and start, the saved drain may need undoing instead of continuing. Wait for the first polls to tell.
   const Drain& drain = *ctx.persistent.drain;
   const bool from_earlier_boot = ctx.state.state_file.from_earlier_boot && drain.began.mono < ctx.state.started;
-  if ((drain.finished_at || from_earlier_boot) && !wait_for_sources(ctx)) return;
+  if ((drain.finished_at || from_earlier_boot) && !sources_wait_over(ctx)) return;
   prepare_and_watch(ctx, prepare_request(ctx.state), summary.force_window);
   if (drain.scripts) StageRunner{ctx, summary}.advance();
 }
 
-bool wait_for_drain(StepContext& ctx) {
+bool drain_wait_over(StepContext& ctx) {
   const auto& drain = ctx.persistent.drain;
   if (!drain || !drain->finished_at) return false;
-  const std::optional<Window> hook_window = summarise_notices(ctx.state, ctx.now.mono).hook_window;
+  const std::optional<Window> script_window = summarise_notices(ctx.state, ctx.now.mono).script_window;
   const Notice* scale_in = find_notice(ctx.persistent, NoticeKind::scale_in);
   const bool out_of_time =
-      (hook_window && ctx.reached(hook_window->cutoff())) || (scale_in && scale_in->deadline_dropped);
+      (script_window && ctx.reached(script_window->cutoff())) || (scale_in && scale_in->deadline_dropped);
   if (!out_of_time) {
     // After a restart, work may have arrived since the outcome, so list the items first.
     const bool restarted = drain->finished_at->mono < ctx.state.started;
-    if (restarted && !wait_for_sources(ctx)) return false;
+    if (restarted && !sources_wait_over(ctx)) return false;
     if (shutdown_unconfirmed(ctx.state)) return false;  // if it turns out to be over, the drain restarts
-    if ((restarted || has_items(ctx.state)) && !wait_for_workloads(ctx)) return false;
+    if ((restarted || has_items(ctx.state)) && !workloads_wait_over(ctx)) return false;
   }
 
   if (std::ranges::count(ctx.persistent.reports, ReportType::outcome, &Report::type) == 0) return true;
   Instant limit = drain->finished_at->mono + report_timeout;
-  if (hook_window) limit = std::min(limit, hook_window->release_limit());
+  if (script_window) limit = std::min(limit, script_window->release_limit());
   ctx.wake_at(limit);
   return ctx.reached(limit);
 }

@@ -76,7 +76,7 @@ RequiredAction required_action(const State& state, const Notice& notice, Instant
 bool came_after(const Notice& notice, const Drain& drain) {
   // Within one millisecond, serial numbers give the order.
   return drain.finished_at && notice.seen.mono >= drain.finished_at->mono &&
-         notice.hooks.serial > drain.post_hooks->serial;
+         notice.scripts.serial > drain.post_drain_scripts->serial;
 }
 
 bool termination_came_after(const PersistentState& persistent, const Drain& drain) {
@@ -118,7 +118,7 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
   if (const auto& deadline = summary.primary->deadline; deadline && (deadline->hard || deadline->at.mono > now)) {
     summary.deadline = deadline;
     summary.context.deadline = deadline->at.wall;
-    summary.hook_window = Window::of(*deadline, state.settings);
+    summary.script_window = Window::of(*deadline, state.settings);
   }
 
   const Notice* forcing_notice =
@@ -140,7 +140,7 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
   const Notice* shutdown = find_notice(state.persistent, NoticeKind::shutdown);
   if (shutdown && shutdown->deadline && !shutdown_unconfirmed(state)) {
     const Window granted = Window::of(*shutdown->deadline, state.settings);
-    if (!summary.hook_window || granted.end < summary.hook_window->end) summary.hook_window = granted;
+    if (!summary.script_window || granted.end < summary.script_window->end) summary.script_window = granted;
   }
   return summary;
 }

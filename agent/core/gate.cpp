@@ -62,22 +62,22 @@ std::vector<Wait> awaited(const State& state) {
   return waits;
 }
 
-void run_launch_hooks(StepContext& ctx, Gate& gate, Instant limit) {
+void run_launch_scripts(StepContext& ctx, Gate& gate, Instant limit) {
   GateState& live = ctx.state.gate;
   ctx.wake_at(live.next_pass);
-  if (gate.hooks.finished || !ctx.reached(live.next_pass)) return;
-  if (!ctx.state.stages.contains(gate.hooks.serial)) {
-    gate.hooks.began = ctx.now;
-    live.failing_hooks.clear();
+  if (gate.scripts.finished || !ctx.reached(live.next_pass)) return;
+  if (!ctx.state.stages.contains(gate.scripts.serial)) {
+    gate.scripts.began = ctx.now;
+    live.failing_scripts.clear();
   }
-  const Instant end = std::min(limit, gate.hooks.began.mono + ctx.settings.hook_timeout);
-  const StagePlan plan{.stage = Stage::launch, .end = end, .quiet = !live.failed_hooks.empty()};
-  if (!run_stage(ctx, gate.hooks, plan, live.failing_hooks)) return;
+  const Instant end = std::min(limit, gate.scripts.began.mono + ctx.settings.script_timeout);
+  const StagePlan plan{.stage = Stage::launch, .end = end, .quiet = !live.failed_scripts.empty()};
+  if (!run_stage(ctx, gate.scripts, plan, live.failing_scripts)) return;
 
-  live.failed_hooks = live.failing_hooks;
-  std::erase_if(live.failed_hooks, [](const Problem& problem) { return problem.effect == Effect::noted; });
-  if (live.failed_hooks.empty()) return;
-  gate.hooks = {.serial = ctx.next_serial(), .began = ctx.now, .done = gate.hooks.done};
+  live.failed_scripts = live.failing_scripts;
+  std::erase_if(live.failed_scripts, [](const Problem& problem) { return problem.effect == Effect::noted; });
+  if (live.failed_scripts.empty()) return;
+  gate.scripts = {.serial = ctx.next_serial(), .began = ctx.now, .done = gate.scripts.done};
   live.next_pass = ctx.now.mono + check_interval;
   ctx.wake_at(live.next_pass);
 }
@@ -125,16 +125,16 @@ void decide(StepContext& ctx, Gate& gate) {
     // `launch` scripts start when all other conditions are met. Once started, they keep running if a condition fails
     // again.
     const bool rest_ready = awaited(ctx.state).empty() && !resume_blocks_launch(ctx.state);
-    if (rest_ready || ctx.state.stages.contains(gate.hooks.serial)) run_launch_hooks(ctx, gate, end);
+    if (rest_ready || ctx.state.stages.contains(gate.scripts.serial)) run_launch_scripts(ctx, gate, end);
     const std::vector<Wait> conditions = gate_conditions(ctx.state);
-    if (conditions.empty() && gate.hooks.finished) {
+    if (conditions.empty() && gate.scripts.finished) {
       ctx.info("launch gate: this host is ready");
       return set_result(ctx, gate, LifecycleResult::proceed);
     }
     log_conditions(ctx, conditions);
     // Do not time out while only the listing of `launch` scripts is missing: there may be none.
-    if (conditions.empty() && ctx.state.stages.contains(gate.hooks.serial) &&
-        !ctx.state.stages.at(gate.hooks.serial).todo) {
+    if (conditions.empty() && ctx.state.stages.contains(gate.scripts.serial) &&
+        !ctx.state.stages.at(gate.scripts.serial).todo) {
       return;
     }
   }
@@ -164,7 +164,7 @@ std::vector<Wait> gate_conditions(const State& state) {
   // Passing the gate can terminate the instance that this one replaces, so a draining host must not pass.
   if (state.persistent.drain) conditions.push_back({"drain", "this host is out of service"});
   if (resume_blocks_launch(state)) conditions.push_back({"resume", "the last drain is being undone"});
-  for (const Problem& problem : state.gate.failed_hooks) conditions.push_back({problem.name, problem.cause});
+  for (const Problem& problem : state.gate.failed_scripts) conditions.push_back({problem.name, problem.cause});
   return conditions;
 }
 
@@ -180,7 +180,7 @@ void advance_gate(StepContext& ctx) {
   }
   if (!gate && is_launching(state) && state.group.current && !unreleased(state, Transition::launching).empty()) {
     const bool warm = entering_warm_pool(state.group.member->state);
-    gate = {.began = ctx.now, .warm = warm, .hooks = ctx.new_run()};
+    gate = {.began = ctx.now, .warm = warm, .scripts = ctx.new_run()};
     ctx.info("launch gate: holding this instance until it is ready{}", warm ? " for the warm pool" : "");
   }
   if (gate_is_holding(state) && !gate->action_result) decide(ctx, *gate);

@@ -26,22 +26,27 @@ constexpr Duration outage_pause = 5min;
 /// A known group is forgotten only after this many replies in a row do not list the instance.
 constexpr int empty_replies_to_confirm = 3;
 
-Instant search_began(const PersistentState& persistent) {
-  return std::max(persistent.first_start->mono, persistent.target_since.value_or(*persistent.first_start).mono);
+/// Whether a launch hook was being held, by this process or an earlier one, and may still need heartbeats.
+bool launch_pending(const PersistentState& persistent) { return persistent.gate && persistent.gate->released.empty(); }
+
+Instant search_began(const State& state) {
+  const PersistentState& persistent = state.persistent;
+  const Instant start = launch_pending(persistent) ? state.started : persistent.first_start->mono;
+  return persistent.target_since ? std::max(start, persistent.target_since->mono) : start;
 }
 
 Instant search_end(const StepContext& ctx) {
   const Settings& settings = ctx.settings;
   const Duration timeout = terminating(ctx.persistent) ? settings.scale_in_timeout : settings.launch_timeout;
-  return search_began(ctx.persistent) + std::max(early_period, timeout);
+  return search_began(ctx.state) + std::max(early_period, timeout);
 }
 
 void record_lookup(StepContext& ctx, Lookup& lookup, const Answer& answer) {
-  Duration max_pause = ctx.reached(search_began(ctx.persistent) + early_period) ? late_pause : early_pause;
+  Duration max_pause = ctx.reached(search_began(ctx.state) + early_period) ? late_pause : early_pause;
   if (answer.is(Status::unknown)) {
     lookup.stale = true;
     if (ctx.reached(search_end(ctx))) max_pause = outage_pause;
-    if (terminating(ctx.persistent)) max_pause = early_pause;
+    if (terminating(ctx.persistent) || launch_pending(ctx.persistent)) max_pause = early_pause;
   }
   if (ctx.record_result(lookup.retry, answer, {first_failure_pause, max_pause}) &&
       !ctx.settings.lifecycle_hooks.empty())

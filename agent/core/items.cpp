@@ -35,9 +35,11 @@ constexpr Duration round_time = 5s;
 /// Until a removal has been timed, the latency of `prepare` is used instead, up to this limit.
 constexpr Duration max_guessed_latency = 10s;
 
-/// A denial seldom lifts. A budget can lift at any moment, and other hosts compete for it. A server may be overloaded.
+/// Permissions rarely change.
 constexpr Backoff denied_backoff{1500ms, 1min};
+/// A disruption budget can allow the request at any moment, and other hosts compete for it.
 constexpr Backoff blocked_backoff{500ms, 2s};
+/// The server may be overloaded.
 constexpr Backoff unanswered_backoff{250ms, 5s};
 
 /// While items are queued, how often to check whether slow answers allow more requests in flight.
@@ -63,6 +65,24 @@ void update(TrackedItem& tracked, const Item& item, Instant now) {
     tracked.leaving_since = item.leaving ? std::optional{now} : std::nullopt;
 }
 
+/// A problem is added when an item is forced, or a let-finish item is asked. It is removed if that had no effect.
+void update_forced_problem(StepContext& ctx, TrackedItem& tracked, const event::ItemAnswered& answered) {
+  std::vector<Problem>& problems = ctx.persistent.episode->problems;
+  const Answer& answer = answered.answer;
+  const bool let_finish = tracked.item.let_finish(ctx.now.wall);
+  bool other_request_counts = false;
+  if (answered.mode == RemovalMode::force) {
+    if (answer.is(Status::failed)) return add_problem(problems, {tracked.item.name, answer.reason, Effect::failed});
+    tracked.forced |= !answer.is(Status::nothing_to_do);
+    other_request_counts = let_finish && tracked.ask.in_flight;
+  } else {
+    if (!let_finish) return;
+    tracked.forced |= answer.is(Status::done) || answer.is(Status::unknown);
+    other_request_counts = tracked.force.first_start.has_value();
+  }
+  if (!tracked.forced && !other_request_counts) remove_problem(problems, tracked.item.name);
+}
+
 /// New work on a cordoned host suggests that the cordon has been removed, so check it early.
 void recheck_soon(WorkloadState& workload) {
   if (workload.traits.role != Role::scheduler || !workload.traits.recheck_interval || !workload.drain_state->prepared)
@@ -79,7 +99,7 @@ class ItemRemover {
 
   void advance(bool may_ask) {
     for (auto& [id, tracked] : drain_state_.items) update_and_count(tracked);
-    may_ask = may_ask && wait_for_cordon();
+    may_ask = may_ask && cordon_wait_over();
     std::vector<TrackedItem*> queue;
     for (auto& [id, tracked] : drain_state_.items) {
       if (tracked.item.wave <= first_wave_ && !tracked.wave_began) {
@@ -155,7 +175,7 @@ class ItemRemover {
   }
 
   /// Work that is evicted before the cordon is in place could be scheduled here again.
-  bool wait_for_cordon() {
+  bool cordon_wait_over() {
     if (drain_state_.prepared || drain_state_.recheck || workload_.prepare.failure) return true;
     const Instant limit = workload_.prepare.first_start.value_or(drain_state_.requested_at) + cordon_head_start;
     ctx_.wake_at(limit);
@@ -229,7 +249,7 @@ class ItemRemover {
     ++forcing_;
     const std::string& name = tracked.item.name;
     const Duration grace = send(tracked, RemovalMode::force).grace_at(ctx_.now.mono);
-    if (first) ctx_.warn("{}: out of time, so it is told to stop, with {} of grace", name, to_text(grace));
+    if (first) ctx_.warn("{}: out of time; forcing it to stop within {}", name, to_text(grace));
     // Record it now, because the item may be gone before the answer comes.
     add_problem(
         ctx_.persistent.episode->problems,
@@ -313,15 +333,8 @@ void on(StepContext& ctx, const event::ItemAnswered& answered) {
   const bool vanished = answer.is(Status::nothing_to_do);
   if (ctx.record_result(retry, answer, removal_backoff(answer)) && !vanished) ctx.warn("{}: {}", name, answer.reason);
   if (answer.is(Status::done) && !tracked.item.leaving) tracked.accepted = ctx.now.mono;
-  if (!forced) {
-    if (answer.is(Status::done)) ctx.info("{}: asked to leave", name);
-  } else if (answer.is(Status::failed)) {
-    add_problem(ctx.persistent.episode->problems, {name, answer.reason, Effect::failed});
-  } else if (!vanished) {
-    tracked.forced = true;
-  } else if (!tracked.forced) {
-    remove_problem(ctx.persistent.episode->problems, name);
-  }
+  if (answer.is(Status::done) && !forced) ctx.info("{}: asked to leave", name);
+  update_forced_problem(ctx, tracked, answered);
 }
 
 void remove_items(StepContext& ctx, WorkloadState& workload, const std::optional<Window>& force_window, bool may_ask) {

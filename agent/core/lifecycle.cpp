@@ -8,7 +8,7 @@
 namespace lastcall::core {
 namespace {
 
-/// For the answer about a hook that has since been deleted. It is the shortest that AWS allows.
+/// Used if the hook was deleted while a call was in flight. It is the shortest that AWS allows.
 constexpr Duration default_heartbeat_timeout = 30s;
 
 /// A hook can open this long after the target state changes, as the group deregisters its targets first.
@@ -67,7 +67,7 @@ void hold_hooks(StepContext& ctx, Transition transition, std::optional<Lifecycle
 std::optional<LifecycleResult> termination_result(StepContext& ctx) {
   if (!find_notice(ctx.persistent, NoticeKind::scale_in))
     return LifecycleResult::proceed;  // it was never in service, so there is nothing to drain
-  if (!wait_for_drain(ctx)) return std::nullopt;
+  if (!drain_wait_over(ctx)) return std::nullopt;
   const bool failed = ctx.persistent.episode->outcome == Outcome::incomplete;
   return failed && !ctx.settings.config_degraded ? ctx.settings.on_failure : LifecycleResult::proceed;
 }

@@ -23,6 +23,7 @@ Notice notice_for(const StepContext& ctx, const ScheduledEvent& event, bool clus
 }
 
 void refresh(Notice& active, const Notice& listed) {
+  active.detail = listed.detail;
   active.clustered |= listed.clustered;
   // The times differ only if the clock has been corrected. A correction can delay a notice's end, but never bring it
   // forward.

@@ -32,7 +32,7 @@ void drop_passed_deadlines(StepContext& ctx) {
 
 }  // namespace
 
-bool wait_for_sources(StepContext& ctx) {
+bool sources_wait_over(StepContext& ctx) {
   constexpr std::size_t polled_sources = 4;
   if (ctx.state.answered_sources.size() == polled_sources) return true;
   const Instant limit = ctx.state.state_file.since + sources_timeout;
@@ -52,7 +52,7 @@ void advance_notices(StepContext& ctx) {
     ctx.wake_at(schedule.until);
     return ctx.reached(schedule.until);
   });
-  run_notice_hooks(ctx);
+  run_notice_scripts(ctx);
 }
 
 }  // namespace lastcall::core

@@ -11,7 +11,7 @@ Plan plan_drain(State state, const std::vector<std::vector<Item>>& items, std::o
   const auto from_now = [&](Instant time) { return std::max(Duration{}, time - now.mono); };
 
   Plan plan;
-  if (summary.hook_window) plan.cutoff = from_now(summary.hook_window->cutoff());
+  if (summary.script_window) plan.cutoff = from_now(summary.script_window->cutoff());
   for (const WorkloadState& workload : state.workloads) {
     const auto first = std::ssize(plan.items);
     for (const Item& item : items.at(static_cast<std::size_t>(workload.id))) {

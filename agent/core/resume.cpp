@@ -35,7 +35,7 @@ void clean_up_without_record(StepContext& ctx) {
   if (ctx.state.state_file.status != StateFileStatus::in_use) return;
   if (!answered_sources.contains(NoticeKind::spot) || !answered_sources.contains(NoticeKind::scale_in)) return;
   for (WorkloadState& workload : ctx.state.workloads) {
-    if (workload.cleanup_pending && wait_for_sources(ctx)) undo(ctx, workload);
+    if (workload.cleanup_pending && sources_wait_over(ctx)) undo(ctx, workload);
   }
 }
 
@@ -68,7 +68,7 @@ void advance_resume(StepContext& ctx) {
   if (!ctx.persistent.resume) return clean_up_without_record(ctx);
   Resume& resume = *ctx.persistent.resume;
   // After a stop or a reboot the host may need draining again, so wait for the first polls.
-  if (!wait_for_sources(ctx)) return;
+  if (!sources_wait_over(ctx)) return;
 
   // The drain in reverse: first let work come back, then run the scripts, and let traffic come back last.
   bool tried = true;
@@ -77,14 +77,14 @@ void advance_resume(StepContext& ctx) {
     undo(ctx, workload);
     tried &= workload.undo.failure.has_value();
   }
-  if (!resume.hooks && !tried) return;
-  if (!resume.hooks) resume.hooks = ctx.new_run();
+  if (!resume.scripts && !tried) return;
+  if (!resume.scripts) resume.scripts = ctx.new_run();
 
   auto& episode = ctx.persistent.episode ? ctx.persistent.episode : ctx.persistent.last_episode;
   std::vector<Problem> unowned;
-  const StagePlan plan{Stage::resume, resume.hooks->began.mono + ctx.settings.hook_timeout, resume.context,
+  const StagePlan plan{Stage::resume, resume.scripts->began.mono + ctx.settings.script_timeout, resume.context,
                        Effect::noted};
-  if (!run_stage(ctx, *resume.hooks, plan, episode ? episode->problems : unowned)) return;
+  if (!run_stage(ctx, *resume.scripts, plan, episode ? episode->problems : unowned)) return;
 
   for (WorkloadState& workload : state.workloads) {
     if (!needs_undo(state, workload) || workload.traits.role != Role::traffic) continue;
@@ -99,8 +99,8 @@ void advance_resume(StepContext& ctx) {
 
 bool resume_blocks_launch(const State& state) {
   if (!state.persistent.resume) return false;
-  const auto& hooks = state.persistent.resume->hooks;
-  return !hooks || !hooks->finished || std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) {
+  const auto& scripts = state.persistent.resume->scripts;
+  return !scripts || !scripts->finished || std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) {
     return workload.traits.role != Role::traffic && needs_undo(state, workload);
   });
 }

@@ -13,7 +13,7 @@ constexpr Duration listing_timeout = 2s;
 constexpr Duration overdue_stage_time = 5s;
 
 /// True when the stage's scripts are known. If they cannot be listed in time, the list is one refused script named "*".
-bool wait_for_list(StepContext& ctx, const StageRun& run, StageProgress& progress, const StagePlan& plan) {
+bool list_wait_over(StepContext& ctx, const StageRun& run, StageProgress& progress, const StagePlan& plan) {
   if (progress.todo) return true;
   if (ctx.try_start(progress.list)) ctx.emit(action::ListScripts{run.serial, plan.stage});
   const Instant limit = std::max(plan.end, *progress.list.first_start + listing_timeout);
@@ -26,8 +26,8 @@ bool wait_for_list(StepContext& ctx, const StageRun& run, StageProgress& progres
 }
 
 /// Starts or stops the first script as needed. Returns none while it runs, and a problem with no cause if it passed.
-std::optional<Problem> script_result(StepContext& ctx, const StageRun& run, StageProgress& progress,
-                                     const StagePlan& plan) {
+std::optional<Problem> advance_script(StepContext& ctx, const StageRun& run, StageProgress& progress,
+                                      const StagePlan& plan) {
   const Script& script = progress.todo->front();
   if (script.refusal) return Problem{.cause = script.refusal->text(), .effect = script.refusal->effect};
 
@@ -69,7 +69,7 @@ void add_problem(std::vector<Problem>& problems, Problem problem) {
   const auto known = std::ranges::find(problems, problem.name, &Problem::name);
   if (known == problems.end()) {
     problems.push_back(std::move(problem));
-  } else {
+  } else if (problem.effect != Effect::noted || known->effect == Effect::noted) {  // a note hides nothing worse
     problem.was_forced = known->was_forced || known->effect == Effect::forced;
     *known = std::move(problem);
   }
@@ -110,12 +110,12 @@ bool run_stage(StepContext& ctx, StageRun& run, const StagePlan& plan, std::vect
   const auto entry = ctx.state.stages.try_emplace(run.serial, StageProgress{.stage = plan.stage}).first;
   StageProgress& progress = entry->second;
   progress.wanted = true;
-  if (!wait_for_list(ctx, run, progress, plan)) return false;
+  if (!list_wait_over(ctx, run, progress, plan)) return false;
 
   for (; !progress.todo->empty(); progress.todo->pop_front()) {
     const std::string& file = progress.todo->front().name;
     if (run.done.contains(file)) continue;
-    std::optional<Problem> problem = script_result(ctx, run, progress, plan);
+    std::optional<Problem> problem = advance_script(ctx, run, progress, plan);
     if (!problem) return false;
 
     problem->name = script_name(plan.stage, file);

@@ -63,6 +63,7 @@ void on(StepContext& ctx, const event::ShutdownCancelled& /*cancelled*/) {
 }
 
 void on(StepContext& ctx, const event::ShutdownChecked& checked) {
+  // `not_yet` records that systemd has answered, and has the check repeated.
   const Answer answer = checked.stopping == YesNo::unknown ? Answer{} : Answer::not_yet("");
   ctx.record_result(ctx.state.shutdown.check, answer, shutdown_check_backoff);
   const Notice* shutdown = find_notice(ctx.persistent, NoticeKind::shutdown);
@@ -81,7 +82,7 @@ void advance_shutdown(StepContext& ctx) {
   if (check.is(Status::unknown)) {
     const Instant end = unchecked_end(ctx, *shutdown);
     ctx.wake_at(end);
-    if (ctx.reached(end)) return end_shutdown(ctx, "the agent is still running");
+    if (ctx.reached(end)) return end_shutdown(ctx, "systemd does not answer, and the host is still up");
   }
   if (ctx.try_start(check)) ctx.emit(action::CheckShutdown{});
 }

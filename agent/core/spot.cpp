@@ -32,7 +32,7 @@ void set_spot_time(StepContext& ctx, Notice& notice, Timestamp time) {
 }
 
 /// The instance now runs on another host, so the Spot and rebalance notices for the old one end.
-void end_stop(StepContext& ctx) {
+void end_notices_after_stop(StepContext& ctx) {
   const Notice* spot = find_notice(ctx.persistent, NoticeKind::spot);
   if (!spot || spot->detail == "terminate") return;
   end_notices(ctx, "the instance is running again", Ending::final, [](const Notice& notice) {
@@ -51,7 +51,7 @@ void on_empty_path(StepContext& ctx) {
     if (ctx.reached(*path.empty_since + undated_timeout)) end_kind(ctx, NoticeKind::spot, "it has been withdrawn");
   } else if (seen_in_earlier_boot(ctx, *active) ||
              (ctx.reached(active->deadline->at.mono) && ctx.reached(*path.empty_since + return_timeout))) {
-    end_stop(ctx);
+    end_notices_after_stop(ctx);
   }
 }
 
@@ -79,24 +79,24 @@ void begin_spot(StepContext& ctx, const Interruption& polled_notice) {
 }  // namespace
 
 void on(StepContext& ctx, const event::WokeFromHibernation& /*woke*/) {
-  end_stop(ctx);
+  end_notices_after_stop(ctx);
   invalidate_lookups(ctx);
 }
 
 void on(StepContext& ctx, const event::SpotPolled& polled) {
   ctx.state.answered_sources.insert(NoticeKind::spot);
   Notice* active = find_notice(ctx.persistent, NoticeKind::spot);
-  // An expired notice can be served for good. It must not keep a later one with no deadline active.
+  // An expired notice can stay in the metadata. It must not keep a later one with no deadline active.
   const bool expired = polled.notice && ctx.reached(ctx.now.at(polled.notice->time).mono + spot_expiry);
   if (!polled.notice || (expired && active && !active->deadline)) return on_empty_path(ctx);
   const std::optional<WallTime> last_time = std::exchange(ctx.state.spot.last_time, polled.notice->time);
   ctx.state.spot.empty_since.reset();
   if (!active) return begin_spot(ctx, *polled.notice);
 
-  // A time that has passed or is far ahead means a bad reply or a bad clock, so it does not move the deadline.
-  active->detail = polled.notice->action;
+  // A time that has passed or is far ahead means a bad reply or a bad clock, so it changes nothing.
   const Timestamp time = ctx.now.at(polled.notice->time);
   if (ctx.reached(time.mono) || !plausible(ctx, time)) return;
+  active->detail = polled.notice->action;
   if (!active->deadline) return set_spot_time(ctx, *active, time);
 
   const Timestamp known = active->deadline->at;
@@ -120,7 +120,7 @@ void advance_spot(StepContext& ctx) {
     spot->deadline.reset();
     spot->expires.reset();
   } else if (seen_in_earlier_boot(ctx, *spot) && spot->deadline->at.mono <= ctx.state.started) {
-    end_stop(ctx);
+    end_notices_after_stop(ctx);
   }
 }
 

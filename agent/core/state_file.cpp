@@ -17,7 +17,7 @@ void convert_times(PersistentState& saved, Timestamp now) {
   for (Notice& notice : saved.notices) {
     notice.boot_id = saved.boot_id;
     place(notice.seen);
-    place(notice.hooks);
+    place(notice.scripts);
     place_any(notice.expires);
     if (!notice.deadline) continue;
     place(notice.deadline->at);
@@ -31,15 +31,15 @@ void convert_times(PersistentState& saved, Timestamp now) {
   }
   if (auto& drain = saved.drain) {
     place(drain->began);
-    place_any(drain->pre_hooks, drain->main_hooks, drain->post_hooks, drain->finished_at);
+    place_any(drain->pre_drain_scripts, drain->drain_scripts, drain->post_drain_scripts, drain->finished_at);
   }
   if (auto& resume = saved.resume) {
     place(resume->began);
-    place_any(resume->hooks);
+    place_any(resume->scripts);
   }
   if (auto& gate = saved.gate) {
     place(gate->began);
-    place(gate->hooks);
+    place(gate->scripts);
   }
   for (Report& report : saved.reports) place(report.expires);
 }
@@ -88,7 +88,7 @@ void merge(StepContext& ctx, PersistentState saved) {
   }
   // Polled notices come again by themselves. Only a manual drain would be lost.
   if (Notice* manual = find_notice(saved, NoticeKind::manual); manual && !find_notice(persistent, NoticeKind::manual)) {
-    manual->hooks.serial = ctx.next_serial();
+    manual->scripts.serial = ctx.next_serial();
     if (!persistent.episode) persistent.episode = saved.episode;
     persistent.notices.push_back(std::move(*manual));
   }
@@ -142,7 +142,7 @@ void on(StepContext& ctx, const event::StateFileRead& read) {
   ctx.state.state_file.saved = read.saved;
 }
 
-bool waits_for_state_file(StepContext& ctx, const Event& event) {
+bool defer_poll(StepContext& ctx, const Event& event) {
   StateFileState& state_file = ctx.state.state_file;
   const std::optional<NoticeKind> source = source_of(event);
   if (state_file.status == StateFileStatus::in_use || !source) return false;

@@ -39,7 +39,7 @@ State start(Settings settings, const std::vector<Traits>& workloads, std::string
 
 Decision step(State& state, const Event& event, Timestamp now) {
   StepContext ctx{state, now};
-  if (!waits_for_state_file(ctx, event)) record(ctx, event);
+  if (!defer_poll(ctx, event)) record(ctx, event);
   for (const Event& poll : advance_state_file(ctx)) record(ctx, poll);
 
   // An event only updates the state. Each part then does what the state requires, and later parts build on earlier

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "lastcall/core/format.hpp"
+
 namespace lastcall {
 
 std::string to_text(WallTime time) {

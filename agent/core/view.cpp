@@ -99,7 +99,7 @@ bool delays_shutdown(const State& state, Instant now) {
   if (!persistent.drain || !persistent.drain->finished_at) return true;
   const Instant finished_at = persistent.drain->finished_at->mono;
   if (came_after(*shutdown, *persistent.drain)) return false;
-  return !shutdown->hooks.finished || (!persistent.reports.empty() && now < finished_at + report_timeout);
+  return !shutdown->scripts.finished || (!persistent.reports.empty() && now < finished_at + report_timeout);
 }
 
 }  // namespace lastcall::core

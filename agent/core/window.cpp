@@ -17,7 +17,7 @@ Window Window::of(const Deadline& deadline, const Settings& settings) {
 
 Instant stage_end(const Settings& settings, const std::optional<Window>& window, Instant began,
                   Instant (Window::*limit)() const) {
-  const Instant timeout = began + settings.hook_timeout;
+  const Instant timeout = began + settings.script_timeout;
   if (!window) return timeout;
   const Instant end = (*window.*limit)();
   return window->hard ? end : std::min(end, timeout);

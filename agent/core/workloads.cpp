@@ -30,8 +30,9 @@ constexpr Duration traffic_failure_timeout = 3s;
 /// After its grace period, an item needs this long to be killed and seen gone.
 constexpr Duration kill_margin = 5s;
 
-/// A drain can last for days, so repeated calls slow down: the interval is the drain's age divided by this, and at most
-/// this many times the usual one.
+/// A drain can last for days, so repeated calls slow down. Their interval is the drain's age divided by this.
+constexpr int intervals_per_age = 20;
+/// It is at most this many times the usual interval.
 constexpr int max_slowdown = 20;
 
 /// A call with no clear answer is retried soon. A clear refusal is unlikely to change within a second.
@@ -39,7 +40,7 @@ constexpr Backoff no_answer_backoff{250ms, 10s};
 constexpr Backoff refusal_backoff{1500ms, 10s};
 
 Duration slowed(const StepContext& ctx, const WorkloadDrainState& drain_state, Duration usual) {
-  return std::clamp((ctx.now.mono - drain_state.requested_at) / max_slowdown, usual, max_slowdown * usual);
+  return std::clamp((ctx.now.mono - drain_state.requested_at) / intervals_per_age, usual, max_slowdown * usual);
 }
 
 Backoff step_backoff(const StepContext& ctx, const WorkloadDrainState& drain_state, const Answer& answer) {
@@ -53,8 +54,8 @@ void log_answer(StepContext& ctx, const WorkloadState& workload, const Answer& a
           answer.reason);
 }
 
-/// Over when the step has been denied, or has failed for so long, that the drain goes on without it.
-bool wait_for_failing(StepContext& ctx, const RetryState& retry) {
+/// True when the step has been denied, or has failed for so long, that the drain goes on without it.
+bool failure_wait_over(StepContext& ctx, const RetryState& retry) {
   if (retry.is(Status::failed) && retry.repeats >= denials_to_confirm) return true;
   if (!retry.failing_since) return false;
   ctx.wake_at(*retry.failing_since + step_timeout);
@@ -62,12 +63,13 @@ bool wait_for_failing(StepContext& ctx, const RetryState& retry) {
 }
 
 /// If the items can no longer be listed, those that were asked to stop still get their grace period.
-bool wait_for_graces(StepContext& ctx, const WorkloadDrainState& drain_state) {
+bool grace_wait_over(StepContext& ctx, const WorkloadDrainState& drain_state) {
   Instant end = Instant::min();
   for (const auto& [id, tracked] : drain_state.items) {
     const auto asked_at = tracked.leaving_since ? tracked.leaving_since : tracked.ask.first_start;
     if (asked_at && !tracked.given_up && !tracked.ask.is(Status::not_yet) && !tracked.ask.is(Status::failed))
-      end = std::max(end, *asked_at + std::min<Duration>(tracked.item.grace, ctx.settings.hook_timeout) + kill_margin);
+      end =
+          std::max(end, *asked_at + std::min<Duration>(tracked.item.grace, ctx.settings.script_timeout) + kill_margin);
   }
   ctx.wake_at(end);
   return ctx.reached(end);
@@ -81,15 +83,15 @@ bool is_prepared(const WorkloadState& workload) {
   return workload.drain_state->prepared || workload.prepare.is(Status::nothing_to_do);
 }
 
-bool wait_for_workload(StepContext& ctx, const WorkloadState& workload) {
+bool workload_wait_over(StepContext& ctx, const WorkloadState& workload) {
   if (!workload.drain_state) return true;
   const WorkloadDrainState& drain_state = *workload.drain_state;
-  if (!is_prepared(workload) && !wait_for_failing(ctx, workload.prepare)) return false;
+  if (!is_prepared(workload) && !failure_wait_over(ctx, workload.prepare)) return false;
   if (drain_state.listed) return all_given_up(drain_state);
-  return wait_for_failing(ctx, drain_state.watch) && wait_for_graces(ctx, drain_state);
+  return failure_wait_over(ctx, drain_state.watch) && grace_wait_over(ctx, drain_state);
 }
 
-bool wait_for_load_balancer(StepContext& ctx, const WorkloadState& workload) {
+bool load_balancer_wait_over(StepContext& ctx, const WorkloadState& workload) {
   const WorkloadDrainState& drain_state = *workload.drain_state;
   Instant end = Instant::max();
   if (all_given_up(drain_state)) {
@@ -222,16 +224,16 @@ void cancel_workloads(StepContext& ctx) {
   }
 }
 
-bool wait_for_traffic(StepContext& ctx) {
+bool traffic_wait_over(StepContext& ctx) {
   return std::ranges::all_of(ctx.state.workloads, [&](const WorkloadState& workload) {
-    return workload.traits.role != Role::traffic || !workload.drain_state || wait_for_load_balancer(ctx, workload);
+    return workload.traits.role != Role::traffic || !workload.drain_state || load_balancer_wait_over(ctx, workload);
   });
 }
 
-bool wait_for_workloads(StepContext& ctx) {
+bool workloads_wait_over(StepContext& ctx) {
   return ctx.persistent.drain->level != DrainLevel::drain ||
          std::ranges::all_of(ctx.state.workloads,
-                             [&](const WorkloadState& workload) { return wait_for_workload(ctx, workload); });
+                             [&](const WorkloadState& workload) { return workload_wait_over(ctx, workload); });
 }
 
 bool has_items(const State& state) {

@@ -1,5 +1,7 @@
 #include "lastcall/daemon/agent.hpp"
 
+#include "lastcall/io/log.hpp"
+
 namespace lastcall::daemon {
 
 namespace action = core::action;

@@ -2,6 +2,7 @@
 
 #include "lastcall/core/backoff.hpp"
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/log.hpp"
 
 namespace lastcall::daemon {
 namespace {

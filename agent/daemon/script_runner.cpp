@@ -4,6 +4,7 @@
 
 #include "lastcall/core/scripts.hpp"
 #include "lastcall/io/background.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
 

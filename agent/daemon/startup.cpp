@@ -1,6 +1,7 @@
 #include "lastcall/daemon/agent.hpp"
 #include "lastcall/daemon/control.hpp"
 #include "lastcall/daemon/shutdown.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/report/metrics.hpp"
 

@@ -33,7 +33,7 @@ void fields(auto&& field, Notice& notice) {
   field("deadline", notice.deadline);
   field("expires", notice.expires);
   field("clustered", notice.clustered);
-  field("hooks", notice.hooks);
+  field("hooks", notice.scripts);
   field("deadline_lapsed", notice.deadline_dropped);
 }
 
@@ -65,22 +65,22 @@ void fields(auto&& field, Drain& drain) {
   field("reach", drain.level);
   field("scripts", drain.scripts);
   field("occasion", drain.context);
-  field("pre_drain", drain.pre_hooks);
-  field("drain", drain.main_hooks);
-  field("post_drain", drain.post_hooks);
+  field("pre_drain", drain.pre_drain_scripts);
+  field("drain", drain.drain_scripts);
+  field("post_drain", drain.post_drain_scripts);
   field("concluded", drain.finished_at);
 }
 
 void fields(auto&& field, Resume& resume) {
   field("began", resume.began);
   field("occasion", resume.context);
-  field("hooks", resume.hooks);
+  field("hooks", resume.scripts);
 }
 
 void fields(auto&& field, Gate& gate) {
   field("began", gate.began);
   field("warm", gate.warm);
-  field("hooks", gate.hooks);
+  field("hooks", gate.scripts);
   field("verdict", gate.action_result);
   field("released", gate.released);
   field("registered", gate.registered);
@@ -240,7 +240,8 @@ bool is_consistent(const PersistentState& persistent) {
   if (!std::ranges::all_of(persistent.notices, complete)) return false;
   if (!persistent.episode && (persistent.drain || !persistent.notices.empty())) return false;
   const auto& drain = persistent.drain;
-  return !drain || ((!drain->finished_at || drain->post_hooks) && (!drain->post_hooks || drain->main_hooks));
+  return !drain ||
+         ((!drain->finished_at || drain->post_drain_scripts) && (!drain->post_drain_scripts || drain->drain_scripts));
 }
 
 }  // namespace

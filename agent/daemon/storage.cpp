@@ -65,7 +65,7 @@ bool Storage::save(const core::State& state) {
                     .notices = persistent.notices.size(),
                     .spot_warning = state.spot.warning.has_value()};
   if (persistent.drain) headline.drain = persistent.drain->context;
-  if (!persistent.notices.empty()) headline.newest_notice = persistent.notices.back().hooks.serial;
+  if (!persistent.notices.empty()) headline.newest_notice = persistent.notices.back().scripts.serial;
   if (std::exchange(headline_, headline) != headline) status_.mark_headline_changed();
   return writing;
 }

@@ -103,6 +103,13 @@ Call Node::cordon(const std::string& episode, bool exclude_from_load_balancers) 
   return patch(std::move(body));
 }
 
+Call Node::dry_run_cordon() const {
+  Call call = cordon("doctor", true);
+  if (call.body.is_null()) call = patch(json::object{{"spec", json::object{{"unschedulable", true}}}});
+  call.path += "&dryRun=All";
+  return call;
+}
+
 Call Node::uncordon(bool keep_cordon) const {
   json::object body;
   json::object metadata;

@@ -2,6 +2,7 @@
 import pytest
 
 from harness.doctor import examine
+from harness.kube_front import status
 
 pytest_plugins = ["harness.kube", "harness.doctor"]
 pytestmark = [pytest.mark.xdist_group("kube-drain"), pytest.mark.usefixtures("group")]
@@ -48,3 +49,18 @@ def test_a_termination_handler_that_runs_as_a_pod(agent, node):
     pod = node.add_pod("aws-node-termination-handler-x7k2p", owner="DaemonSet")
     found = [check for check in examine(agent) if check["id"] == "other-handler"]
     assert {check["level"] for check in found} == {"warn"} and pod.label in found[-1]["message"]
+
+
+def test_a_node_that_is_already_cordoned_is_still_tried(agent, node, front):
+    agent.start().cli("drain")
+    agent.stop()
+    front.intercept = lambda request: request.method == "PATCH" and status(403, "no patch for you")
+    check = examine(agent)("kubernetes")
+    assert check["level"] == "fail" and "no patch for you" in check["message"]
+
+
+def test_an_eviction_that_fails_is_not_blamed_on_a_budget(agent, node, front):
+    node.add_pod("web")
+    front.intercept = lambda request: "/eviction" in request.path and status(503, "etcd is away")
+    blamed = [check["id"] for check in examine(agent) if "etcd is away" in check["message"]]
+    assert blamed == ["kubernetes"]

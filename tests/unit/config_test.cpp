@@ -49,7 +49,7 @@ TEST(Configuration, ABadKeyIsNamedAndTheRestIsKept) {
   EXPECT_THAT(config.errors, ElementsAre(AllOf(HasSubstr("f:2:"), HasSubstr("agent.reserve?")),
                                          AllOf(HasSubstr("f:4:"), HasSubstr("90s")), HasSubstr("rebalance.min_age?")));
   EXPECT_EQ(config.hooks_dir, "/h");
-  EXPECT_EQ(config.core.hook_timeout, 1h);
+  EXPECT_EQ(config.core.script_timeout, 1h);
 }
 
 TEST(Configuration, LimitsAreRefusedByName) {
@@ -76,7 +76,7 @@ TEST(Configuration, LaterWinsAndTablesMerge) {
   const Config config =
       load(config_keys(), main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"});
   EXPECT_THAT(config.errors, IsEmpty());
-  EXPECT_EQ(std::tuple(config.core.reserve, config.core.hook_timeout, config.spot_interval), std::tuple(1s, 2s, 3s));
+  EXPECT_EQ(std::tuple(config.core.reserve, config.core.script_timeout, config.spot_interval), std::tuple(1s, 2s, 3s));
   EXPECT_EQ(config.origins.at("hooks.timeout"), drop_in.native() + ":1");
   EXPECT_THAT(config.section<workload::units::Settings>().patterns, ElementsAre("a", "b"));
   EXPECT_EQ(json::write(find_key(config_keys(), "hooks.env")->get(config)), R"({"A":"a","B":"b","C":"007"})");

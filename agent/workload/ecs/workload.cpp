@@ -1,6 +1,7 @@
 #include <set>
 
 #include "lastcall/aws/ecs.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/ecs/ecs.hpp"

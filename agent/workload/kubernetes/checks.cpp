@@ -30,14 +30,15 @@ Task<Result<std::vector<core::Item>>> try_evictions(OwnNode& node, const Setting
   std::vector<core::Item> items;
   std::vector<Task<Result<>>> tries;
   for (const kube::Pod& pod : pods) {
-    if (!tracker.moving().contains(pod.uid)) continue;
+    if (!tracker.to_evict().contains(pod.uid)) continue;
     items.push_back(tracker.item(pod));
     tries.push_back(try_eviction(node.client(), in_flight, pod));
   }
   const std::vector<Result<>> answers = co_await io::gather(std::move(tries));
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (failed_as(answers[i], Cause::denied)) co_return answers[i].error();
-    if (!answers[i] && !failed_as(answers[i], Cause::absent)) items[i].blocker = answers[i].error().message;
+    if (answers[i] || failed_as(answers[i], Cause::absent)) continue;
+    if (!failed_as(answers[i], Cause::blocked)) co_return answers[i].error();
+    items[i].blocker = answers[i].error().message;
   }
   co_return items;
 }
@@ -57,13 +58,14 @@ void check_pods(const Settings& settings, Duration reserve, const std::vector<co
                 "pod-grace", Grade::warn,
                 fmt::format("a Spot notice leaves {}, which cuts short the grace of {}", to_text(room), some_of(slow)),
                 fmt::format("terminationGracePeriodSeconds: {}   # or run it on On-Demand nodes", room / 1s)});
-  findings.push_back(blocked.empty()
-                         ? Finding{"pod-budget", Grade::ok, "no disruption budget would block an eviction now"}
-                         : Finding{"pod-budget", Grade::warn,
-                                   fmt::format("these could not be evicted now, and would {}: {}",
-                                               settings.force ? "be deleted past their budgets" : "die with no SIGTERM",
-                                               some_of(blocked)),
-                                   "kubectl get pdb -A   # add a replica, or allow maxUnavailable: 1"});
+  findings.push_back(
+      blocked.empty()
+          ? Finding{"pod-budget", Grade::ok, "no disruption budget would block an eviction now"}
+          : Finding{"pod-budget", Grade::warn,
+                    fmt::format("these could not be evicted now, and would {}: {}",
+                                settings.force ? "be deleted despite their disruption budgets" : "die with no SIGTERM",
+                                some_of(blocked)),
+                    "kubectl get pdb -A   # add a replica, or allow maxUnavailable: 1"});
 }
 
 }  // namespace
@@ -85,8 +87,7 @@ Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reser
   };
   const auto node = co_await own.get();
   if (!node) co_return broken(node.error());
-  kube::Call cordon = node->cordon("doctor", true);
-  cordon.path += "&dryRun=All";
+  const kube::Call cordon = node->dry_run_cordon();
   if (const auto tried = co_await kube::write(own.client(), cordon); !tried) co_return broken(tried.error());
   const auto listed = co_await kube::list_pods(own.client(), node->name(), kube::Freshness::cached);
   if (!listed) co_return broken(listed.error());
@@ -99,7 +100,8 @@ Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reser
   for (const kube::Pod& pod : listed->pods) {
     if (pod.finished || pod.name.find("node-termination-handler") == std::string::npos || !pod.daemon) continue;
     findings.push_back({"other-handler", Grade::warn,
-                        fmt::format("pod {}/{} drains this Node too, and its evictions fix each pod's grace first",
+                        fmt::format("pod {}/{} drains this Node too, and lastcall cannot change the grace period of a "
+                                    "pod that it evicts first",
                                     pod.space, pod.name),
                         fmt::format("helm uninstall -n {} aws-node-termination-handler", pod.space)});
   }

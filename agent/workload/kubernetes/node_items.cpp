@@ -9,7 +9,7 @@ void NodeItems::report_list(WorkloadEvents& events, const std::vector<kube::Pod>
   std::vector<core::Item> items = volumes.items();
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (treatments[i] == Treatment::evict) items.push_back(pods.item(all[i]));
-    report_if_skipped(events, all[i], treatments[i]);
+    record_if_skipped(events, all[i], treatments[i]);
   }
   events.set_undo_record(pods.record());
   events.list(std::move(items));
@@ -20,7 +20,7 @@ void NodeItems::report_change(WorkloadEvents& events, const kube::Pod& pod, bool
   if (gone) pods.remove(pod.uid);
   const Treatment treatment = gone ? Treatment::finished : pods.change(pod);
   if (pods.revision() != revision) events.set_undo_record(pods.record());
-  report_if_skipped(events, pod, treatment);
+  record_if_skipped(events, pod, treatment);
   treatment == Treatment::evict ? events.changed(pods.item(pod)) : events.gone(pod.uid);
 }
 
@@ -31,7 +31,7 @@ void NodeItems::report_cordoned(WorkloadEvents& events) {
   }
 }
 
-void NodeItems::report_if_skipped(WorkloadEvents& events, const kube::Pod& pod, Treatment treatment) {
+void NodeItems::record_if_skipped(WorkloadEvents& events, const kube::Pod& pod, Treatment treatment) {
   if (treatment == Treatment::skip || treatment == Treatment::skip_replacement) volumes.add_staying(pod);
   if (treatment != Treatment::skip_replacement) return;
   events.report({pod_name(pod), "left alone: it replaces an evicted pod, and the cordon did not keep it out",

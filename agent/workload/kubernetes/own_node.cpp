@@ -2,6 +2,7 @@
 
 #include "lastcall/aws/eks.hpp"
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::workload::kubernetes {
@@ -71,7 +72,8 @@ Task<Result<std::string>> OwnNode::find_name() {
   if (!user) co_return user.error();
   if (!user->starts_with(node_user) || user->size() == node_user.size()) {
     co_return fail(Cause::denied,
-                   "the kubeconfig's user \"{}\" is no node, so the Node's name is unknown; set kubernetes.node",
+                   "the kubeconfig's user \"{}\" does not start with system:node:, so the Node's name is unknown; set "
+                   "kubernetes.node",
                    io::printable(*user, 100));
   }
   co_return name_ = user->substr(node_user.size());
@@ -196,10 +198,10 @@ Task<Answer> OwnNode::unmark(WorkloadEvents& events, kube::Node node) {
     co_return answer;
   }
 
-  log::info("kubernetes: this agent's marks are off Node {}", node.name());
+  log::info("kubernetes: undid this agent's changes to Node {}", node.name());
   const WallTime now = instance_.now().wall;
   events.spawn(
-      write_optional("Event", node.event(false, "Resumed", "lastcall has taken its marks off this node", now)));
+      write_optional("Event", node.event(false, "Resumed", "lastcall has undone its changes to this node", now)));
   co_return Answer::done();
 }
 

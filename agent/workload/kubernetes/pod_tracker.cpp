@@ -1,10 +1,12 @@
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
+#include "lastcall/config/load.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::workload::kubernetes {
 namespace {
 
+/// How long a volume may stay attached after the pods have gone.
 constexpr Duration detach_timeout = 1min;
 
 /// A pod that is still there this long after its grace is stuck: its kubelet is down, or cannot stop it.
@@ -44,20 +46,21 @@ std::string PodTracker::record() const {
 PodTracker::Treatment PodTracker::classify(const kube::Pod& pod) {
   if (pod.finished) return Treatment::finished;
   if (pod.mirror || (pod.daemon && !daemonsets_)) return Treatment::skip;
-  if (!moving_.contains(pod.uid) && !originals_.contains(pod.uid)) {
+  if (!to_evict_.contains(pod.uid) && !originals_.contains(pod.uid)) {
     const auto late = late_pods_.find(owner_of(pod));
     const Treatment left = pod.daemon ? Treatment::skip : Treatment::skip_replacement;
     if (replacements_.contains(pod.uid) || (comes_back(pod) && replacing_.contains(owner_of(pod)))) {
       replacements_.insert(pod.uid);
       return left;
     }
-    if (too_many_.contains(pod.uid) || (counting_ && late != late_pods_.end() && ++late->second > max_late_pods)) {
-      too_many_.insert_or_assign(pod.uid, pod);
+    if (over_late_limit_.contains(pod.uid) ||
+        (counting_ && late != late_pods_.end() && ++late->second > max_late_pods)) {
+      over_late_limit_.insert_or_assign(pod.uid, pod);
       return left;
     }
   }
   if (comes_back(pod)) originals_.insert(pod.uid);
-  moving_.insert_or_assign(pod.uid, pod);
+  to_evict_.insert_or_assign(pod.uid, pod);
   return Treatment::evict;
 }
 
@@ -76,40 +79,41 @@ std::vector<kube::Pod> PodTracker::cordon_in_place() {
   if (std::exchange(cordoned_, true)) return pods;
   counting_ = true;
   for (auto& [owner, count] : late_pods_) count = 0;
-  for (const auto& [uid, pod] : std::exchange(too_many_, {})) {
-    moving_.insert_or_assign(uid, pod);
+  for (const auto& [uid, pod] : std::exchange(over_late_limit_, {})) {
+    to_evict_.insert_or_assign(uid, pod);
     pods.push_back(pod);
   }
   return pods;
 }
 
 void PodTracker::remove(const std::string& uid) {
-  too_many_.erase(uid);
-  if (const auto gone = moving_.extract(uid)) record_leaving(gone.mapped());
+  over_late_limit_.erase(uid);
+  if (const auto gone = to_evict_.extract(uid)) record_leaving(gone.mapped());
 }
 
 PodTracker::Treatment PodTracker::change(const kube::Pod& pod) {
   const Treatment treatment = classify(pod);
-  if (treatment == Treatment::finished || (treatment != Treatment::evict && moving_.contains(pod.uid))) remove(pod.uid);
+  if (treatment == Treatment::finished || (treatment != Treatment::evict && to_evict_.contains(pod.uid)))
+    remove(pod.uid);
   if (treatment == Treatment::evict && pod.terminating) record_leaving(pod);
   return treatment;
 }
 
 std::vector<PodTracker::Treatment> PodTracker::list(const std::vector<kube::Pod>& pods) {
   // Update the known pods first, so that a new pod can be recognised as a replacement.
-  std::map<std::string, kube::Pod> unlisted = moving_;
+  std::map<std::string, kube::Pod> unlisted = to_evict_;
   for (const kube::Pod& pod : pods) {
     if (unlisted.erase(pod.uid) > 0) change(pod);
   }
   for (const auto& [uid, pod] : unlisted) remove(uid);
 
-  std::erase_if(too_many_, [&](const auto& entry) {
+  std::erase_if(over_late_limit_, [&](const auto& entry) {
     return std::ranges::none_of(pods, [&](const kube::Pod& pod) { return pod.uid == entry.first && !pod.finished; });
   });
 
   std::vector<Treatment> treatments;
   for (const kube::Pod& pod : pods) treatments.push_back(classify(pod));
-  for (const auto& [uid, pod] : moving_) {
+  for (const auto& [uid, pod] : to_evict_) {
     if (pod.terminating) record_leaving(pod);
   }
   return treatments;

@@ -18,7 +18,9 @@ constexpr const char* unread_volumes = "list";
 
 core::Item awaited_item(const std::string& volume) {
   core::Item item = volume_item(volume);
-  if (volume == unread_volumes) item.blocker = "the Node could not be read";
+  if (volume != unread_volumes) return item;
+  item.name = "attached volumes";
+  item.blocker = "the Node could not be read";
   return item;
 }
 
@@ -77,7 +79,7 @@ Task<> Volumes::follow(WorkloadEvents& events, const PodTracker& tracker) {
     const Duration usual = polls < quick_volume_polls ? quick_volume_poll : slow_volume_poll;
     const Duration pause = std::max(usual, std::exchange(retry_pause, {}));
     co_await io::sleep(pause);
-    if (awaited_.empty() && std::ranges::none_of(tracker.moving(), has_claims)) continue;
+    if (awaited_.empty() && std::ranges::none_of(tracker.to_evict(), has_claims)) continue;
     const auto node = co_await node_.get();
     if (!node && node.error().code != kube::no_node) {
       retry_pause = std::clamp(node.error().retry_after.value_or(Duration{}), failed_volume_poll.pause(failures++),

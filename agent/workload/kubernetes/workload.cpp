@@ -83,8 +83,8 @@ class Kubernetes final : public Workload {
 
   Task<Answer> remove(WorkloadEvents& events, core::RemoveRequest request) override {
     const std::shared_ptr<NodeItems> items = watched_items_ ? watched_items_ : node_items(events);
-    const auto pod = items->pods.moving().find(request.id);
-    if (pod == items->pods.moving().end()) co_return Answer::nothing_to_do("already gone");
+    const auto pod = items->pods.to_evict().find(request.id);
+    if (pod == items->pods.to_evict().end()) co_return Answer::nothing_to_do("already gone");
     const auto how = request.mode == core::RemovalMode::ask ? kube::Removal::evict : kube::Removal::remove;
     const std::function grace = [&request] { return request.grace_at(io::now().mono); };
     const auto removed = co_await kube::remove_pod(node_.client(), pod->second, how, grace);

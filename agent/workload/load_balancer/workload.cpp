@@ -1,5 +1,6 @@
 #include "lastcall/aws/autoscaling.hpp"
 #include "lastcall/core/backoff.hpp"
+#include "lastcall/io/log.hpp"
 #include "lastcall/workload/load_balancer/load_balancer.hpp"
 #include "lastcall/workload/load_balancer/targets.hpp"
 
@@ -69,12 +70,13 @@ class LoadBalancer final : public Workload {
   Task<Answer> discover(WorkloadEvents& events) override {
     if (settings_.enabled == config::Enabled::no) co_return Answer::nothing_to_do();
     co_await events.wait_for_group();
-    if (!draining_) co_await io::ignore_result(look_up_attached(events));  // a drain does its own look-up
+    if (!drain_began_) co_await io::ignore_result(look_up_attached(events));  // a drain does its own look-up
     co_return Answer::done();
   }
 
   Task<Answer> prepare(WorkloadEvents& events, core::PrepareRequest request, bool /*recheck*/) override {
-    draining_ = true;
+    if (drain_began_ != request.drain_began) forget_drain();
+    drain_began_ = request.drain_began;
     if (!settings_.target_groups.empty()) {
       if (request.group_deregisters && !attached_)
         co_await io::race(io::ignore_result(look_up_attached(events)), io::sleep(attachment_timeout));
@@ -117,9 +119,7 @@ class LoadBalancer final : public Workload {
   }
 
   Task<Answer> undo(WorkloadEvents& events) override {
-    draining_ = attached_is_fresh_ = false;
-    groups_.clear();
-    awaited_.clear();
+    forget_drain();
     std::vector<Task<Answer>> returning;
     for (auto& [arn, targets] : by_group(recorded_targets(events)))
       returning.push_back(register_again(events, std::move(targets)));
@@ -141,6 +141,13 @@ class LoadBalancer final : public Workload {
   }
 
  private:
+  void forget_drain() {
+    drain_began_.reset();
+    attached_is_fresh_ = false;
+    groups_.clear();
+    awaited_.clear();
+  }
+
   /// Reads which target groups are attached to the Auto Scaling group.
   Task<Result<Arns>> read_attached(WorkloadEvents& events) {
     const auto group = co_await events.group();
@@ -149,7 +156,7 @@ class LoadBalancer final : public Workload {
     auto arns = co_await autoscaling_.target_groups(**group);
     if (!arns) co_return arns;
     attached_ = *arns;
-    attached_is_fresh_ = draining_;
+    attached_is_fresh_ = drain_began_.has_value();
     co_return arns;
   }
 
@@ -319,7 +326,7 @@ class LoadBalancer final : public Workload {
   std::optional<Arns> attached_;  ///< the target groups attached to the Auto Scaling group
 
   // The state of the current drain.
-  bool draining_ = false;
+  std::optional<Instant> drain_began_;
   bool attached_is_fresh_ = false;
   std::map<std::string, GroupProgress> groups_;
   std::map<elb::Target, std::string> awaited_;  ///< each with its state, as last seen

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/units/units.hpp"

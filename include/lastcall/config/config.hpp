@@ -1,11 +1,11 @@
 #pragma once
 
 #include <any>
+#include <filesystem>
 #include <typeindex>
 
 #include "lastcall/core/settings.hpp"
-#include "lastcall/io/files.hpp"
-#include "lastcall/io/log.hpp"
+#include "lastcall/io/log_settings.hpp"
 #include "lastcall/io/url.hpp"
 
 namespace lastcall::config {
@@ -25,9 +25,9 @@ constexpr auto names_of(Webhook::Format /*tag*/) { return names("json", "slack")
 struct Config {
   core::Settings core;
 
-  io::Path state_dir = "/var/lib/lastcall";
-  io::Path run_dir = "/run/lastcall";
-  io::Path hooks_dir = "/etc/lastcall/hooks";
+  std::filesystem::path state_dir = "/var/lib/lastcall";
+  std::filesystem::path run_dir = "/run/lastcall";
+  std::filesystem::path hooks_dir = "/etc/lastcall/hooks";
   std::map<std::string, std::string> hook_env;
   Duration spot_interval = 500ms;
 
@@ -53,11 +53,8 @@ struct Config {
     return found == sections.end() ? Settings{} : std::any_cast<Settings>(found->second);
   }
 
-  [[nodiscard]] io::Path control_socket() const { return state_dir / "control.sock"; }
-  [[nodiscard]] io::Path status_file() const { return run_dir / "status.json"; }
+  [[nodiscard]] std::filesystem::path control_socket() const { return state_dir / "control.sock"; }
+  [[nodiscard]] std::filesystem::path status_file() const { return run_dir / "status.json"; }
 };
-
-/// "500ms", "90s", "1h30m"; a bare number is seconds.
-Result<Duration> parse_duration(std::string_view text);
 
 }  // namespace lastcall::config

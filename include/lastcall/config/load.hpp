@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lastcall/config/keys.hpp"
+#include "lastcall/io/files.hpp"
 
 namespace lastcall::config {
 
@@ -10,5 +11,8 @@ Config load(const Keys& keys, const std::optional<io::Path>& file, const std::ve
 
 /// Applies one file's text over `config`.
 void apply_text(const Keys& keys, Config& config, std::string_view text, const std::string& source);
+
+/// "500ms", "90s", "1h30m"; a bare number is seconds.
+Result<Duration> parse_duration(std::string_view text);
 
 }  // namespace lastcall::config

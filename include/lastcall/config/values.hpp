@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lastcall/config/config.hpp"
+#include "lastcall/io/files.hpp"
 #include "lastcall/io/json.hpp"
 
 // How each type of setting is read and shown. A failure says what was expected.

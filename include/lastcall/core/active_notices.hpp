@@ -27,7 +27,7 @@ bool seen_in_earlier_boot(const StepContext& ctx, const Notice& notice);
 /// For a notice that has no id of its own.
 std::string new_notice_id(StepContext& ctx, NoticeKind kind);
 
-void run_notice_hooks(StepContext& ctx);
+void run_notice_scripts(StepContext& ctx);
 
 /// Ends the episode if no notice is active.
 void close_episode(StepContext& ctx);

@@ -14,7 +14,8 @@ namespace lastcall::core {
 /// | `unknown`       | waits, and tries again. After 5 minutes or at the deadline, the outcome is `incomplete`    |
 /// | `failed`        | tries twice more. It then stops waiting, and the outcome is `incomplete`                   |
 ///
-/// A step that is no longer waited for is still tried, less and less often, for as long as it is wanted.
+/// Those limits are for `prepare` and `watch`, which are then still tried, less and less often. A removal is retried
+/// for as long as its item is there, and an undo with a record until it works.
 struct Answer {
   enum class Status : std::uint8_t { done, nothing_to_do, not_yet, unknown, failed };
 

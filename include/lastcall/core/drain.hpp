@@ -6,10 +6,11 @@
 //
 // 1. Every workload is prepared (cordon, deregister) and watched, while `pre-drain` scripts run.
 // 2. Schedulers' items are asked to stop, and the host waits to leave its load balancers.
-// 3. `drain` scripts run, local items are asked to stop, and all items are waited for.
+// 3. `drain` scripts run while local items are asked to stop, and all items are waited for.
 // 4. `post-drain` scripts run, and the outcome is decided.
 //
-// Under a hard deadline, each item is forced at its force time, whatever the stage. window.hpp has the times.
+// Under a hard deadline, an item that is not stopping by its force time is asked, and forced if it can be, whatever the
+// stage. window.hpp has the times.
 namespace lastcall::core {
 
 /// The stages, in order.
@@ -33,6 +34,6 @@ void restart_drain(StepContext& ctx);
 
 /// True when the lifecycle hook can be completed: the drain has an outcome, its report is sent or has timed out, and
 /// any work that arrived later has gone.
-bool wait_for_drain(StepContext& ctx);
+bool drain_wait_over(StepContext& ctx);
 
 }  // namespace lastcall::core

@@ -48,8 +48,8 @@ struct NoticeSummary {
   const Notice* primary = nullptr;
   std::optional<Deadline> deadline;
   DrainContext context;
-  std::optional<Window> hook_window;   ///< limits the scripts and the end of the drain
-  std::optional<Window> force_window;  ///< sets the force times. None if nothing may be forced
+  std::optional<Window> script_window;  ///< limits the scripts and the end of the drain
+  std::optional<Window> force_window;   ///< sets the force times. None if nothing may be forced
 };
 
 NoticeSummary summarise_notices(const State& state, Instant now);

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -27,7 +24,7 @@ constexpr std::string_view name(E value) {
 template <Named E>
 constexpr auto all_of() {
   std::array<E, names_of(E{}).size()> values{};
-  std::ranges::generate(values, [next = 0]() mutable { return static_cast<E>(next++); });
+  for (std::size_t index = 0; index < values.size(); ++index) values[index] = static_cast<E>(index);
   return values;
 }
 
@@ -40,10 +37,3 @@ constexpr std::optional<E> from_name(std::string_view text) {
 }
 
 }  // namespace lastcall
-
-template <lastcall::Named E>
-struct fmt::formatter<E> : formatter<std::string_view> {
-  auto format(E value, format_context& context) const {
-    return formatter<std::string_view>::format(lastcall::name(value), context);
-  }
-};

@@ -25,7 +25,7 @@ void advance_shutdown(StepContext& ctx);
 void advance_scale_in(StepContext& ctx);
 
 /// True when each metadata path has answered since the state file was loaded, or has timed out.
-bool wait_for_sources(StepContext& ctx);
+bool sources_wait_over(StepContext& ctx);
 
 /// Why `lastcall resume` would be refused now, if it would.
 std::optional<std::string> resume_refusal(const State& state);

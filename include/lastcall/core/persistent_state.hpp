@@ -22,7 +22,7 @@ struct StageRun {
 struct Deadline {
   Timestamp at;
   Timestamp learned;
-  bool hard = false;
+  bool hard = false;  ///< items may be forced to meet it: Spot, scale-in, `drain --within`
   bool operator==(const Deadline&) const = default;
 };
 
@@ -36,10 +36,11 @@ struct Notice {
   bool clustered = false;         ///< a scheduler could move this host's work elsewhere
   std::string boot_id{};          ///< of the boot that saw it first
   Timestamp seen{};
-  StageRun hooks{};
+  StageRun scripts{};
   bool operator==(const Notice&) const = default;
 };
 
+/// The time from the first active notice until none is active.
 struct Episode {
   std::string id;
   Timestamp began;
@@ -56,9 +57,9 @@ struct Drain {
   DrainLevel level = DrainLevel::notify;
   bool scripts = false;  ///< false if it only cordons
   DrainContext context{};
-  std::optional<StageRun> pre_hooks{};
-  std::optional<StageRun> main_hooks{};
-  std::optional<StageRun> post_hooks{};
+  std::optional<StageRun> pre_drain_scripts{};
+  std::optional<StageRun> drain_scripts{};
+  std::optional<StageRun> post_drain_scripts{};
   std::optional<Timestamp> finished_at{};
   bool operator==(const Drain&) const = default;
 };
@@ -66,14 +67,14 @@ struct Drain {
 struct Resume {
   Timestamp began;
   DrainContext context;
-  std::optional<StageRun> hooks{};
+  std::optional<StageRun> scripts{};
   bool operator==(const Resume&) const = default;
 };
 
 struct Gate {
   Timestamp began;
   bool warm = false;  ///< the instance is going to a warm pool
-  StageRun hooks;
+  StageRun scripts;
   std::optional<LifecycleResult> action_result{};
   std::set<std::string> released{};
   std::set<std::string> registered{};  ///< the workloads whose schedulers this host has registered with in this boot

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 
+#include "lastcall/core/format.hpp"
 #include "lastcall/core/time.hpp"
 
 namespace lastcall {

@@ -15,7 +15,7 @@ inline constexpr Duration default_maintenance_lead = 30min;
 /// The part of the configuration that decisions depend on.
 struct Settings {
   Duration reserve = 10s;
-  Duration hook_timeout = 1h;
+  Duration script_timeout = 1h;
   Duration scale_in_timeout = 2h;
 
   std::vector<std::string> lifecycle_hooks{"lastcall*"};

@@ -46,7 +46,7 @@ struct TrackedItem {
   std::optional<Instant> leaving_since;  ///< when it was first seen stopping
   std::optional<Instant> wave_began;     ///< when all earlier waves had gone
   bool ignored_ask = false;              ///< an accepted request did nothing, so another one does not delay force
-  bool forced = false;                   ///< a force request has taken effect, or may have
+  bool forced = false;                   ///< a request that counts as force has taken effect, or may have
   bool given_up = false;
 
   [[nodiscard]] bool leaving() const { return accepted || item.leaving; }
@@ -114,8 +114,8 @@ struct GateState {
   bool checking_late = false;  ///< the latest check began after the timeout
   std::optional<event::ReadinessChecked> readiness;
   bool readiness_is_late = false;
-  std::vector<Problem> failed_hooks;
-  std::vector<Problem> failing_hooks;  ///< so far in this run of the scripts
+  std::vector<Problem> failed_scripts;
+  std::vector<Problem> failing_scripts;  ///< so far in this run of the scripts
   Instant next_pass = Instant::min();
   std::vector<std::string> logged;  ///< the conditions that were last logged
 };
@@ -123,7 +123,7 @@ struct GateState {
 enum class StateFileStatus : std::uint8_t {
   reading,     ///< the disk has not answered
   unverified,  ///< it is from another boot, and this instance's id is not known yet
-  in_use,      ///< `persistent` has what was ours in it, and may be written over it
+  in_use,      ///< it has been loaded or rejected, and may now be overwritten
 };
 
 struct StateFileState {

@@ -12,8 +12,9 @@ namespace lastcall::core {
 void on(StepContext& ctx, const event::IdentityRead& identity);
 void on(StepContext& ctx, const event::StateFileRead& read);
 
-/// Whether to defer this poll, because the state file may say that its notice has already ended.
-bool waits_for_state_file(StepContext& ctx, const Event& event);
+/// Until the state file is in use, keeps the latest poll of each path. True if this one must wait for the file, which
+/// may say that its notice has already ended.
+bool defer_poll(StepContext& ctx, const Event& event);
 
 /// Starts using the state file once its owner is known. Returns the polls that must then be applied again.
 std::vector<Event> advance_state_file(StepContext& ctx);

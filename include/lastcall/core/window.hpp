@@ -19,7 +19,7 @@ struct Window {
   Instant start;
   Instant end;
   Duration reserve{};  ///< kept free at the end, for `post-drain` scripts and the report
-  bool hard = false;   ///< the host really goes away at `end`, so items may be forced
+  bool hard = false;   ///< items may be forced to meet `end`
   Instant no_force_before = half();
 
   static Window of(const Deadline& deadline, const Settings& settings);
@@ -37,8 +37,9 @@ struct Window {
 
   /// How long past the cutoff a script or an item that was told to stop is waited for.
   [[nodiscard]] Duration exit_margin() const { return reserve / 4; }
-  /// It leaves time to kill the script and send the report, which takes 3 s at most.
+  /// Keeps 30% of the reserve, and at most 3 s, to kill the script and send the report.
   [[nodiscard]] Instant script_limit() const { return end - std::min<Duration>(3s, reserve * 3 / 10); }
+  /// Keeps 10% of the reserve for completing the lifecycle hook.
   [[nodiscard]] Instant release_limit() const { return end - reserve / 10; }
 };
 

@@ -33,6 +33,7 @@ struct PrepareRequest {
   bool group_deregisters = false;  ///< Auto Scaling itself takes the instance out of the group's target groups
   bool in_group = false;           ///< the instance is known to be in an Auto Scaling group
   bool may_have_work = true;       ///< false if the host is known never to have been in service
+  Instant drain_began{};           ///< a new drain can follow an earlier one with no `undo` between them
   bool operator==(const PrepareRequest&) const = default;
 };
 

@@ -5,8 +5,8 @@
 
 // Prepares and watches each workload, and knows when one has nothing left to wait for.
 //
-// Nothing in the core blocks. A `wait_for_` function returns true if its wait is over. Otherwise it requests a Tick for
-// the time at which the wait would time out.
+// Nothing in the core blocks. A `_wait_over` function returns true if its wait is over. Otherwise it requests a Tick
+// for the time at which the wait would time out.
 namespace lastcall::core {
 
 void on(StepContext& ctx, const event::UndoRecorded& recorded);
@@ -17,11 +17,11 @@ void on(StepContext& ctx, const event::WatchEnded& ended);
 void prepare_and_watch(StepContext& ctx, const PrepareRequest& request, const std::optional<Window>& force_window);
 void cancel_workloads(StepContext& ctx);
 
-/// Over when no load balancer sends requests here, or deregistration has failed.
-bool wait_for_traffic(StepContext& ctx);
+/// True when no load balancer sends requests here, or deregistration has failed.
+bool traffic_wait_over(StepContext& ctx);
 
-/// Over when each workload is prepared and has no items left, or has timed out.
-bool wait_for_workloads(StepContext& ctx);
+/// True when each workload is prepared and has no items left, or has timed out.
+bool workloads_wait_over(StepContext& ctx);
 
 /// Whether any item that affects the outcome is still there.
 bool has_items(const State& state);

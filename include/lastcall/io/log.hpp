@@ -2,14 +2,10 @@
 
 #include <functional>
 
-#include "lastcall/core/types.hpp"
+#include "lastcall/core/format.hpp"
+#include "lastcall/io/log_settings.hpp"
 
 namespace lastcall::log {
-
-using Level = core::LogLevel;
-
-enum class Format : std::uint8_t { automatic, text, json, journal };
-constexpr auto names_of(Format /*tag*/) { return names("auto", "text", "json", "journal"); }
 
 /// While a Session exists, a separate thread writes lines to standard error, so that a stuck reader cannot block the
 /// loop. If the queue fills, the oldest lines are dropped.

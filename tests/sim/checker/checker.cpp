@@ -74,6 +74,7 @@ void Checker::observe() {
   if (std::exchange(target_, world_.metadata.target) != world_.metadata.target)
     not_in_service_ = target_changed_ = now();
   if (world_.group.state && world_.group.state != target_) not_in_service_ = now();
+  has_served_ |= !world_.group.state || world_.group.state == "InService";
   (world_.kube.node.ready ? ready_ : not_ready_) = now();
   if (world_.kube.watch_fault() != WatchFault::none) watch_broken_ = now();
   for (const Server* server : std::array<const Server*, 2>{&world_.kube, &world_.ecs})
@@ -143,8 +144,10 @@ std::string Checker::work_left(Duration time, bool excuse_failing_servers) const
     if (excuse_failing_servers && pod.stuck) continue;
     if (must_leave(pod) && known(pod, world_.kube, seen_by(pod))) return "pod " + pod.name;
   }
+  // On a new host, an ECS agent that has never answered has not registered, and so has no tasks.
   for (const EcsTask& task : world_.ecs.tasks) {
-    if (known(task, world_.ecs_agent, due(task.arrived, {&world_.ecs_agent}, recheck_time(15s))))
+    if ((has_served_ || ecs_first_seen_ != never) &&
+        known(task, world_.ecs_agent, due(task.arrived, {&world_.ecs_agent}, recheck_time(15s))))
       return "task " + task.name;
   }
   for (const Unit& unit : world_.systemd.units) {

@@ -122,6 +122,7 @@ class Checker {
   Duration state_lost_ = long_ago;
   std::map<const Server*, Duration> slowest_;
 
+  bool has_served_ = false;
   std::optional<std::string> target_;
   Duration target_changed_ = long_ago;
   Duration node_first_seen_ = never;  ///< by the running process

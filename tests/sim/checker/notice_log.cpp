@@ -89,9 +89,10 @@ void NoticeLog::on_spot(const std::optional<core::Interruption>& spot) {
 
 void NoticeLog::on_target(const std::string& target) {
   const bool repeated = std::exchange(last_target_, target) == target;
-  if (target == "InService") first_in_service_ = std::min(first_in_service_, now());
+  if (target == "InService") in_service_given_ = std::min(in_service_given_, now());
+  ever_in_service_ |= target == "InService";
   if (target != "Terminated" && !target.starts_with("Warmed")) return repeated ? end(NoticeKind::scale_in) : void();
-  if (target != "Terminated" && first_in_service_ == never) return;
+  if (target != "Terminated" && !ever_in_service_) return;
   const auto [notice, is_new] = give({NoticeKind::scale_in, "scale-in", drain_and_scripts});
   const bool has_hook = std::ranges::any_of(world_.group.hooks, [](const GroupHook& hook) {
     return hook.ours() && hook.transition == core::Transition::terminating;
@@ -156,13 +157,15 @@ void NoticeLog::send_drain(std::optional<Duration> within) {
     if (!drain_saved_) drain_accepted_ = sent;
   };
   if (!world_.host.command(core::event::DrainRequested{within}, on_reply)) return;
+  ++drains_sent_;
   const GivenNotice& notice = give({NoticeKind::manual, "manual", drain_and_scripts}).first;
   if (within) add_window(notice, now() + *within, true);
 }
 
 void NoticeLog::send_resume() {
-  const auto on_reply = [this, sent = now(), has_state = saved(long_ago)](const io::Reply& reply) {
-    if (reply.status == 200 && has_state && drain_accepted_ < sent && now() < sent + 10ms) end(NoticeKind::manual);
+  const auto on_reply = [this, sent = now(), has_state = saved(long_ago),
+                         drains = drains_sent_](const io::Reply& reply) {
+    if (reply.status == 200 && has_state && drains == drains_sent_ && now() < sent + 10ms) end(NoticeKind::manual);
   };
   if (world_.host.command(core::event::ResumeRequested{}, on_reply)) last_resume_ = now();
 }
@@ -187,7 +190,7 @@ void NoticeLog::follow_shutdown() {
 void NoticeLog::update() {
   follow_shutdown();
   if (saved(long_ago)) boot_with_state_file_ = world_.host.boots();
-  in_service_saved_ |= saved(first_in_service_);
+  in_service_saved_ |= saved(in_service_given_);
   drain_saved_ |= drain_accepted_ > last_resume_ && saved(drain_accepted_);
   for (const GivenNotice& notice : open) {
     last_open = now();
@@ -212,6 +215,7 @@ void NoticeLog::on_agent_exit() {
   if (!drain_saved_) drain_accepted_ = long_ago;
   replies_.clear();
   spot_empty_since_ = never;
+  in_service_given_ = never;
   last_target_.clear();
   rebalance_present_ = false;
 }

@@ -100,15 +100,17 @@ class NoticeLog {
   // Of the running process.
   std::map<std::string, std::pair<Duration, Duration>, std::less<>> replies_;
   Duration spot_empty_since_ = never;
+  Duration in_service_given_ = never;
   std::string last_target_;
   bool rebalance_present_ = false;
 
   int boot_with_state_file_ = 0;
-  Duration first_in_service_ = never;
+  bool ever_in_service_ = false;
   bool in_service_saved_ = false;
   Duration last_resume_ = long_ago;
   Duration drain_accepted_ = long_ago;
   bool drain_saved_ = false;
+  int drains_sent_ = 0;
   std::map<std::string, Duration> first_given_;
 };
 

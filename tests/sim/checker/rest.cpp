@@ -31,8 +31,8 @@ Duration Checker::rest_begins() const {
 void Checker::check_undo() {
   const std::set<Mark> ours = marks(true);
   std::erase_if(orphaned_, [&](const Mark& mark) { return !ours.contains(mark); });
-  // A resume waits for the first polls, and for the state file.
-  const Duration over = std::max(notices.last_cordon, notices.state_file_ready());
+  // A resume waits for the first polls, for the state file, and for a shutdown's scripts.
+  const Duration over = std::max({notices.last_cordon, notices.last_scripts, notices.state_file_ready()});
   const Duration drain_over = std::max({notices.last_drain, notices.last_scripts, notices.state_file_ready()});
   for (const Mark& mark : ours) {
     if (orphaned_.contains(mark)) continue;
@@ -72,7 +72,9 @@ void Checker::check_call(const Server& server, const Call& call) {
   notices.update();
   expect(world_.kube.pods.size() < 60, Promise::never_stuck, "a pinned pod is evicted again and again");
   const bool moving = world_.metadata.target != target_ || (world_.group.state && world_.group.state != target_);
-  expect(moving || now() < rest_begins(), Promise::silent_at_rest, "{} is called at rest", server.name());
+  // A look-up that failed is repeated after up to 5 minutes, however short the outage was.
+  const bool retrying = &server == &world_.group && now() < due(server.recovered(0s) + 5min, {&server});
+  expect(moving || retrying || now() < rest_begins(), Promise::silent_at_rest, "{} is called at rest", server.name());
 
   if (!call.path.starts_with("/api/v1/pods") || !call.parameter("watch").empty()) return;
   pod_lists_.push_back(now());

@@ -33,10 +33,11 @@ void Checker::check_status(const Disk::Job& write) {
 void Checker::check_outcome(const json::Value& status, DrainStart start) {
   const Scripts& scripts = world_.host.scripts;
   const bool clean = json::text(status, "/outcome") == "clean";
-  const bool hurried = now() > start.earliest + settings_.hook_timeout ||
+  const bool hurried = now() > start.earliest + settings_.script_timeout ||
                        std::ranges::any_of(notices.windows, [&](const GivenWindow& window) {
                          return window.notice_closed >= start.earliest && now() >= window.half() - settings_.reserve;
                        });
+  const bool unlisted = world_.host.disk.stalled_until(Volume::root) > start.earliest;
   for (const Script& script : scripts.installed) {
     if (script.title().find("drain/") == std::string::npos) continue;
     bool started = false;
@@ -47,8 +48,8 @@ void Checker::check_outcome(const json::Value& status, DrainStart start) {
       passed |= run.exit && *run.exit;
     }
     expect(passed || !clean, Promise::earns_clean, "the outcome is clean, but {} has not passed", script.title());
-    expect(started || hurried, Promise::survives_failures, "the drain ends with time left, but {} has not run",
-           script.title());
+    expect(started || hurried || unlisted, Promise::survives_failures,
+           "the drain ends with time left, but {} has not run", script.title());
   }
 
   const auto drains = [](const json::Value& notice) { return json::text(notice, "/action") == "drain"; };

@@ -2,6 +2,11 @@
 #include "history/history.hpp"
 
 namespace lastcall::sim {
+namespace {
+
+bool has_closed(const GroupHook& hook) { return hook.transition == core::Transition::terminating && !hook.open; }
+
+}  // namespace
 
 void History::give_spot_notice() {
   Metadata& metadata = world_.metadata;
@@ -33,7 +38,9 @@ void History::give_notice() {
       return give_spot_notice();
     case 2:
     case 3:
-      if (group.state == "Terminating:Wait" || group.state == "Terminating" || group.state == "Standby")
+      // A termination is called off only before any of its hooks has closed.
+      if (group.state == "Terminating" || group.state == "Standby" ||
+          (group.state == "Terminating:Wait" && std::ranges::none_of(group.hooks, has_closed)))
         return group.move_to("InService");
       if (group.state != "InService") return;
       if (random_.chance(10)) return group.move_to("Standby");

@@ -303,6 +303,14 @@ TEST_P(Conformance, ARevertedChangeIsMadeAgainOnlyWhenEnforced) {
   EXPECT_FALSE(backend.in_service(world));
 }
 
+TEST_P(Conformance, ANewDrainWithNoUndoBeforeItMakesItsChangeAgain) {
+  install_and_start();
+  drain();
+  if (backend.revert) backend.revert(world);
+  drain({.context = {.episode = "next"}, .drain_began = Instant{1min}});
+  EXPECT_FALSE(backend.in_service(world));
+}
+
 TEST_P(Conformance, TheKindOfNoticeChangesNothing) {
   install_and_start();
   std::set<std::vector<Op>> different;

@@ -427,5 +427,61 @@ TEST_F(Draining, AWebhookThatHangsDelaysOnlyTheReleaseAndByFiveSeconds) {
   EXPECT_THAT(first(Op::proceed), At(25s));
 }
 
+TEST_F(Draining, AForcedPodStaysForcedWhenItsReplacementHasTheSameName) {
+  Pod& pod = blocked_pod("uid");
+  pod.pinned = true;
+  pod.owner = "set";
+  pod.reused_name = "db-0";
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_THAT(problems(), ElementsAre("pod default/db-0 forced"));
+}
+
+TEST_F(Draining, ALetFinishPodThatRefusesEvictionAndThenFinishesIsClean) {
+  world.configure("kubernetes.force = false");
+  Pod& pod = blocked_pod("job");
+  pod.let_finish = true;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(95s);
+  ASSERT_TRUE(ever(Op::evict));
+  kube.finish(pod);
+  pass(1s);
+  EXPECT_EQ(outcome(), "clean");
+}
+
+TEST_F(Draining, ALetFinishPodThatWasEvictedIsForcedEvenIfItsDeletionFindsNothing) {
+  Pod& pod = kube.add("job");
+  pod.let_finish = true;
+  pod.stops_in = 100ms;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(70s);
+  kube.set_watch_fault(WatchFault::silent);
+  // The eviction's reply is lost, and the deletion's is not.
+  kube.on_request = [this](const Call& call) {
+    kube.set_fault(call.path.ends_with("/eviction") ? Fault::loses_replies : Fault::none);
+  };
+  pass(15s);
+  kube.set_watch_fault(WatchFault::none);
+  pass(35s);
+  EXPECT_THAT(problems(), ElementsAre("pod default/job forced"));
+}
+
+TEST_F(Draining, OneThatCutsAResumeShortDeregistersAgain) {
+  world.elb.groups.push_back({.name = "web"});
+  script(Stage::resume, "slow", 1min);
+  start_and_settle();
+  drain();
+  pass(30s);
+  resume();
+  pass(1s);
+  world.elb.register_target(world.elb.groups.front());
+  drain();
+  pass(1s);
+  EXPECT_FALSE(world.elb.groups.front().registered());
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -185,5 +185,18 @@ TEST_F(Launch, AnEcsAgentThatIsDownAtTheTimeoutIsAskedAgain) {
   EXPECT_THAT(passed(), SizeIs(1));
 }
 
+TEST_F(Launch, ARestartLateInTheLaunchLooksUntilTheGroupListsTheInstance) {
+  group.hooks.front().timeout = 1min;
+  launch();
+  pass(14min + 50s);
+  host.kill_agent();
+  pass(15s);
+  group.hide_instance(2s);
+  kube.node.ready = true;
+  start();
+  pass(5s);
+  EXPECT_THAT(passed(), SizeIs(1));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

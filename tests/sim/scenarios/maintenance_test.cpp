@@ -120,5 +120,13 @@ TEST_F(Maintenance, ARebootEventEndsWithItsWindow) {
   EXPECT_THAT(times(Op::uncordon), ElementsAre(At(5min)));
 }
 
+TEST_F(Maintenance, AnEventFollowsAChangeOfItsCode) {
+  metadata.schedule("instance-stop", 10min);
+  start_and_settle();
+  metadata.maintenance.front().code = "system-maintenance";
+  pass(1min);
+  EXPECT_EQ(phase(), "warned");
+}
+
 }  // namespace
 }  // namespace lastcall::sim

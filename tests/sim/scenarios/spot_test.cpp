@@ -182,5 +182,20 @@ TEST_F(Spot, AReplyThatOmitsTheInstanceDoesNotKeepItInItsTargetGroups) {
   EXPECT_TRUE(ever(Op::deregister));
 }
 
+TEST_F(Spot, ABadReplyDoesNotTurnAHibernationIntoATermination) {
+  start_and_settle();
+  metadata.interrupt(2min, "hibernate");
+  pass(2min);
+  host.hibernate();
+  metadata.spot.reset();
+  host.kill_agent();
+  pass(1min);
+  host.wake();
+  answer_once(-1h);
+  start();
+  pass(5s);
+  EXPECT_EQ(phase(), "watching");
+}
+
 }  // namespace
 }  // namespace lastcall::sim

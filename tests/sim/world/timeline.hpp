@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lastcall/core/format.hpp"
 #include "lastcall/core/names.hpp"
 #include "lastcall/core/time.hpp"
 

@@ -11,14 +11,14 @@ struct NodeItems {
 
   void report_list(WorkloadEvents& events, const std::vector<kube::Pod>& all);
   void report_change(WorkloadEvents& events, const kube::Pod& pod, bool gone);
-  /// The cordon is in place, so pods that were skipped only for want of one are now evicted.
+  /// The cordon is in place, so pods that were skipped only because it was missing are now evicted.
   void report_cordoned(WorkloadEvents& events);
 
   PodTracker pods;
   Volumes volumes;
 
  private:
-  void report_if_skipped(WorkloadEvents& events, const kube::Pod& pod, PodTracker::Treatment treatment);
+  void record_if_skipped(WorkloadEvents& events, const kube::Pod& pod, PodTracker::Treatment treatment);
 };
 
 }  // namespace lastcall::workload::kubernetes

@@ -23,8 +23,8 @@ class OwnNode {
   [[nodiscard]] bool verified(const std::string& name) const { return name == verified_name_; }
   [[nodiscard]] bool ever_seen() const { return !verified_name_.empty(); }
 
-  /// Cordons the Node. For a drain it also sets the label, the condition and the taint. Only the cordon and the label
-  /// have to work.
+  /// Cordons the Node, and with `kubernetes.taint` taints it. For a drain it also sets the label and the condition.
+  /// Only the cordon and the label have to work.
   Task<Answer> mark(WorkloadEvents& events, kube::Node node, core::PrepareRequest request, bool recheck);
 
   /// Removes our marks. It answers `not_yet` if the cordon has to stay for now.

@@ -29,8 +29,8 @@ class PodTracker {
   Treatment change(const kube::Pod& pod);
   void remove(const std::string& uid);
 
-  /// The Node has no cordon, so new pods do not show that their owner bypasses one. On a host that is staying they are
-  /// counted anyway, or they would be evicted and replaced for ever.
+  /// The Node is not cordoned. If the host is going away, every new pod is evicted. Otherwise `max_late_pods` still
+  /// applies, so that evictions end.
   void cordon_missing(bool going_away);
   /// The Node is cordoned again. Returns the pods that were skipped only by that count, which are now evicted.
   std::vector<kube::Pod> cordon_in_place();
@@ -38,7 +38,7 @@ class PodTracker {
   [[nodiscard]] core::Item item(const kube::Pod& pod) const;
 
   /// The pods to evict that are still there, by UID.
-  [[nodiscard]] const std::map<std::string, kube::Pod>& moving() const { return moving_; }
+  [[nodiscard]] const std::map<std::string, kube::Pod>& to_evict() const { return to_evict_; }
 
   /// The undo record. It is never empty.
   [[nodiscard]] std::string record() const;
@@ -51,7 +51,7 @@ class PodTracker {
 
   bool force_;
   bool daemonsets_;
-  std::map<std::string, kube::Pod> moving_;
+  std::map<std::string, kube::Pod> to_evict_;
   std::set<std::string> replacements_;
 
   // The record: owners whose next pod will bypass the cordon, and their original pods, which are still evicted.
@@ -60,7 +60,7 @@ class PodTracker {
 
   /// For each owner that has lost a pod here, how many of its pods have arrived since.
   std::map<std::string, int> late_pods_;
-  std::map<std::string, kube::Pod> too_many_;  ///< pods that are skipped only because of that count, by UID
+  std::map<std::string, kube::Pod> over_late_limit_;  ///< pods that are skipped only because of that count, by UID
   bool cordoned_ = true;
   bool counting_ = true;
 };

@@ -15,7 +15,7 @@ json::Value pod_object(const Pod& pod, std::size_t version) {
                            {"uid", pod.owner.empty() ? pod.name : pod.owner},
                            {"kind", pod.daemon ? "DaemonSet" : "ReplicaSet"}};
   json::object metadata{{"uid", pod.name},
-                        {"name", pod.name},
+                        {"name", pod.reused_name.empty() ? pod.name : pod.reused_name},
                         {"namespace", "default"},
                         {"resourceVersion", std::to_string(version)},
                         {"ownerReferences", json::array(1, owner)}};
@@ -161,15 +161,18 @@ void Kubernetes::terminate(Pod& pod, Duration grace) {
   if (pod.pinned) {
     Pod& replacement = add(fmt::format("{}-{}", pod.owner, pods.size()), pod.grace);
     replacement.owner = pod.owner;
+    replacement.reused_name = pod.reused_name;
     replacement.pinned = true;
   }
   if (pod.stuck) return;
-  timeline_.after(stops_in, [this, &pod] {
-    timeline_.trace(name(), "pod {} has gone", pod.name);
-    pod.gone = true;
-    publish("DELETED", pod);
-    if (pod.detaches_in) timeline_.after(*pod.detaches_in, [&pod] { pod.detaches_in.reset(); });
-  });
+  timeline_.after(stops_in, [this, &pod] { finish(pod); });
+}
+
+void Kubernetes::finish(Pod& pod) {
+  timeline_.trace(name(), "pod {} has gone", pod.name);
+  pod.gone = true;
+  publish("DELETED", pod);
+  if (pod.detaches_in) timeline_.after(*pod.detaches_in, [&pod] { pod.detaches_in.reset(); });
 }
 
 io::Response Kubernetes::remove_pod(const Call& call) {

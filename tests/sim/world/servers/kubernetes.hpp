@@ -7,7 +7,8 @@ namespace lastcall::sim {
 
 struct Pod : Work {
   std::string owner{};
-  bool blocked = false;  ///< by a disruption budget
+  std::string reused_name{};  ///< as a StatefulSet gives it. `name` is then only its UID
+  bool blocked = false;       ///< by a disruption budget
   bool critical = false;
   bool daemon = false;
   bool let_finish = false;
@@ -48,6 +49,8 @@ class Kubernetes final : public Server {
   /// As `kubectl cordon` and `uncordon` do.
   void set_cordon(bool on);
   void set_watch_fault(WatchFault fault);
+  /// Its process exits by itself.
+  void finish(Pod& pod);
   [[nodiscard]] WatchFault watch_fault() const { return watch_fault_; }
 
   Node node;
