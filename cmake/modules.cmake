@@ -2,8 +2,11 @@
 
 # Designated initialisers leave members to their defaults on purpose.
 set(LASTCALL_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor -Wno-missing-field-initializers)
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  list(APPEND LASTCALL_WARNINGS -Wno-subobject-linkage)  # it takes each included source for a header
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND LASTCALL_WARNINGS -Wno-mismatched-new-delete)  # at -O2 it misreads Asio's allocator for coroutines
+  if(CMAKE_UNITY_BUILD)
+    list(APPEND LASTCALL_WARNINGS -Wno-subobject-linkage)  # it takes each included source for a header
+  endif()
 endif()
 if(LASTCALL_WERROR)
   list(APPEND LASTCALL_WARNINGS -Werror)

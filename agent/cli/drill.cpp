@@ -57,8 +57,8 @@ Exit drill(const Options& options) {
   }
 
   ignore_stray_signals();
-  unsetenv(
-      "NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): a drill must not report to systemd. No thread has started
+  // A drill must not report to systemd.
+  unsetenv("NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): no thread has started
   io::Loop loop{1};
   StopSignals stop{loop};
   const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop.received));

@@ -102,7 +102,7 @@ class Kubernetes final : public Workload {
     const auto node = co_await node_.get();
     if (node) co_return co_await node_.unmark(events, *node);
     // With a record, a missing kubeconfig is waited for, because after a reboot it can take a while to appear.
-    const Failure failure = node.error();
+    const Failure& failure = node.error();
     const bool no_access = failure.code == kube::no_kubeconfig || failure.cause == Cause::denied;
     if (failure.code == kube::no_node || failure.code == foreign_node || (!has_record && no_access))
       co_return Answer::nothing_to_do();

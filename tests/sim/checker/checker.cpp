@@ -129,9 +129,9 @@ Duration Checker::seen_by(const Pod& pod) const {
 }
 
 /// The replacement of a pinned pod is left alone, or its eviction would never end.
-bool Checker::must_leave(const Pod& pod) const { return !pod.daemon && (!pod.pinned || pod.arrived == long_ago); }
+bool Checker::must_leave(const Pod& pod) { return !pod.daemon && (!pod.pinned || pod.arrived == long_ago); }
 
-bool Checker::is_configured(const Unit& unit) const { return unit.name.starts_with("app"); }
+bool Checker::is_configured(const Unit& unit) { return unit.name.starts_with("app"); }
 
 std::string Checker::work_left(Duration time, bool excuse_failing_servers) const {
   // Work that came after the agent's last good look at a failing server cannot be known.

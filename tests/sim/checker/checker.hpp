@@ -70,8 +70,8 @@ class Checker {
   [[nodiscard]] Duration recheck_time(Duration usual) const;
   /// By when the agent must know of it.
   [[nodiscard]] Duration seen_by(const Pod& pod) const;
-  [[nodiscard]] bool must_leave(const Pod& pod) const;
-  [[nodiscard]] bool is_configured(const Unit& unit) const;
+  [[nodiscard]] static bool must_leave(const Pod& pod);
+  [[nodiscard]] static bool is_configured(const Unit& unit);
   /// Some work that is still here, and that the agent must have known of at `time`. Empty if there is none.
   [[nodiscard]] std::string work_left(Duration time, bool excuse_failing_servers) const;
   /// Whether a deadline that applied after `since` was too near at `time` to wait any longer.

@@ -22,7 +22,7 @@ void History::give_maintenance_notice() {
     return world_.metadata.maintenance.clear();
   }
   constexpr WallTime year_9999{std::chrono::sys_days{std::chrono::year{9999} / 1 / 1}};
-  const Duration in = random_.one_of<Duration>({90s, 3min, 3min, 48h});
+  const auto in = random_.one_of<Duration>({90s, 3min, 3min, 48h});
   const WallTime soon_after = std::chrono::floor<std::chrono::seconds>(world_.timeline.wall() + in + 1min);
   world_.metadata.schedule(random_.one_of({"instance-stop", "instance-stop", "system-reboot", "system-maintenance"}),
                            in, random_.one_of<std::optional<WallTime>>({std::nullopt, soon_after, year_9999}));
@@ -73,7 +73,7 @@ Server& History::any_server() {
 
 void History::break_server() {
   Server& server = any_server();
-  const Duration length = random_.one_of<Duration>({2s, 10s, 40s, 3min});
+  const auto length = random_.one_of<Duration>({2s, 10s, 40s, 3min});
   if (random_.chance(15)) {
     world_.kube.set_watch_fault(random_.one_of({WatchFault::forbidden, WatchFault::reset, WatchFault::silent}));
     return random_.after(3 * length, [this] { world_.kube.set_watch_fault(WatchFault::none); });
@@ -82,7 +82,7 @@ void History::break_server() {
     // An API server gives up on a write after 34 s.
     const Duration limit = &server == &world_.kube ? 34s : &server == &world_.metadata && wrong_clock_ ? 1s : 35s;
     const Duration latency = std::min(limit, random_.one_of<Duration>({300ms, 2s, 6s, 6s, 12s, 35s}));
-    const Duration before = random_.one_of<Duration>({1ms, latency / 2, latency - 1ms});
+    const auto before = random_.one_of<Duration>({1ms, latency / 2, latency - 1ms});
     server.jitter = random_.chance(50);
     server.set_latency(before, latency - before);
     return random_.after(3 * length, [&server] { server.set_latency(5ms); });

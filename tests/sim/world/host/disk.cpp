@@ -57,8 +57,11 @@ std::vector<std::string> Disk::list(const std::string& folder) {
 
 void Disk::write(const std::string& path, std::optional<File> file) {
   touch(path);
-  if (job_) return job_->writes.push_back({path, std::move(file)});
-  finish({timeline_.now(), timeline_.now(), {{path, std::move(file)}}});
+  if (job_) {
+    job_->writes.emplace_back(path, std::move(file));
+  } else {
+    finish({timeline_.now(), timeline_.now(), {{path, std::move(file)}}});
+  }
 }
 
 }  // namespace lastcall::sim
