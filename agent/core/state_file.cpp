@@ -45,10 +45,11 @@ void convert_times(PersistentState& saved, Timestamp now) {
 }
 
 /// Drops what was true only in the boot that saved it.
-void drop_boot_state(PersistentState& saved) {
+void drop_boot_state(PersistentState& saved, const PersistentState& live) {
   saved.first_start.reset();
-  // A launch hook in this boot is a new one, for example after the root volume was replaced.
-  if (saved.gate && !saved.gate->released.empty()) saved.gate.reset();
+  // A launch goes on through a reboot. After its release, or a stop and a start, a launch hook is a new one.
+  const bool was_stopped = saved.pending_time != live.pending_time;
+  if (saved.gate && (was_stopped || !saved.gate->released.empty())) saved.gate.reset();
   if (saved.gate) saved.gate->registered.clear();
 }
 
@@ -113,7 +114,7 @@ void adopt(StepContext& ctx, PersistentState saved) {
   ctx.state.state_file.from_earlier_boot = saved.boot_id != live.boot_id;
   if (ctx.state.state_file.from_earlier_boot) {
     convert_times(saved, ctx.now);
-    drop_boot_state(saved);
+    drop_boot_state(saved, live);
   }
   if (live.episode || live.last_episode || live.gate) {
     merge(ctx, std::move(saved));

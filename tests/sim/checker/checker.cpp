@@ -46,6 +46,8 @@ Checker::Checker(World& world)
 
 void Checker::check() {
   observe();
+  const std::set<Mark> others = marks(false);
+  std::erase_if(theirs_, [&](const Mark& mark) { return !others.contains(mark); });
   if (world_.host.agent_since() == never) return;
   check_pace();
   if (const RequiredDrain drain = notices.required(); drain.since != never) {

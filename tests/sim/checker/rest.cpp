@@ -54,14 +54,12 @@ void Checker::check_undo() {
            mark.second);
   }
 
-  const std::set<Mark> others = marks(false);
-  std::erase_if(theirs_, [&](const Mark& mark) { return !others.contains(mark); });
   // On a host that is going away, or if the read is denied, DRAINING is set without knowing the status before.
   if (notices.find(core::NoticeKind::spot) || notices.find(core::NoticeKind::scale_in) ||
       world_.ecs.last_denial + 1s >= now())
     theirs_.erase({Op::set_active, ""});
   const bool never_told = notices.last_open == long_ago;
-  if (never_told || now() > rest_begins()) theirs_ = others;
+  if (never_told || now() > rest_begins()) theirs_ = marks(false);
   if (now() < rest_begins() || now() < world_.host.disk.stalled_until(Volume::run) + 2s) return;
   const bool out_of_service = world_.group.state && world_.group.state != "InService";
   expect(phase_ == "watching" || (out_of_service && waits_only_for_service_), Promise::never_stuck,

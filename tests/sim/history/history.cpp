@@ -50,6 +50,13 @@ void History::boot_later(std::function<void()> before) {
   });
 }
 
+void History::start_instance_later(bool launch) {
+  boot_later([this, launch] {
+    world_.metadata.pending_time = world_.timeline.wall();
+    if (launch) world_.group.launch();
+  });
+}
+
 void History::supervise() {
   Host& host = world_.host;
   Metadata& metadata = world_.metadata;
@@ -64,12 +71,12 @@ void History::supervise() {
     metadata.spot.reset();
     metadata.rebalance.reset();
     metadata.expire_tokens();
-    boot_later();
+    start_instance_later(false);
   } else if (group.state == "Warmed:Stopped" || group.state == "Warmed:Running") {
     if (!random_.chance(10)) return;
     if (group.state == "Warmed:Running") return group.launch();
     host.power_off();
-    boot_later([&group] { group.launch(); });
+    start_instance_later(true);
   } else if (world_.systemd.shutdown_may_proceed()) {
     if (host.agent_running()) return host.stop_agent();
     if (world_.systemd.shutdown == "soft-reboot") return host.soft_reboot();

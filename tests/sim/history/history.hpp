@@ -40,6 +40,8 @@ class History {
   /// Plays EC2 and systemd, for one second.
   void supervise();
   void boot_later(std::function<void()> before = nullptr);
+  /// Starts a stopped or hibernated instance. Unlike a reboot, that gives it a new `pendingTime`.
+  void start_instance_later(bool launch);
 
   World world_;
   Timeline& random_ = world_.timeline;

@@ -198,5 +198,30 @@ TEST_F(Launch, ARestartLateInTheLaunchLooksUntilTheGroupListsTheInstance) {
   EXPECT_THAT(passed(), SizeIs(1));
 }
 
+TEST_F(Launch, ARebootDoesNotRestartTheTimeout) {
+  launch();
+  pass(10min);
+  reboot();
+  pass(6min);
+  EXPECT_THAT(times(Op::abandon), ElementsAre(At(15min)));
+}
+
+TEST_F(Launch, ALaunchAfterAStopHasItsOwnTimeoutThoughTheLastOneWasNeverSeenToEnd) {
+  launch();
+  pass(1min);
+  host.power_off();
+  group.move_to("Warmed:Stopped");
+  pass(1h);
+  metadata.pending_time = world.timeline.wall();
+  host.boot();
+  launch();
+  pass(1min);
+  EXPECT_EQ(phase(), "launching");
+  kube.node.ready = true;
+  pass(3s);
+  EXPECT_FALSE(ever(Op::abandon));
+  EXPECT_THAT(passed(), SizeIs(1));
+}
+
 }  // namespace
 }  // namespace lastcall::sim
