@@ -45,6 +45,11 @@ class Multi : public std::enable_shared_from_this<Multi> {
       multi_.set_timer();
     }
 
+    void unpause() const {
+      curl_easy_pause(easy_, CURLPAUSE_CONT);
+      multi_.set_timer();
+    }
+
    private:
     Multi& multi_;
     CURL* easy_;
@@ -233,7 +238,8 @@ Task<Result<Response>> HttpClient::send(Request request) {
   Transfer transfer{loop_, request, ca};
   if (!transfer.handle()) co_return fail(Cause::transient, "out of memory");
   const Multi::ActiveTransfer active{*impl_->multi, transfer};
-  co_return co_await transfer.outcome();
+  const std::function unpause = [&active] { active.unpause(); };
+  co_return co_await transfer.outcome(unpause);
 }
 
 }  // namespace lastcall::io

@@ -13,6 +13,9 @@ namespace {
 /// A peer whose kernel acknowledges nothing for this long is dead. One that is only slow still acknowledges.
 constexpr Duration dead_peer_timeout = 10s;
 
+/// A streamed reply is paused when this much of it waits for its reader. A fast server would otherwise fill memory.
+constexpr std::size_t max_unread = std::size_t{128} * 1024;
+
 int set_socket_options(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
   const auto milliseconds = static_cast<unsigned>(dead_peer_timeout.count());
   setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
@@ -117,6 +120,8 @@ std::size_t Transfer::take(char* data, std::size_t size, std::size_t count, void
   Transfer& transfer = *static_cast<Transfer*>(self);
   const bool streaming = transfer.request_.stream && transfer.status() == 200;
   if (!streaming && transfer.body_.size() + size * count > transfer.request_.limit) return 0;
+  transfer.paused_ = streaming && transfer.body_.size() >= max_unread;
+  if (transfer.paused_) return CURL_WRITEFUNC_PAUSE;
   transfer.body_.append(data, size * count);
   if (streaming) transfer.progress_.set();
   return size * count;
@@ -144,8 +149,9 @@ Failure Transfer::failure(CURLcode code) const {
   return {Cause::transient, curl_easy_strerror(code), "network"};
 }
 
-Task<Result<Response>> Transfer::outcome() {
+Task<Result<Response>> Transfer::outcome(std::function<void()> unpause) {
   do {  // NOLINT(cppcoreguidelines-avoid-do-while)
+    if (std::exchange(paused_, false)) unpause();
     co_await progress_.wait();
     progress_.clear();
     // This runs here and not in libcurl's callback, where the reader could not make other requests.

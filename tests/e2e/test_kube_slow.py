@@ -133,7 +133,7 @@ def test_memory_follows_the_count_of_pods_and_not_their_size(cloud, agent, node,
     before = peak_memory(agent)
     agent.spawn("drain")
     agent.wait_for(lambda: len(agent.waiting()) == count)
-    assert peak_memory(agent) - before < 16 * 2**20
+    assert peak_memory(agent) - before < 10 * 2**20
     agent.spawn("drain", "--within", "20s")
     agent.wait_for(lambda: len(node.calls("create", "pods/eviction")) >= count, timeout=120)
     for pod in pods:

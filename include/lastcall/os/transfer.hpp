@@ -26,8 +26,8 @@ class Transfer {
 
   void finish(CURLcode code);
 
-  /// Once the handle is in a multi handle.
-  Task<Result<Response>> outcome();
+  /// Call it once the handle is in a multi handle. It calls `unpause` when a paused reply's reader has caught up.
+  Task<Result<Response>> outcome(std::function<void()> unpause);
 
  private:
   using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -48,6 +48,7 @@ class Transfer {
   List connect_to_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
   std::string body_;
+  bool paused_ = false;
   std::optional<CURLcode> code_;
   AsyncEvent progress_;
   Instant began_ = now().mono;
