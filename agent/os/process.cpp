@@ -46,14 +46,15 @@ void restore_signals() {
   setpgid(0, 0);
   // An interrupted script is run again after a restart, so its first run must die with the agent.
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(127);
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
-  put(open("/proc/self/oom_score_adj", O_WRONLY),
-      "0");  // children do not inherit the agent's protection from the OOM killer
   dup2(report, exec_error_fd);
   fcntl(exec_error_fd, F_SETFD, FD_CLOEXEC);
   closefrom(exec_error_fd + 1);
+  // Files are opened only now, as the agent may have had no descriptor left.
+  if (const int null = open("/dev/null", O_RDONLY | O_CLOEXEC); null >= 0) dup2(null, STDIN_FILENO);
+  // A child must not inherit the agent's protection from the OOM killer.
+  put(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "0");
 
   restore_signals();
   execve(*arguments, arguments, environment);
