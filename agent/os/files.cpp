@@ -95,7 +95,7 @@ Result<Fd> lock_folder(const Path& folder) {
   // A lock on the folder itself also works on a full or read-only disk. But any user who can open the folder could
   // take that lock, so a folder that others can read gets a private lock file.
   Fd lock = open_file(folder, O_RDONLY | O_DIRECTORY);
-  if (struct stat info{}; fstat(lock.get(), &info) == 0 && (info.st_mode & (S_IRGRP | S_IROTH)) != 0)
+  if (struct stat info{}; lock && fstat(lock.get(), &info) == 0 && (info.st_mode & (S_IRGRP | S_IROTH)) != 0)
     lock = open_file(folder / "agent.lock", O_RDONLY | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
   if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return fail(Cause::blocked, "{}: locked by another process", folder.native());
