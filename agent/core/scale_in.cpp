@@ -44,7 +44,8 @@ void on(StepContext& ctx, const event::TargetPolled& polled) {
   const bool first_answer = ctx.state.answered_sources.insert(NoticeKind::scale_in).second;
   const bool repeated = std::exchange(ctx.state.last_target, polled.state) == polled.state;
   PersistentState& persistent = ctx.persistent;
-  if (!polled.state || *polled.state == persistent.target) return;
+  const bool left_pool = in_warm_pool(persistent.target) && !persistent.target_since;
+  if (!polled.state || (*polled.state == persistent.target && !left_pool)) return;
   // A termination is almost never cancelled, so it takes two replies in a row to undo its drain.
   if (persistent.target == TargetState::terminated && !repeated && !first_answer) return;
 
@@ -60,6 +61,10 @@ void on(StepContext& ctx, const event::TargetPolled& polled) {
   } else if (!in_warm_pool(target)) {
     end_kind(ctx, NoticeKind::scale_in, fmt::format("the target state is now {}", target));
   }
+}
+
+void mark_warm_pool_left(PersistentState& persistent) {
+  if (in_warm_pool(persistent.target)) persistent.target_since.reset();
 }
 
 void advance_scale_in(StepContext& ctx) {

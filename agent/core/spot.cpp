@@ -80,6 +80,7 @@ void begin_spot(StepContext& ctx, const Interruption& polled_notice) {
 
 void on(StepContext& ctx, const event::WokeFromHibernation& /*woke*/) {
   end_notices_after_stop(ctx);
+  mark_warm_pool_left(ctx.persistent);
   invalidate_lookups(ctx);
 }
 

@@ -1,6 +1,7 @@
 #include "lastcall/core/state_file.hpp"
 
 #include "lastcall/core/episode.hpp"
+#include "lastcall/core/notices.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -51,6 +52,7 @@ void drop_boot_state(PersistentState& saved, const PersistentState& live) {
   const bool was_stopped = saved.pending_time != live.pending_time;
   if (saved.gate && (was_stopped || !saved.gate->released.empty())) saved.gate.reset();
   if (saved.gate) saved.gate->registered.clear();
+  if (was_stopped) mark_warm_pool_left(saved);
 }
 
 /// Nothing has happened in this process yet, so it continues where the last one stopped.

@@ -24,6 +24,10 @@ void advance_maintenance(StepContext& ctx);
 void advance_shutdown(StepContext& ctx);
 void advance_scale_in(StepContext& ctx);
 
+/// For an instance that has started or woken. It has left any warm pool, so the next reply counts as a new target
+/// state, even if it names that pool again.
+void mark_warm_pool_left(PersistentState& persistent);
+
 /// True when each metadata path has answered since the state file was loaded, or has timed out.
 bool sources_wait_over(StepContext& ctx);
 

@@ -110,8 +110,8 @@ struct PersistentState {
   TargetState target = TargetState::none;
   bool was_in_service = false;  ///< the target state has been InService
   ServiceHistory service_history = ServiceHistory::unknown;
-  std::optional<Timestamp> target_since;
-  std::set<std::string> released;  ///< termination hooks completed since the target state last changed
+  std::optional<Timestamp> target_since;  ///< none: `target` is out of date, or has not been read
+  std::set<std::string> released;         ///< termination hooks completed since the target state last changed
 
   std::optional<Episode> episode;
   std::optional<Episode> last_episode;

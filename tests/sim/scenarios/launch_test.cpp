@@ -223,5 +223,40 @@ TEST_F(Launch, ALaunchAfterAStopHasItsOwnTimeoutThoughTheLastOneWasNeverSeenToEn
   EXPECT_THAT(passed(), SizeIs(1));
 }
 
+class WarmPool : public Launch {
+ protected:
+  void enter(const std::string& pool) {
+    start_and_settle();
+    group.scale_in(pool);
+    pass(10s);
+    ASSERT_THAT(released(), SizeIs(1));
+  }
+  [[nodiscard]] std::vector<Duration> released() const { return times(Op::proceed, "lastcall-terminate"); }
+};
+
+TEST_F(WarmPool, AReturnIsReleasedThoughTheStartBetweenWasNeverSeen) {
+  enter("Warmed:Stopped");
+  host.power_off();
+  pass(72h);
+  metadata.pending_time = world.timeline.wall();
+  group.move_to("InService");
+  host.boot();
+  group.scale_in("Warmed:Stopped");
+  start();
+  pass(10s);
+  EXPECT_THAT(released(), SizeIs(2));
+}
+
+TEST_F(WarmPool, AReturnIsReleasedThoughTheWakingBetweenWasNeverSeen) {
+  enter("Warmed:Hibernated");
+  host.hibernate();
+  pass(72h);
+  group.move_to("InService");
+  group.scale_in("Warmed:Hibernated");
+  host.wake();
+  pass(10s);
+  EXPECT_THAT(released(), SizeIs(2));
+}
+
 }  // namespace
 }  // namespace lastcall::sim
