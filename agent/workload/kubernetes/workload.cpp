@@ -103,8 +103,8 @@ class Kubernetes final : public Workload {
     if (node) co_return co_await node_.unmark(events, *node);
     // With a record, a missing kubeconfig is waited for, because after a reboot it can take a while to appear.
     const Failure& failure = node.error();
-    const bool no_access = failure.code == kube::no_kubeconfig || failure.cause == Cause::denied;
-    if (failure.code == kube::no_node || failure.code == foreign_node || (!has_record && no_access))
+    const bool never_joined = !has_record && failure.code == kube::no_kubeconfig;
+    if (failure.code == kube::no_node || failure.code == foreign_node || never_joined)
       co_return Answer::nothing_to_do();
     co_return failure;
   }

@@ -20,5 +20,28 @@ TEST_F(Restart, ACordonIsUndoneEvenIfTheStateFileIsLost) {
   EXPECT_EQ(kube.calls, calls);
 }
 
+TEST_F(Restart, WithNoStateFileACordonIsUndoneOnceADenialHasPassed) {
+  start_and_settle();
+  drain();
+  pass(5s);
+  host.disk.files.erase(state_path);
+  kube.set_fault(Fault::denies);
+  restart();
+  pass(1min);
+  kube.set_fault(Fault::none);
+  pass(1min);
+  EXPECT_FALSE(kube.node.has_agent_marks());
+}
+
+TEST_F(Restart, TheSearchForAnOldCordonEndsIfItIsAlwaysDenied) {
+  kube.set_fault(Fault::denies);
+  start();
+  pass(5min);
+  const int calls = kube.calls;
+  pass(1h);
+  EXPECT_EQ(kube.calls, calls);
+  EXPECT_EQ(phase(), "watching");
+}
+
 }  // namespace
 }  // namespace lastcall::sim

@@ -1,5 +1,6 @@
 #include "world/host/scripts.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 namespace lastcall::sim {
