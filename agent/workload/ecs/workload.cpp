@@ -171,8 +171,7 @@ class Ecs final : public Workload {
 
   Task<Answer> set_draining(WorkloadEvents& events, aws::ecs::Registration self, core::PrepareRequest request) {
     // Unless the status is already recorded as ours to undo, read whether another tool has set it.
-    const bool first = events.undo_record().empty();
-    const bool ours = events.undo_record() == active || (first && request.urgent);
+    const bool ours = events.undo_record() == active || (events.undo_record().empty() && request.urgent);
     Result<std::string> before = std::string{active};
     if (!ours) {
       const Duration timeout = request.enforce ? status_timeout : Duration::max();
@@ -181,8 +180,10 @@ class Ecs final : public Workload {
     check_if_stale(before ? *before : before.error().code);
     if (!before && !failed_as(before, Cause::denied) && !request.enforce) co_return before.error();
 
+    // An earlier boot's record can arrive during that read, so look at it again.
+    const bool first = events.undo_record().empty();
     const bool was_draining = before && *before == draining;
-    if (before || first) events.set_undo_record(was_draining ? draining : active);
+    if (first || (before && !was_draining)) events.set_undo_record(was_draining ? draining : active);
     co_await events.saved();
     Result<> set = success;
     if (!was_draining) set = co_await aws::ecs::set_status(api_, self, draining);

@@ -92,5 +92,19 @@ TEST_F(EcsHost, TroubleWithEcsDelaysNothingElseAndIsNamed) {
   }
 }
 
+TEST_F(EcsHost, AnEarlierBootsDrainingIsUndoneThoughItsRecordArrivesInMidCall) {
+  start_and_settle();
+  drain();
+  pass(5s);
+  metadata.set_latency(1500ms);
+  reboot();
+  pass(1s);
+  drain();
+  pass(1min);
+  resume();
+  pass(10s);
+  EXPECT_FALSE(ecs.draining());
+}
+
 }  // namespace
 }  // namespace lastcall::sim
