@@ -30,6 +30,8 @@ Imds::Imds(io::HttpClient& http, const Environment& environment, std::function<v
 
 Task<Result<io::Response>> Imds::send(std::string method, std::string path, std::string header) {
   Latency& latency = latencies_[path];
+  // A slow reply on another path shows that the service is slow, so this path need not time out to learn it.
+  if (last_reply_took_ > min_metadata_timeout) latency.add(last_reply_took_);
   io::Request request{.method = method,
                       .url = fmt::format("{}/latest/{}", endpoint_, path),
                       .headers = {std::move(header)},
@@ -59,8 +61,11 @@ Task<Result<io::Response>> Imds::send_until_answered(io::Request request, Latenc
 Task<Result<io::Response>> Imds::send_once(io::Request request, Latency& latency) {
   const Instant began = io::now().mono;
   auto response = co_await http_.send(std::move(request));
-  latency.add(io::now().mono - began);
-  if (response) on_reply_(*response);
+  const Duration took = io::now().mono - began;
+  latency.add(took);
+  if (!response) co_return response;
+  last_reply_took_ = took;
+  on_reply_(*response);
   co_return response;
 }
 

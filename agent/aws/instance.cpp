@@ -13,6 +13,9 @@ constexpr Duration renewal_overdue = 5min;
 constexpr Duration renewal_interval = 1min;
 constexpr Duration overdue_renewal_interval = 1s;
 
+/// How long a caller waits for a new identity or new credentials, while the old ones can still be used.
+constexpr Duration renewal_timeout = 1s;
+
 }  // namespace
 
 Instance::Instance(io::HttpClient& http, Environment environment)
@@ -26,14 +29,16 @@ Task<Result<Identity>> Instance::fetch_identity() {
   auto identity = body ? parse_identity(*body) : Result<Identity>{body.error()};
   if (identity) {
     identity_ = *identity;
-    identity_stale_ = false;
+    refresh_identity_at_ = Instant::max();
   }
   co_return identity;
 }
 
 Task<Result<Identity>> Instance::identity() {
-  if (identity_ && !identity_stale_) co_return *identity_;
-  const auto fetched = co_await identifying_.run(fetch_identity());
+  if (identity_ && io::now().mono < refresh_identity_at_) co_return *identity_;
+  refresh_identity_at_ = io::now().mono + renewal_interval;
+  const Duration timeout = identity_ ? renewal_timeout : Duration::max();
+  const auto fetched = co_await io::within(timeout, identifying_.run(fetch_identity()));
   if (identity_) co_return *identity_;
   co_return fetched.error().as(Cause::transient).about("this instance's identity is unknown");
 }
@@ -77,13 +82,16 @@ Task<Result<Credentials>> Instance::credentials() {
     co_return Credentials{environment_.get("AWS_ACCESS_KEY_ID"), environment_.get("AWS_SECRET_ACCESS_KEY"),
                           environment_.get("AWS_SESSION_TOKEN"), std::nullopt};
   }
+  Duration timeout = Duration::max();
   if (credentials_ && !credentials_invalid_) {
     const Duration left = credentials_->expires.value_or(WallTime{}) - now().wall;
     const Duration interval = left > renewal_overdue ? renewal_interval : overdue_renewal_interval;
-    if (left > renewal_begins || io::now().mono - last_fetch_ < interval) co_return *credentials_;
+    const bool due = left <= renewal_begins && io::now().mono - last_fetch_ >= interval;
+    if (!std::exchange(credentials_stale_, false) && !due) co_return *credentials_;
+    if (left > Duration{}) timeout = renewal_timeout;
   }
   last_fetch_ = io::now().mono;
-  const auto fresh = co_await renewing_.run(fetch_credentials());
+  const auto fresh = co_await io::within(timeout, renewing_.run(fetch_credentials()));
   if (fresh) {
     credentials_ = *fresh;
     credentials_invalid_ = false;
@@ -108,7 +116,8 @@ void Instance::read_clock(const io::Response& response) {
 
 void Instance::forget() {
   imds_.forget_token();
-  identity_stale_ = credentials_invalid_ = true;
+  refresh_identity_at_ = Instant::min();
+  credentials_stale_ = true;
   correction_ = {};
 }
 

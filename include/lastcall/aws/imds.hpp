@@ -37,8 +37,9 @@ class Imds {
   std::string token_;
   Instant renew_at_;
   io::SharedCall<Result<std::string>> renewal_;
-  std::map<std::string, Latency>
-      latencies_;  ///< by path, so that a path that hangs does not slow the Spot poll's retry
+  /// By path, so that a path that hangs does not slow the Spot poll's retry.
+  std::map<std::string, Latency> latencies_;
+  Duration last_reply_took_{};  ///< on any path
 };
 
 }  // namespace lastcall::aws

@@ -31,7 +31,7 @@ class Instance {
   [[nodiscard]] bool clock_is_confirmed() const { return correction_.confirmed(); }
   void read_clock(const io::Response& response);
 
-  /// Drops everything cached. After hibernation it may all be out of date.
+  /// Has everything that is cached read again. After hibernation it may all be out of date.
   void forget();
 
  private:
@@ -43,10 +43,11 @@ class Instance {
   io::SharedCall<Result<Identity>> identifying_;
   io::SharedCall<Result<Credentials>> renewing_;
   std::optional<Identity> identity_;
-  bool identity_stale_ = false;
+  Instant refresh_identity_at_ = Instant::max();
   std::optional<std::string> domain_;
   std::optional<Credentials> credentials_;
   bool credentials_invalid_ = false;
+  bool credentials_stale_ = false;
   Instant last_fetch_;
   ClockCorrection correction_;
   Duration logged_skew_{};

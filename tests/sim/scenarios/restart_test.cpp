@@ -43,5 +43,26 @@ TEST_F(Restart, TheSearchForAnOldCordonEndsIfItIsAlwaysDenied) {
   EXPECT_EQ(phase(), "watching");
 }
 
+TEST_F(Restart, AfterWakingADrainDoesNotWaitForSilentMetadata) {
+  world.install_ecs();
+  start_and_settle();
+  metadata.set_fault(Fault::hangs);
+  host.hibernate();
+  pass(1min);
+  host.wake();
+  pass(1min);
+  drain();
+  pass(5s);
+  EXPECT_TRUE(kube.node.cordoned());
+  EXPECT_TRUE(world.ecs.draining());
+}
+
+TEST_F(Restart, EachMetadataPathDoesNotHaveToLearnThatTheServiceIsSlow) {
+  metadata.set_latency(6s, 6s);
+  start();
+  pass(90s);
+  EXPECT_GT(group.calls, 0);
+}
+
 }  // namespace
 }  // namespace lastcall::sim
