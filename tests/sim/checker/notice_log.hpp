@@ -28,6 +28,7 @@ struct GivenWindow {
   Duration applies_until = never;  ///< no force is allowed after this
   Duration notice_closed = never;
 
+  [[nodiscard]] Duration quarter() const { return start + (end - start) / 4; }
   [[nodiscard]] Duration half() const { return start + (end - start) / 2; }
 };
 

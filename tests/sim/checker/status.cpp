@@ -38,6 +38,9 @@ void Checker::check_outcome(const json::Value& status, DrainStart start) {
                          return window.notice_closed >= start.earliest && now() >= window.half() - settings_.reserve;
                        });
   const bool unlisted = world_.host.disk.stalled_until(Volume::root) > start.earliest;
+  const bool no_fork_in_pre_drain = std::ranges::any_of(notices.windows, [&](const GivenWindow& window) {
+    return window.notice_closed >= start.earliest && scripts.exhausted_until + 5s >= window.quarter();
+  });
   for (const Script& script : scripts.installed) {
     if (script.title().find("drain/") == std::string::npos) continue;
     bool started = false;
@@ -48,7 +51,8 @@ void Checker::check_outcome(const json::Value& status, DrainStart start) {
       passed |= run.exit && *run.exit;
     }
     expect(passed || !clean, Promise::earns_clean, "the outcome is clean, but {} has not passed", script.title());
-    expect(started || hurried || unlisted, Promise::survives_failures,
+    const bool could_not_start = unlisted || (script.stage == core::Stage::pre_drain && no_fork_in_pre_drain);
+    expect(started || hurried || could_not_start, Promise::survives_failures,
            "the drain ends with time left, but {} has not run", script.title());
   }
 
