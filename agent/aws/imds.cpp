@@ -112,7 +112,8 @@ Task<Result<Imds::Body>> Imds::get(std::string path) {
 
 Task<Result<std::string>> Imds::text(std::string path) {
   const auto body = co_await get(path);
-  if (!body) co_return body.error().as(Cause::transient).about("instance metadata " + path);
+  // A new error, without the reply's Retry-After, which would otherwise delay the caller's request to another server.
+  if (!body) co_return fail(Cause::transient, "instance metadata {}: {}", path, body.error().message);
   if (!*body) co_return fail(Cause::absent, "instance metadata has no {}", path);
   co_return std::string{io::trim(**body)};
 }

@@ -197,5 +197,18 @@ TEST_F(Spot, ABadReplyDoesNotTurnAHibernationIntoATermination) {
   EXPECT_EQ(phase(), "watching");
 }
 
+TEST_F(Spot, RetryAfterFromTheMetadataDoesNotHoldBackTheCordon) {
+  metadata.retry_after = 30s;
+  metadata.set_fault(Fault::throttles);
+  start();
+  pass(1s);
+  drain();
+  pass(1s);
+  metadata.set_fault(Fault::none);
+  metadata.interrupt(2min);
+  pass(5s);
+  EXPECT_TRUE(kube.node.cordoned());
+}
+
 }  // namespace
 }  // namespace lastcall::sim
