@@ -2,6 +2,7 @@
 
 #include "lastcall/core/episode.hpp"
 #include "lastcall/core/notices.hpp"
+#include "lastcall/core/resume.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -75,6 +76,21 @@ void restore(StepContext& ctx, PersistentState saved) {
   ctx.state.answered_sources.clear();
 }
 
+/// Undoes the last process's drain, unless this one needs as much itself.
+void resume_saved_drain(StepContext& ctx, const PersistentState& saved) {
+  PersistentState& persistent = ctx.persistent;
+  const DrainContext& context = saved.drain ? saved.drain->context : saved.resume->context;
+  if (!persistent.drain) {
+    if (!persistent.resume) persistent.resume = {.began = ctx.now, .context = context};
+    return;
+  }
+  const bool only_cordons = !persistent.drain->scripts && !find_notice(persistent, NoticeKind::manual);
+  if (only_cordons && (saved.resume || saved.drain->scripts)) {
+    persistent.drain->context = context;
+    begin_resume(ctx);
+  }
+}
+
 /// This process has already acted without the state file. It keeps its own progress, and takes over the unfinished
 /// undos.
 void merge(StepContext& ctx, PersistentState saved) {
@@ -95,8 +111,7 @@ void merge(StepContext& ctx, PersistentState saved) {
     if (!persistent.episode) persistent.episode = saved.episode;
     persistent.notices.push_back(std::move(*manual));
   }
-  if (!persistent.drain && !persistent.resume && (saved.drain || saved.resume))
-    persistent.resume = {.began = ctx.now, .context = saved.drain ? saved.drain->context : saved.resume->context};
+  if (saved.drain || saved.resume) resume_saved_drain(ctx, saved);
 }
 
 YesNo belongs_to_this_instance(const PersistentState& saved, const PersistentState& live) {

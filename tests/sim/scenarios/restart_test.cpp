@@ -64,5 +64,43 @@ TEST_F(Restart, EachMetadataPathDoesNotHaveToLearnThatTheServiceIsSlow) {
   EXPECT_GT(group.calls, 0);
 }
 
+class LateStateFile : public Scenario {
+ protected:
+  LateStateFile() {
+    world.configure("rebalance.action = 'cordon'");
+    world.install_ecs();
+    script(Stage::resume, "back");
+    start_and_settle();
+  }
+
+  /// The rebalance recommendation gives up waiting for the file, and cordons the host first.
+  void restart_into_a_cordon() {
+    host.kill_agent();
+    metadata.rebalance = world.timeline.wall();
+    host.disk.stall(Volume::state, 1min);
+    start();
+    pass(2min);
+  }
+};
+
+TEST_F(LateStateFile, ACordonDoesNotKeepADrainThatIsOver) {
+  metadata.interrupt(2min, "stop");
+  pass(3min);
+  ASSERT_TRUE(world.ecs.draining());
+  metadata.spot.reset();
+  restart_into_a_cordon();
+  EXPECT_FALSE(world.ecs.draining());
+  EXPECT_THAT(runs("resume/back"), SizeIs(1));
+  EXPECT_TRUE(kube.node.cordoned());
+}
+
+TEST_F(LateStateFile, ACordonDoesNotUndoAManualDrain) {
+  drain();
+  pass(1min);
+  restart_into_a_cordon();
+  EXPECT_FALSE(ever(Op::set_active) || ever(Op::uncordon));
+  EXPECT_EQ(logged("resuming"), 0);
+}
+
 }  // namespace
 }  // namespace lastcall::sim
