@@ -23,8 +23,16 @@ constexpr Duration late_pause = 1min;
 /// After that, only a call that got no clear answer is repeated.
 constexpr Duration outage_pause = 5min;
 
-/// A known group is forgotten only after this many replies in a row do not list the instance.
+/// Auto Scaling can leave an instance out for a few seconds. Where a group is expected, it takes this many replies in
+/// a row, over this long, to show that there is none.
 constexpr int empty_replies_to_confirm = 3;
+constexpr Duration empty_period_to_confirm = 10s;
+
+bool has_no_group(const State& state) {
+  const EmptyReplies& empty = state.group.empty_replies;
+  if (!in_group(state)) return empty.count > 0;
+  return empty.count >= empty_replies_to_confirm && empty.last - empty.first >= empty_period_to_confirm;
+}
 
 /// Whether a launch hook was being held, by this process or an earlier one, and may still need heartbeats.
 bool launch_pending(const PersistentState& persistent) { return persistent.gate && persistent.gate->released.empty(); }
@@ -60,7 +68,7 @@ void record_lookup(StepContext& ctx, Lookup& lookup, const Answer& answer) {
 bool instance_needs_check(const State& state) {
   const GroupState& group = state.group;
   if (!in_group(state)) return false;
-  if (group.instance.retry.is(Status::failed) || group.empty_replies > 0) return true;
+  if (group.instance.retry.is(Status::failed) || group.empty_replies.count > 0) return true;
   if (!group.member || gate_is_holding(state)) return false;
   const LifecycleState now = group.member->state;
   return state.persistent.target == TargetState::in_service && now != LifecycleState::in_service;
@@ -114,7 +122,7 @@ bool in_group(const State& state) {
 Result<std::optional<std::string>> group_name(const State& state) {
   const GroupState& group = state.group;
   if (group.member) return std::optional{group.member->group};
-  if (group.empty_replies >= (in_group(state) ? empty_replies_to_confirm : 1)) return std::nullopt;
+  if (has_no_group(state)) return std::nullopt;
   const std::optional<Answer>& failure = group.instance.retry.failure;
   if (!failure) return fail(Cause::transient, "Auto Scaling has not listed this instance");
   return Failure{failure->is(Status::failed) ? Cause::denied
@@ -150,7 +158,7 @@ void invalidate_lookups(StepContext& ctx) {
     lookup.stale = true;
   };
   group.current = false;
-  if (!group.member) group.empty_replies = 0;
+  if (!group.member) group.empty_replies = {};
   // A terminating instance cannot have changed group. Skipping the call saves quota when a fleet scales in.
   if (!group.member || ctx.persistent.target != TargetState::terminated) invalidate(group.instance);
   invalidate(group.hook_list);
@@ -163,9 +171,15 @@ void on(StepContext& ctx, const event::InstanceDescribed& described) {
   if (!described.result) return;
 
   const std::optional<Membership>& member = *described.result;
-  group.empty_replies = member ? 0 : group.empty_replies + 1;
-  if (!member && group.member && in_group(ctx.state) && group.empty_replies < empty_replies_to_confirm) return;
-  if (!member && group.empty_replies == (in_group(ctx.state) ? empty_replies_to_confirm : 1))
+  const bool had_no_group = has_no_group(ctx.state);
+  if (member) {
+    group.empty_replies = {};
+  } else {
+    if (group.empty_replies.count++ == 0) group.empty_replies.first = ctx.now.mono;
+    group.empty_replies.last = ctx.now.mono;
+  }
+  if (!member && group.member && !has_no_group(ctx.state)) return;
+  if (!had_no_group && has_no_group(ctx.state))
     ctx.info("this instance is in no Auto Scaling group, so there is no lifecycle hook to hold");
   if (member && (!group.member || group.member->group != member->group)) {
     group.hook_list.stale = true;

@@ -107,6 +107,13 @@ bool load_balancer_wait_over(StepContext& ctx, const WorkloadState& workload) {
   return ctx.reached(end);
 }
 
+/// Whether the answer to the earlier request no longer counts.
+bool asks_more(const WorkloadState& workload, const PrepareRequest& request, const PrepareRequest& before) {
+  if (request.level > before.level || request.enforce > before.enforce) return true;
+  // "Nothing to do" may have rested on there being no group.
+  return request.in_group > before.in_group && workload.prepare.is(Status::nothing_to_do);
+}
+
 void prepare(StepContext& ctx, WorkloadState& workload, const PrepareRequest& request, Instant latest) {
   WorkloadDrainState& drain_state = *workload.drain_state;
   if (workload.prepare.in_flight || workload.undo.in_flight) return;
@@ -116,7 +123,7 @@ void prepare(StepContext& ctx, WorkloadState& workload, const PrepareRequest& re
   if (!ctx.try_start(workload.prepare, latest)) return;
   if (changed) {
     const auto& before = drain_state.request;
-    if (before && (request.level > before->level || request.enforce > before->enforce)) {
+    if (before && asks_more(workload, request, *before)) {
       workload.prepare = {.in_flight = true, .first_start = workload.prepare.first_start, .last_start = ctx.now.mono};
       drain_state.prepared = false;
     }

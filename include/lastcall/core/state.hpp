@@ -98,12 +98,19 @@ struct Lookup {
   int answers = 0;    ///< since it was last invalidated
 };
 
+/// Replies in a row that do not list the instance.
+struct EmptyReplies {
+  int count = 0;
+  Instant first;
+  Instant last;
+};
+
 /// The agent's one record of its Auto Scaling group.
 struct GroupState {
   Lookup instance;
   Lookup hook_list;
-  bool current = false;   ///< `member` was read since the target state last changed
-  int empty_replies = 0;  ///< in a row
+  bool current = false;  ///< `member` was read since the target state last changed
+  EmptyReplies empty_replies;
   std::optional<Membership> member;
   std::optional<std::vector<LifecycleHook>> hooks;  ///< only ours
   std::map<std::string, HeldHook> held_hooks;

@@ -182,6 +182,39 @@ TEST_F(Spot, AReplyThatOmitsTheInstanceDoesNotKeepItInItsTargetGroups) {
   EXPECT_TRUE(ever(Op::deregister));
 }
 
+TEST_F(Spot, QuickRepliesThatAllOmitTheInstanceDoNotShowThatItHasNoGroup) {
+  world.elb.groups.push_back({.name = "web"});
+  group.hide_instance(5s);
+  metadata.interrupt(2min);
+  start();
+  pass(4s);
+  EXPECT_EQ(outcome(), "");
+  pass(21s);
+  EXPECT_TRUE(ever(Op::deregister));
+  EXPECT_EQ(logged("is in no Auto Scaling group"), 0);
+}
+
+TEST_F(Spot, ANoticeAtStartUpWaitsForASlowGroupToNameItsTargetGroups) {
+  world.elb.groups.push_back({.name = "web"});
+  group.set_latency(2s, 2s);
+  metadata.interrupt(2min);
+  start();
+  pass(3s);
+  EXPECT_EQ(outcome(), "");
+  pass(25s);
+  EXPECT_TRUE(ever(Op::deregister));
+  EXPECT_EQ(outcome(), "clean");
+}
+
+TEST_F(Spot, AnInstanceThatIsNeverListedStillDrainsCleanly) {
+  group.hide_instance(1h);
+  metadata.interrupt(2min);
+  start();
+  pass(25s);
+  EXPECT_EQ(outcome(), "clean");
+  EXPECT_EQ(logged("is in no Auto Scaling group"), 1);
+}
+
 TEST_F(Spot, ABadReplyDoesNotTurnAHibernationIntoATermination) {
   start_and_settle();
   metadata.interrupt(2min, "hibernate");
