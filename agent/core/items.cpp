@@ -141,11 +141,20 @@ class ItemRemover {
     return item.timeout && tracked.wave_began ? *tracked.wave_began + *item.timeout : Instant::max();
   }
 
+  /// When an accepted request counts as ignored, if the item has not been seen stopping.
+  [[nodiscard]] Instant confirmation_limit(const TrackedItem& tracked) const {
+    const Instant earliest = *tracked.accepted + confirmation_timeout;
+    const Instant limit = earliest + 2 * latency_;
+    if (!force_window_ || tracked.force.first_start) return limit;
+    if (tracked.ignored_ask) return std::min(limit, force_time(tracked));
+    // On a slow server, leave time for the force to get there.
+    return std::clamp(force_window_->cutoff() - 2 * latency_, earliest, limit);
+  }
+
   /// Applies the item's timeouts, counts its requests in flight, and updates the current wave.
   void update_and_count(TrackedItem& tracked) {
     if (tracked.accepted) {
-      Instant limit = *tracked.accepted + confirmation_timeout + 2 * latency_;
-      if (tracked.ignored_ask && !tracked.force.first_start) limit = std::min(limit, force_time(tracked));
+      const Instant limit = confirmation_limit(tracked);
       ctx_.wake_at(limit);
       if (ctx_.reached(limit)) {
         tracked.accepted.reset();

@@ -153,6 +153,9 @@ std::optional<NoticeKind> source_of(const Event& event) {
 void on(StepContext& ctx, const event::IdentityRead& identity) {
   ctx.persistent.instance_id = identity.instance_id;
   ctx.persistent.pending_time = identity.pending_time;
+  // A look-up that failed for want of the id need not wait out its back-off.
+  if (RetryState& lookup = ctx.state.group.instance.retry; lookup.is(Status::unknown) && !lookup.throttled())
+    lookup.not_before = Instant::min();
 }
 
 void on(StepContext& ctx, const event::StateFileRead& read) {

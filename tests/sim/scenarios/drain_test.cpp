@@ -250,6 +250,15 @@ TEST_F(Draining, AnAcceptedEvictionThatDoesNothingIsRepeatedAndThenForced) {
   EXPECT_LE(first(Op::delete_pod), 81s);
 }
 
+TEST_F(Draining, OnASlowServerAnEvictionThatDoesNothingIsStillForcedInTime) {
+  kube.add("stubborn").ignores_eviction = true;
+  start_and_settle();
+  kube.set_latency(15s, 15s);
+  metadata.interrupt(2min);
+  pass(3min);
+  EXPECT_LE(first(Op::delete_pod), 95s);
+}
+
 TEST_F(Draining, APodThatIsStuckTerminatingIsWaitedForOnlySoLong) {
   kube.add("stuck").stuck = true;
   start_and_settle();

@@ -64,6 +64,15 @@ TEST_F(Restart, EachMetadataPathDoesNotHaveToLearnThatTheServiceIsSlow) {
   EXPECT_GT(group.calls, 0);
 }
 
+TEST_F(Restart, TheGroupIsLookedUpAsSoonAsTheIdentityIsKnown) {
+  metadata.set_fault(Fault::refuses);
+  start();
+  pass(1h);
+  metadata.set_fault(Fault::none);
+  pass(15s);
+  EXPECT_GT(group.calls, 0);
+}
+
 class LateStateFile : public Scenario {
  protected:
   LateStateFile() {
