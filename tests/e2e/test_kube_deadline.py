@@ -157,8 +157,9 @@ def test_evictions_that_hang_do_not_hold_up_the_force(cloud, agent, node, front)
     agent.start()
     cloud.imds.spot(WINDOW)
     agent.wait_phase("drained")
+    # A busy API server may still be working through the deletions. No eviction times out this soon.
+    agent.wait_for(lambda: not any(pod.untouched for pod in pods), timeout=15)
     over.set()
-    assert [pod.name for pod in pods if pod.untouched] == []
 
 
 def test_a_critical_pod_is_told_in_time_though_an_ordinary_one_stays(cloud, agent, node):

@@ -9,8 +9,9 @@ def trace(agent, *options):
     if not shutil.which("strace"):
         pytest.skip("strace is missing: run tests/tools/strace")
     output = agent.root / "trace"
-    output.touch()
-    agent.launcher = ["strace", "-D", "-f", "-qq", "-o", output, *options]
+    output.write_text("")
+    # Commands go through strace too. With -A they do not truncate the daemon's trace.
+    agent.launcher = ["strace", "-D", "-f", "-qq", "-A", "-o", output, *options]
     # A leak check at exit cannot run under strace.
     agent.env["ASAN_OPTIONS"] = agent.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
     return output
