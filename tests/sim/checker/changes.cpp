@@ -103,6 +103,9 @@ void Checker::check_ownership(const Change& change) {
       ours = ours && group != world_.elb.groups.end() && group->attached;
       break;
     }
+    case Op::set_active:
+      ours = ours || world_.ecs.drained_by_agent;  // the other tool's DRAINING can end between two checks
+      break;
     case Op::stop_unit:
     case Op::start_unit:
       ours = ours && is_configured(*std::ranges::find(world_.systemd.units, change.object, &Unit::name));
