@@ -90,8 +90,8 @@ Task<Result<Credentials>> Instance::credentials() {
     if (!std::exchange(credentials_stale_, false) && !due) co_return *credentials_;
     if (left > Duration{}) timeout = renewal_timeout;
   }
-  last_fetch_ = io::now().mono;
   const auto fresh = co_await io::within(timeout, renewing_.run(fetch_credentials()));
+  last_fetch_ = io::now().mono;  // only now, so that other callers meanwhile wait for this fetch too
   if (fresh) {
     credentials_ = *fresh;
     credentials_invalid_ = false;

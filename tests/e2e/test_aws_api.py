@@ -39,10 +39,14 @@ def test_it_is_silent_at_rest(agent, cloud):
 def test_credentials_near_their_end_are_replaced_before_use(agent, cloud):
     cloud.imds.rotate_credentials(lifetime=200)
     wait_for_start_up(agent.start(), cloud)
+    cloud.imds.latency = 0.1  # so that the other calls begin while the first is still fetching
+    agent.wait_polls(SPOT, 4)  # fetches are at least a second apart
+    earlier = len(cloud.calls())
     fresh = cloud.imds.rotate_credentials()
     cloud.group.scale_in()
     agent.wait_phase("released")
     assert cloud.calls(COMPLETE)[-1].key == fresh.id
+    assert {call.key for call in cloud.calls()[earlier:]} == {fresh.id}
 
 
 def test_credentials_that_aws_rejects_are_fetched_again(agent, cloud):
