@@ -68,12 +68,13 @@ Task<Result<json::Value>> AutoScaling::describe_group(std::string group) {
   co_return found;
 }
 
-Task<Result<std::vector<std::string>>> AutoScaling::target_groups(std::string group) {
+Task<Result<LoadBalancing>> AutoScaling::load_balancing(std::string group) {
   const auto found = co_await describe_group(std::move(group));
   if (!found) co_return found.error();
-  std::vector<std::string> arns;
-  for (const json::Value& arn : json::list(*found, "/TargetGroupARNs")) arns.push_back(json::text(arn));
-  co_return arns;
+  LoadBalancing balancing{.elb_health_checks = json::text(*found, "/HealthCheckType").find("ELB") != std::string::npos};
+  for (const json::Value& arn : json::list(*found, "/TargetGroupARNs"))
+    balancing.target_groups.push_back(json::text(arn));
+  co_return balancing;
 }
 
 Task<Result<>> AutoScaling::signal_hook(std::string group, std::string hook,

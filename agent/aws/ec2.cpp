@@ -32,7 +32,27 @@ Task<Result<json::Value>> describe_one(Api& api, std::string action, std::string
   co_return found;
 }
 
+/// Both calls that list instance types do so in pages.
+Task<Result<std::vector<json::Value>>> list_types(Api& api, std::string action, Parameters question) {
+  std::vector<json::Value> types;
+  Parameters parameters = question;
+  for (int page = 0; page < max_pages; ++page) {
+    const auto result = co_await api.query(service::ec2, action, parameters);
+    if (!result) co_return result.error();
+    std::ranges::copy(json::list(*result, "/instanceTypeSet"), std::back_inserter(types));
+    const std::string next = json::text(*result, "/nextToken");
+    if (next.empty()) break;
+    parameters = question;
+    parameters.emplace_back("NextToken", next);
+  }
+  co_return types;
+}
+
 }  // namespace
+
+Task<Result<std::vector<json::Value>>> describe_types(Api& api, Parameters selection) {
+  return list_types(api, "DescribeInstanceTypes", std::move(selection));
+}
 
 Task<Result<std::string>> own_tag(Api& api, std::string key) {
   if (auto offered = co_await api.instance().imds().text("meta-data/tags/instance/" + key)) co_return offered;
@@ -69,18 +89,10 @@ Task<Result<std::set<std::string>>> matching_types(Api& api, json::Value require
   for (int number = 0; const std::string& architecture : architectures) {
     question.emplace_back(fmt::format("ArchitectureType.{}", ++number), architecture);
   }
+  const auto listed = co_await list_types(api, "GetInstanceTypesFromInstanceRequirements", question);
+  if (!listed) co_return listed.error();
   std::set<std::string> types;
-  Parameters parameters = question;
-  for (int page = 0; page < max_pages; ++page) {
-    const auto result = co_await api.query(service::ec2, "GetInstanceTypesFromInstanceRequirements", parameters);
-    if (!result) co_return result.error();
-    for (const json::Value& entry : json::list(*result, "/instanceTypeSet"))
-      types.insert(json::text(entry, "/instanceType"));
-    const std::string next = json::text(*result, "/nextToken");
-    if (next.empty()) break;
-    parameters = question;
-    parameters.emplace_back("NextToken", next);
-  }
+  for (const json::Value& entry : *listed) types.insert(json::text(entry, "/instanceType"));
   co_return types;
 }
 

@@ -16,6 +16,8 @@ constexpr Duration overdue_renewal_interval = 1s;
 /// How long a caller waits for a new identity or new credentials, while the old ones can still be used.
 constexpr Duration renewal_timeout = 1s;
 
+constexpr const char* roles_path = "meta-data/iam/security-credentials/";
+
 }  // namespace
 
 Instance::Instance(io::HttpClient& http, Environment environment)
@@ -53,26 +55,48 @@ Task<Result<std::string>> Instance::region() {
   co_return self->region;
 }
 
-Task<std::string> Instance::endpoint(Service service, std::string region) {
+Task<std::string> Instance::endpoint_in(Environment environment, Service service, std::string region) {
   // Fetch the domain only if the endpoint depends on it, and only for the instance's own region.
-  const bool needed = environment_.endpoint(service, region) != environment_.endpoint(service, region, "?");
-  if (!needed || !identity_ || identity_->region != region) co_return environment_.endpoint(service, region);
+  const bool needed = environment.endpoint(service, region) != environment.endpoint(service, region, "?");
+  if (!needed || !identity_ || identity_->region != region) co_return environment.endpoint(service, region);
   if (!domain_) {
     const auto domain = co_await imds_.text("meta-data/services/domain");
     if (domain && io::made_of(*domain, ".-")) domain_ = *domain;
   }
-  co_return environment_.endpoint(service, region, domain_.value_or(""));
+  co_return environment.endpoint(service, region, domain_.value_or(""));
 }
 
-Task<Result<Credentials>> Instance::fetch_credentials() {
-  const std::string folder = "meta-data/iam/security-credentials/";
-  const auto role = co_await imds_.text(folder);
+Task<std::string> Instance::endpoint(Service service, std::string region) {
+  return endpoint_in(environment_, service, std::move(region));
+}
+
+Task<std::string> Instance::default_endpoint(Service service, std::string region) {
+  return endpoint_in(Environment{{}}, service, std::move(region));
+}
+
+Task<Result<std::vector<std::string>>> Instance::ipv6_addresses() {
+  const auto mac = co_await imds_.text("meta-data/mac");
+  if (!mac) co_return mac.error().as(Cause::transient);
+  if (!io::made_of(*mac, ":")) co_return fail(Cause::invalid, "the metadata service's reply is not a MAC address");
+  const auto listed = co_await imds_.get(fmt::format("meta-data/network/interfaces/macs/{}/ipv6s", *mac));
+  if (!listed) co_return listed.error();
+  co_return *listed ? io::split(io::trim(**listed), '\n') : std::vector<std::string>{};
+}
+
+Task<Result<std::string>> Instance::role_name() {
+  const auto role = co_await imds_.text(roles_path);
   if (failed_as(role, Cause::absent))
     co_return fail(Cause::denied, "this instance has no IAM role; attach an instance profile");
   if (!role) co_return role.error();
   if (!io::made_of(*role, "+=,.@_-"))
     co_return fail(Cause::invalid, "the metadata service's reply is not a role's name");
-  const auto body = co_await imds_.text(folder + *role);
+  co_return role;
+}
+
+Task<Result<Credentials>> Instance::fetch_credentials() {
+  const auto role = co_await role_name();
+  if (!role) co_return role.error();
+  const auto body = co_await imds_.text(roles_path + *role);
   if (!body) co_return body.error().as(Cause::transient);
   co_return parse_credentials(*body);
 }
@@ -82,6 +106,10 @@ Task<Result<Credentials>> Instance::credentials() {
     co_return Credentials{environment_.get("AWS_ACCESS_KEY_ID"), environment_.get("AWS_SECRET_ACCESS_KEY"),
                           environment_.get("AWS_SESSION_TOKEN"), std::nullopt};
   }
+  co_return co_await role_credentials();
+}
+
+Task<Result<Credentials>> Instance::role_credentials() {
   Duration timeout = Duration::max();
   if (credentials_ && !credentials_invalid_) {
     const Duration left = credentials_->expires.value_or(WallTime{}) - now().wall;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "lastcall/cli/output.hpp"
+#include "lastcall/daemon/status_file.hpp"
 
 namespace lastcall::cli {
 namespace {
@@ -81,6 +82,14 @@ Result<json::Value> AgentClient::send(daemon::ControlRequest request) {
     accept_config(config);  // a bad configuration may have pointed at the wrong socket
   config.errors.clear();
   return answer;
+}
+
+Result<json::Value> AgentClient::status(bool refresh) {
+  auto answer = send(daemon::control::Status{refresh});
+  if (answer || failed_as(answer, Cause::transient)) return answer;
+  if (io::is_in_use(config.run_dir)) return daemon::read_status_file(config);
+  if (failed_as(answer, Cause::absent)) return answer;
+  return fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");
 }
 
 Result<json::Value> AgentClient::follow(json::Value status, bool quiet,

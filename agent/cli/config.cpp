@@ -19,7 +19,9 @@ Exit show_config(const Options& options) {
     if (!options.json)
       print(fmt::format("{:46} {}\n", line, terminal().paint(report::Colour::dim, "# " + io::printable(origin))));
   }
-  if (options.json) print_json({{"version", 1}, {"settings", std::move(settings)}});
+  for (const std::string& replaced : config.replaced_lists) print_error(replaced);
+  if (options.json)
+    print_json({{"version", 1}, {"settings", std::move(settings)}, {"warnings", json::from(config.replaced_lists)}});
   return Exit::good;
 }
 

@@ -4,6 +4,7 @@
 
 #include "lastcall/cli/output.hpp"
 #include "lastcall/config/load.hpp"
+#include "lastcall/daemon/control.hpp"
 #include "lastcall/drill/scenarios.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -31,23 +32,31 @@ class Parser {
     add("status", status, "Show what the agent is doing", "lastcall status --watch\n  lastcall status --json")
         .add_flag("--watch", options_.watch, "Keep showing it");
 
-    CLI::App& draining = add("drain", drain, "Drain this host by hand",
-                             "lastcall drain --dry-run --within 2m\n  lastcall drain --within 5m");
+    CLI::App& draining =
+        add("drain", drain, "Drain this host by hand",
+            "lastcall drain --dry-run --as spot\n  lastcall drain --within 5m --reason 'kernel upgrade'");
     add_within(draining, "A hard deadline; with none, nothing is forced");
     draining.add_flag("--dry-run", options_.dry_run, "Print the plan, and change nothing");
+    add_rehearsal(draining);
     add("resume", resume, "Undo a drain or a cordon", "lastcall resume");
+    add("reload", reload, "Apply the configuration's files to the running agent", "lastcall reload");
     add_drill();
 
     add_group(add("doctor", doctor, "Check this host, its permissions and its group",
                   "lastcall doctor\n  AWS_REGION=eu-west-1 lastcall doctor --group web"),
               "Check only this group, from any machine");
     CLI::App& policies = add("policy", policy, "Print the least IAM policy for this configuration",
-                             "lastcall policy --group web --set ecs.enabled=true");
+                             "lastcall policy --group web --cluster jobs");
     add_group(policies, "Narrow it to this Auto Scaling group");
+    add_text(policies, "--cluster", options_.cluster, "Narrow it to this ECS cluster")->type_name("NAME");
+    policies.add_flag("--wildcards", options_.wildcards, "Allow a write on * where a name is not known");
     policies.add_flag("--no-doctor", options_.no_doctor, "Leave out what only doctor reads");
     add("config", show_config, "Check the configuration, and print each value",
         "lastcall config --config ./config.toml");
     add("shutdown", shutdown, "Keep a shutdown waiting; for lastcall-shutdown.service", "lastcall shutdown", false)
+        .group("");
+    add("wait-for-hooks", wait_for_hooks, "Wait until no hook script runs; for lastcall-restart.service",
+        "lastcall wait-for-hooks", false)
         .group("");
   }
 
@@ -57,6 +66,8 @@ class Parser {
     } catch (const CLI::Success& asked) {
       app_.exit(asked);
       return Exit::good;
+    } catch (const CLI::ExtrasError&) {
+      return print_error(explain_extra_argument(), Exit::usage);
     } catch (const CLI::ParseError& error) {
       return print_error(fmt::format("{}; see lastcall --help", error.what()), Exit::usage);
     }
@@ -72,6 +83,46 @@ class Parser {
   }
 
  private:
+  [[nodiscard]] std::string explain_extra_argument() const {
+    const std::vector<std::string> extras = app_.remaining(true);
+    const std::string wrong = extras.empty() ? "" : extras.front().substr(0, extras.front().find('='));
+    const std::vector<CLI::App*> given = app_.get_subcommands();
+    const CLI::App& command = given.empty() ? app_ : *given.front();
+    const bool is_option = wrong.starts_with('-');
+
+    std::vector<std::string> valid;
+    if (is_option) {
+      for (const CLI::Option* option : command.get_options()) valid.push_back(option->get_name());
+    } else if (given.empty()) {
+      for (const auto& [app, run] : commands_) {
+        if (!app->get_group().empty()) valid.push_back(app->get_name());
+      }
+    }
+    const auto near = config::nearest(wrong, {valid.begin(), valid.end()});
+    return fmt::format("{} {}; {}",
+                       is_option       ? "there is no option"
+                       : given.empty() ? "there is no command"
+                                       : "unexpected argument",
+                       wrong, near ? fmt::format("did you mean {}?", *near) : "see lastcall --help");
+  }
+
+  void add_rehearsal(CLI::App& app) {
+    const auto keep_kind = [this](const std::string& text) {
+      options_.rehearse = from_name<core::NoticeKind>(io::lower(text));
+      if (options_.rehearse != core::NoticeKind::spot && options_.rehearse != core::NoticeKind::scale_in)
+        throw CLI::ValidationError{"--as", "expected spot or scale-in"};
+    };
+    app.add_option_function<std::string>("--as", keep_kind, "Rehearse spot or scale-in, with a real drain")
+        ->type_name("NOTICE");
+    const auto keep_reason = [this](const std::string& text) {
+      options_.reason = io::valid_utf8(text);
+      if (options_.reason.size() > daemon::max_reason)
+        throw CLI::ValidationError{"--reason", fmt::format("expected at most {} bytes", daemon::max_reason)};
+    };
+    app.add_option_function<std::string>("--reason", keep_reason, "Why; for status, reports and the Node")
+        ->type_name("TEXT");
+  }
+
   void add_configuration(CLI::App& app) {
     add_text(app, "--config", options_.config_file, fmt::format("In place of {}", config::default_file))
         ->type_name("FILE");
@@ -116,7 +167,7 @@ class Parser {
     std::string examples =
         "lastcall drill spot\n  lastcall drill spot --hooks /etc/lastcall/hooks --within 2m\n\nScenarios:";
     for (const drill::Scenario& scenario : drill::scenarios())
-      examples += fmt::format("\n  {:11}{}", scenario.name, scenario.summary);
+      examples += fmt::format("\n  {:13}{}", scenario.name, scenario.summary);
     CLI::App& app = add("drill", drill, "Watch the agent handle a notice from a built-in cloud", examples);
     app.add_option("scenario", options_.scenario, "One of those below")->required()->type_name("");
     add_text(app, "--hooks", options_.hooks, "Really run the hooks in this folder")->type_name("DIR");

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
 #include "lastcall/cli/setup.hpp"
 #include "lastcall/cli/signals.hpp"
@@ -30,7 +31,7 @@ json::Value to_json(const Findings& findings) {
 void print_fix(const std::string& fix) {
   constexpr std::string_view margin = "        ";
   for (const std::string& whole : io::split(fix, '\n')) {
-    std::string line = io::printable(whole);
+    std::string line = io::printable(whole, SIZE_MAX);
     if (line.starts_with("# ")) {
       for (std::string part : io::split(report::Terminal{false}.row("          ", line.substr(2)), '\n')) {
         if (!part.empty()) print(terminal().paint(Colour::dim, part.replace(margin.size(), 1, "#")) + "\n");
@@ -64,18 +65,30 @@ void print_findings(const Findings& findings) {
                     count(Grade::fail), count(Grade::skip)));
 }
 
+Findings check_group(const config::Config& config, const std::string& group) {
+  io::Loop loop{1};
+  workload::Clients clients = make_clients(loop);
+  return io::block_on(loop, doctor::run_group_checks(clients, config, group));
+}
+
+Findings check_host(const config::Config& config, const Options& options) {
+  doctor::ServiceEnvironment environment = use_service_environment(config);
+  const doctor::Service service{std::move(environment), AgentClient{options}.status(true)};
+  io::Loop loop{1};
+  workload::Clients clients = make_clients(loop);
+  return io::block_on(loop, doctor::run_checks(clients, config, service));
+}
+
 }  // namespace
 
 Exit doctor(const Options& options) {
-  io::Loop loop{1};
   const config::Config config = load_config(options);
   if (!accept_config(config)) {
     if (options.json) print_json(to_json({doctor::check_configuration(config)}));
     return Exit::usage;
   }
   ignore_stray_signals();
-  workload::Clients clients = make_clients(loop);
-  const Findings findings = io::block_on(loop, doctor::run_checks(clients, config, options.group));
+  const Findings findings = options.group ? check_group(config, *options.group) : check_host(config, options);
   options.json ? print_json(to_json(findings)) : print_findings(findings);
   return std::ranges::count(findings, Grade::fail, &Finding::grade) > 0 ? Exit::failed : Exit::good;
 }

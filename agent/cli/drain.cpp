@@ -1,47 +1,41 @@
+#include <unistd.h>
+
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/users.hpp"
+#include "lastcall/report/plan.hpp"
 
 namespace lastcall::cli {
 namespace {
 
-std::string at(std::int64_t seconds) { return to_text(std::chrono::seconds{seconds}); }
-
-std::string describe(const json::Value& item, bool first_wave) {
-  const auto asked = json::integer(item, "/ask_at");
-  const auto forced = json::integer(item, "/force_at");
-  std::string text = json::flag(item, "/leaving") ? "already stopping" : "waited for";
-  if (json::flag(item, "/let_finish")) {
-    text = asked ? "left to finish, and asked to leave at " + at(*asked) : "left to finish";
-  } else if (asked) {
-    text = "asked to leave " + (*asked > 0 ? "at " + at(*asked) : first_wave ? "at once" : "after those above");
+void print_plan(const json::Value& plan) {
+  print(terminal().row("", "Dry run of " + report::plan_heading(plan)));
+  for (const report::PlanLine& line : report::plan_lines(plan)) {
+    print(terminal().row("", line.name, report::Colour::bold));
+    print(terminal().row("    ", line.text));
+    if (!line.blocker.empty()) print(terminal().row("    ", "blocked today: " + line.blocker, report::Colour::yellow));
   }
-  if (forced)
-    text += fmt::format("; if still there at {}, forced with {} of grace", at(*forced),
-                        at(json::integer(item, "/force_grace").value_or(0)));
-  return text;
+  if (json::list(plan, "/items").empty()) print("There is no pod, task, target or unit to drain.\n");
+  for (const json::Value& warning : json::list(plan, "/warnings"))
+    print(terminal().row("warning: ", json::text(warning), report::Colour::yellow));
 }
 
-void print_plan(const json::Value& plan) {
-  const auto entry = [](const json::Value& thing, std::string_view description) {
-    print(terminal().row("", json::text(thing, "/name"), report::Colour::bold));
-    if (!description.empty()) print(terminal().row("    ", description));
-    if (const std::string blocker = json::text(thing, "/blocker"); !blocker.empty()) {
-      print(terminal().row("    ", "blocked today: " + blocker, report::Colour::yellow));
-    }
-  };
-  const auto cutoff = json::integer(plan, "/post_drain_at");
-  print(terminal().row(
-      "", cutoff ? fmt::format("Dry run. Times count from the start; waiting would end at {}.", at(*cutoff))
-                 : "Dry run. With no deadline nothing is forced; add --within for one."));
-  for (const json::Value& hook : json::list(plan, "/hooks")) entry(hook, "");
-  const json::array& items = json::list(plan, "/items");
-  for (const json::Value& item : items) entry(item, describe(item, json::integer(item, "/wave") == 0));
-  if (items.empty()) print("There is no pod, task, target or unit to drain.\n");
+core::event::DrainRequested request_from(const Options& options) {
+  const std::string sudo_user = io::environment("SUDO_USER");
+  return {options.within, options.rehearse, options.reason,
+          sudo_user.empty() ? io::user_name(getuid()) : io::printable(sudo_user, 100)};
+}
+
+void warn_of_rehearsal(const core::event::DrainRequested& request) {
+  const bool forces = request.rehearse == core::NoticeKind::spot || request.within;
+  print_error(
+      fmt::format("this rehearsal really drains the host{}. `lastcall resume` ends it",
+                  forces ? ", and deletes pods past their disruption budgets and stops tasks as time runs out" : ""));
 }
 
 Exit dry_run(AgentClient& agent, const Options& options) {
-  const auto plan = agent.send(daemon::control::Plan{options.within});
+  const auto plan = agent.send(daemon::control::Plan{request_from(options)});
   if (!plan) return print_error(plan.error().message);
   options.json ? print_json(*plan) : print_plan(*plan);
   const json::array& errors = json::list(*plan, "/errors");
@@ -55,7 +49,9 @@ Exit dry_run(AgentClient& agent, const Options& options) {
 Exit drain(const Options& options) {
   AgentClient agent{options};
   if (options.dry_run) return dry_run(agent, options);
-  auto status = agent.send(core::event::DrainRequested{options.within});
+  const core::event::DrainRequested request = request_from(options);
+  if (request.rehearse) warn_of_rehearsal(request);
+  auto status = agent.send(request);
   if (status)
     status = agent.follow(*status, options.json,
                           [](const json::Value& now) { return json::text(now, "/phase") != "draining"; });

@@ -1,8 +1,12 @@
 #include "lastcall/drill/drill.hpp"
 
 #include "lastcall/cli/output.hpp"
+#include "lastcall/cli/setup.hpp"
 #include "lastcall/cli/signals.hpp"
+#include "lastcall/config/load.hpp"
+#include "lastcall/daemon/hook_folder.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/workload/registry.hpp"
 
 namespace lastcall::cli {
 namespace {
@@ -27,26 +31,54 @@ void print_heading(const drill::Scenario& scenario, const drill::Options& option
   print("\n" + terminal().paint(Colour::dim, "  time    left") + "\n");
 }
 
+/// A drill reads no configuration unless it is given one. False if that is bad.
+bool use_settings(const Options& options, drill::Options& plan) {
+  const config::Source source{options.config_file, options.overrides};
+  plan.settings = source.file ? config::load(workload::config_keys(), source)
+                              : config::from_overrides(workload::config_keys(), source.overrides);
+  if (!accept_config(plan.settings)) return false;
+  std::vector<std::string> unused;
+  for (const auto& [key, origin] : plan.settings.origins) {
+    if (!drill::uses_key(key)) unused.push_back(key);
+  }
+  if (!unused.empty())
+    print_error(
+        fmt::format("a drill has its own cloud, folders and workloads, so it does not use {}. `lastcall drain --as` "
+                    "rehearses with every setting",
+                    io::join(unused, ", ")));
+  return true;
+}
+
+Result<> check_hooks_folder(const io::Path& folder) {
+  if (io::file_type(folder) != io::FileType::folder) return fail(Cause::absent, "{} is not a folder", folder.native());
+  for (const daemon::MisplacedHook& hook : daemon::find_misplaced_hooks(folder))
+    print_error(fmt::format("{} is ignored: {}", hook.path.native(), hook.cause));
+  const auto has_scripts = [&](core::Stage stage) { return !daemon::list_scripts(folder, stage).empty(); };
+  if (std::ranges::any_of(all_of<core::Stage>(), has_scripts)) return success;
+  return fail(Cause::absent, "{} has no hook script; each goes in a stage's folder, such as {}", folder.native(),
+              daemon::stage_folder(folder, core::Stage::drain).native());
+}
+
 }  // namespace
 
 Exit drill(const Options& options) {
   const auto& scenarios = drill::scenarios();
   const auto scenario = std::ranges::find(scenarios, io::lower(options.scenario), &drill::Scenario::name);
   if (scenario == scenarios.end()) {
-    std::vector<std::string> known;
-    std::ranges::transform(scenarios, std::back_inserter(known),
-                           [](const drill::Scenario& each) { return std::string{each.name}; });
-    return print_error(fmt::format("there is no drill {}; choose from {}", options.scenario, io::join(known, ", ")),
+    std::vector<std::string_view> known;
+    std::ranges::transform(scenarios, std::back_inserter(known), &drill::Scenario::name);
+    return print_error(fmt::format("there is no drill {}; choose from {}", options.scenario, fmt::join(known, ", ")),
                        Exit::usage);
   }
 
   drill::Options plan{.window = options.within};
+  if (!use_settings(options, plan)) return Exit::usage;
   std::string warning;
   if (options.hooks) {
     std::error_code error;
     plan.hooks = std::filesystem::absolute(*options.hooks, error);
-    if (!is_directory(*plan.hooks, error))
-      return print_error(fmt::format("--hooks: {} is not a folder", *options.hooks), Exit::usage);
+    if (const auto usable = check_hooks_folder(*plan.hooks); !usable)
+      return print_error("--hooks: " + usable.error().message, Exit::usage);
     warning = fmt::format("The hooks in {} really run, with LASTCALL_DRILL=1.", plan.hooks->native());
   }
   if (!options.json) {
@@ -60,8 +92,9 @@ Exit drill(const Options& options) {
   // A drill must not report to systemd.
   unsetenv("NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): no thread has started
   io::Loop loop{1};
-  StopSignals stop{loop};
-  const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop.received));
+  io::AsyncEvent stop{loop};
+  const SignalHandler on_stop{loop, {SIGTERM, SIGINT, SIGHUP, SIGQUIT}, [&] { stop.set(); }};
+  const auto end = io::block_on(loop, drill::run(loop, *scenario, plan, stop));
   if (!end) return print_error(end.error().message);
   const json::Value status = report::to_json(*end);
   if (options.json) {

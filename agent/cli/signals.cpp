@@ -10,10 +10,17 @@ void ignore_stray_signals() {
   for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) static_cast<void>(signal(number, SIG_IGN));
 }
 
-StopSignals::StopSignals(io::Loop& loop) : received(loop), signals_(loop, SIGTERM, SIGINT, SIGHUP) {
-  signals_.add(SIGQUIT);
+SignalHandler::SignalHandler(io::Loop& loop, std::initializer_list<int> numbers, std::function<void()> on_signal)
+    : signals_(loop), on_signal_(std::move(on_signal)) {
+  for (const int number : numbers) signals_.add(number);
+  wait();
+}
+
+void SignalHandler::wait() {
   signals_.async_wait([this](boost::system::error_code error, int /*signal*/) {
-    if (!error) received.set();
+    if (error) return;
+    on_signal_();
+    wait();
   });
 }
 

@@ -4,7 +4,6 @@
 
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
-#include "lastcall/daemon/status_file.hpp"
 #include "lastcall/io/log.hpp"
 
 namespace lastcall::cli {
@@ -12,18 +11,6 @@ namespace {
 
 constexpr Duration watch_interval = 250ms;
 constexpr std::size_t max_rows_on_screen = 12;
-
-/// Asks the agent. If the control socket cannot be used, as by a user other than root, it reads the status file.
-Result<json::Value> read_status(AgentClient& agent) {
-  auto answer = agent.send(daemon::control::Status{});
-  if (answer || failed_as(answer, Cause::transient)) return answer;
-  if (!io::is_in_use(agent.config.run_dir)) {
-    return failed_as(answer, Cause::absent)
-               ? answer
-               : fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");
-  }
-  return daemon::read_status_file(agent.config);
-}
 
 /// Drops the fields that change only because time passes.
 json::Value without_times(json::Value status) {
@@ -41,7 +28,7 @@ json::Value without_times(json::Value status) {
 [[noreturn]] void watch(AgentClient& agent, bool as_json) {
   const bool redraw = !as_json && log::wants_colour(STDOUT_FILENO);
   for (json::Value shown;; std::this_thread::sleep_for(watch_interval)) {
-    const auto status = read_status(agent);
+    const auto status = agent.status(false);
     const json::Value now = status ? without_times(*status) : json::Value(status.error().message);
     const bool changed = std::exchange(shown, now) != now;
     if (redraw) {
@@ -60,7 +47,7 @@ json::Value without_times(json::Value status) {
 Exit status(const Options& options) {
   AgentClient agent{options};
   if (options.watch) watch(agent, options.json);
-  const auto status = read_status(agent);
+  const auto status = agent.status(true);
   if (!status) return print_error(status.error().message);
   print(options.json ? json::pretty(*status) + "\n" : report::render_status(*status, terminal()));
   return Exit::good;

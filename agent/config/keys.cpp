@@ -66,7 +66,7 @@ Result<> event_code(std::string& code) {
                                                    "instance-retirement", "instance-stop"};
   code = io::lower(code);
   if (std::ranges::count(codes, code) > 0) return success;
-  return fail(Cause::invalid, "unknown event code; did you mean {}?", nearest(code, codes));
+  return fail(Cause::invalid, "unknown event code; {}", suggest(code, codes));
 }
 
 Result<> add_webhook(Config& config, const json::Value& value) {
@@ -107,6 +107,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::state_dir>("agent.state_dir"),
       key<&Config::run_dir>("agent.run_dir"),
       key<&Config::core, &Settings::reserve>("agent.reserve"),
+      key<&Config::core, &Settings::observe_only>("agent.observe_only"),
       key<&Config::hooks_dir>("hooks.dir"),
       key<&Config::core, &Settings::script_timeout>("hooks.timeout", positive),
       table<&Config::hook_env>("hooks.env", variable_name),
@@ -114,6 +115,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::core, &Settings::scale_in_timeout>("scale_in.timeout", positive),
       key<&Config::core, &Settings::lifecycle_hooks>("autoscaling.lifecycle_hooks"),
       key<&Config::core, &Settings::on_failure>("autoscaling.on_failure"),
+      key<&Config::launch_waits_for_cloud_init>("launch.cloud_init"),
       key<&Config::launch_units>("launch.units", check_unit_names),
       key<&Config::core, &Settings::launch_timeout>("launch.timeout", positive),
       key<&Config::core, &Settings::on_launch_timeout>("launch.on_timeout"),
@@ -140,14 +142,41 @@ const Key* find_key(const Keys& keys, std::string_view name) {
   return found == keys.end() ? nullptr : &*found;
 }
 
-std::string_view nearest(std::string_view name, const std::vector<std::string_view>& valid) {
+std::optional<std::string_view> nearest(std::string_view name, const std::vector<std::string_view>& valid) {
+  if (valid.empty()) return std::nullopt;
   const std::string wrong = io::lower(name.substr(0, 100));
-  return std::ranges::min(valid, {}, [&](std::string_view candidate) {
-    // The right key in the wrong section counts as a near miss.
-    const bool misplaced = io::after_last(wrong, '.') == io::after_last(candidate, '.');
-    const std::size_t distance = edit_distance(wrong, candidate);
-    return std::pair{misplaced ? std::min<std::size_t>(distance, 3) : distance, distance};
+  const auto distance = [&](std::string_view candidate) { return edit_distance(wrong, candidate); };
+  const std::string_view best = std::ranges::min(valid, {}, distance);
+  // Two edits cover a swap of letters. A longer word can have more typos, but a section's name adds no allowance.
+  if (distance(best) <= std::max<std::size_t>(2, io::after_last(wrong, '.').size() / 3)) return best;
+
+  // A name that is spelt out or cut short: hooks.directory for hooks.dir.
+  std::vector<std::string_view> related;
+  std::ranges::copy_if(valid, std::back_inserter(related), [&](std::string_view candidate) {
+    return wrong.starts_with(candidate) || candidate.starts_with(wrong);
   });
+  return related.size() == 1 ? std::optional{related.front()} : std::nullopt;
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string_view>& valid) {
+  if (const auto near = nearest(name, valid)) return fmt::format("did you mean {}?", *near);
+  return fmt::format("choose from {}", fmt::join(valid, ", "));
+}
+
+std::string advice_for(const Keys& keys, std::string_view name) {
+  const std::string_view section = name.substr(0, name.find('.'));
+  std::vector<std::string_view> all;
+  std::vector<std::string_view> elsewhere;  // the right key in the wrong section
+  std::vector<std::string_view> in_section;
+  for (const Key& key : keys) {
+    all.push_back(key.name);
+    if (io::after_last(key.name, '.') == io::lower(io::after_last(name, '.'))) elsewhere.push_back(key.name);
+    if (key.name.starts_with(fmt::format("{}.", section))) in_section.push_back(io::after_last(key.name, '.'));
+  }
+  if (const auto near = nearest(name, all)) return fmt::format("did you mean {}?", *near);
+  if (elsewhere.size() == 1) return fmt::format("did you mean {}?", elsewhere.front());
+  if (!in_section.empty()) return fmt::format("[{}] has {}", section, fmt::join(in_section, ", "));
+  return "remove it, and `lastcall config` then lists the keys";
 }
 
 }  // namespace lastcall::config

@@ -37,15 +37,20 @@ class Reader {
   }
 
   void set(const std::string& name, std::size_t line, const json::Value& value) {
-    if (const Key* key = find_key(keys_, name)) return record(name, name, line, key->set(config_, value));
+    if (const Key* key = find_key(keys_, name)) {
+      const json::Value before = key->get(config_);
+      const Result<> result = key->set(config_, value);
+      const json::Value after = key->get(config_);
+      const auto kept = [&](const json::Value& entry) { return std::ranges::count(json::list(after), entry) > 0; };
+      if (!std::ranges::all_of(json::list(before), kept)) note_replaced(name, line, origin_of(name));
+      return record(name, name, line, result);
+    }
     const std::size_t dot = name.rfind('.');
     if (const Key* table = find_key(keys_, name.substr(0, dot)); table && table->set_entry) {
       return set_entry(*table, name.substr(dot + 1), line, value);
     }
     if (config_.errors.size() >= error_limit) return;  // finding the nearest key is slow
-    std::vector<std::string_view> valid;
-    for (const Key& key : keys_) valid.push_back(key.name);
-    add_error(line, fmt::format("unknown key {}; did you mean {}?", io::printable(name, 100), nearest(name, valid)));
+    add_error(line, fmt::format("unknown key {}; {}", io::printable(name, 100), advice_for(keys_, name)));
   }
 
  private:
@@ -55,6 +60,17 @@ class Reader {
 
   [[nodiscard]] std::string place(std::size_t line) const {
     return numbered_ ? fmt::format("{}:{}", source_, line) : source_;
+  }
+
+  [[nodiscard]] std::string origin_of(const std::string& key) const {
+    return config_.origins.contains(key) ? config_.origins.at(key) : "";
+  }
+
+  void note_replaced(const std::string& key, std::size_t line, const std::string& earlier) {
+    if (!numbered_ || earlier.empty()) return;  // --set is meant to replace, and so is a file over the default
+    config_.replaced_lists.push_back(io::printable(
+        fmt::format("{}: {} replaces the list at {}, as lists do not merge; put all of its entries in the later file",
+                    place(line), key, earlier)));
   }
 
   void record(const std::string& key, const std::string& name, std::size_t line, const Result<>& result) {
@@ -76,12 +92,15 @@ class Reader {
       const toml::node* at_fault = !added && entry.is_table() ? entry.as_table()->get(added.error().code) : nullptr;
       record("webhook", "webhook", (at_fault ? *at_fault : entry).source().begin.line, added);
     };
-    config_.webhooks.clear();
+    const std::vector<Webhook> before = std::exchange(config_.webhooks, {});
+    const std::string earlier = origin_of("webhook");
     if (const auto* list = node.as_array()) {
       std::ranges::for_each(*list, add);
     } else {
       add(node);
     }
+    const auto kept = [&](const Webhook& webhook) { return std::ranges::count(config_.webhooks, webhook) > 0; };
+    if (!std::ranges::all_of(before, kept)) note_replaced("webhook", node.source().begin.line, earlier);
   }
 
   const Keys& keys_;
@@ -107,7 +126,10 @@ void apply_override(const Keys& keys, Config& config, const std::string& assignm
 
 void apply_file(const Keys& keys, Config& config, const io::Path& path, bool optional) {
   const auto text = io::read_trusted(path, size_limit);
-  if (text) return apply_text(keys, config, *text, path);
+  if (text) {
+    config.files.push_back(path);
+    return apply_text(keys, config, *text, path);
+  }
   if (optional && failed_as(text, Cause::absent)) return;
   // A trust error can name a parent folder instead of the file.
   const Failure failure = failed_as(text, Cause::denied) ? text.error().about(path.native()) : text.error();
@@ -136,12 +158,36 @@ void apply_text(const Keys& keys, Config& config, std::string_view text, const s
   for (const auto& [name, node] : parsed.table()) reader.read(to_text(name), node);
 }
 
-Config load(const Keys& keys, const std::optional<io::Path>& file, const std::vector<std::string>& overrides) {
-  Config config;
-  const io::Path main = file.value_or(default_file);
-  apply_file(keys, config, main, !file);
+std::vector<std::string> changed_keys(const Keys& keys, const Config& before, const Config& after) {
+  std::vector<std::string> changed;
+  for (const Key& key : keys) {
+    const bool secret_changed = key.name == "webhook" && before.webhooks != after.webhooks;
+    if (secret_changed || key.get(before) != key.get(after)) changed.emplace_back(key.name);
+  }
+  return changed;
+}
 
-  const io::Path drop_ins = main.parent_path() / "config.d";
+std::vector<std::string> needs_restart(const Config& running, const Config& next) {
+  std::vector<std::string> changed;
+  if (next.state_dir != running.state_dir) changed.emplace_back("agent.state_dir");
+  if (next.run_dir != running.run_dir) changed.emplace_back("agent.run_dir");
+  if (next.environment_hash != running.environment_hash) changed.push_back(running.source.value().environment_file());
+  return changed;
+}
+
+Config from_overrides(const Keys& keys, const std::vector<std::string>& overrides) {
+  Config config;
+  for (const std::string& assignment : overrides) apply_override(keys, config, assignment);
+  return config;
+}
+
+Config load(const Keys& keys, const Source& source) {
+  Config config{.source = source};
+  if (const auto text = io::read_file(source.environment_file(), size_limit))
+    config.environment_hash = std::hash<std::string>{}(*text);
+  apply_file(keys, config, source.file.value_or(default_file), !source.file);
+
+  const io::Path drop_ins = source.folder() / "config.d";
   if (const auto names = io::list_folder(drop_ins)) {
     for (const std::string& name : *names) {
       if (io::lower(name).ends_with(".toml")) apply_file(keys, config, drop_ins / name, false);
@@ -149,7 +195,7 @@ Config load(const Keys& keys, const std::optional<io::Path>& file, const std::ve
   } else if (!failed_as(names, Cause::absent)) {
     config.errors.push_back(names.error().message);
   }
-  for (const std::string& assignment : overrides) apply_override(keys, config, assignment);
+  for (const std::string& assignment : source.overrides) apply_override(keys, config, assignment);
 
   config.core.webhooks = config.webhooks.size();
   config.core.config_degraded = !config.errors.empty();

@@ -128,7 +128,7 @@ Result<> read(const json::Value& value, Webhook& out) {
   for (const auto& entry : value.get_object()) {
     const std::string_view key = entry.key();
     if (key != "url" && key != "format") {
-      return wrong(key, fmt::format("unknown key; did you mean {}?", nearest(key, {"url", "format"})));
+      return wrong(key, "unknown key; " + suggest(key, {"url", "format"}));
     }
   }
   out.url = io::trim(json::text(value, "/url"));

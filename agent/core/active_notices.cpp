@@ -34,19 +34,22 @@ std::string headline(const Notice& notice) {
     case NoticeKind::manual:
       break;
   }
-  return "manual: a drain was asked for";
+  std::string text = notice.rehearses
+                         ? fmt::format("manual: a rehearsal of a {} notice was asked for", *notice.rehearses)
+                         : "manual: a drain was asked for";
+  if (!notice.user.empty()) text += " by " + notice.user;
+  return notice.reason.empty() ? text : fmt::format("{} ({})", text, notice.reason);
 }
 
-DrainContext context_of(const StepContext& ctx, const Notice& notice) {
-  DrainContext context{ctx.persistent.episode->id, notice.kind, notice.detail, std::nullopt};
+DrainContext context_with_deadline(const StepContext& ctx, const Notice& notice) {
+  DrainContext context = context_of(ctx.persistent, notice);
   if (notice.deadline) context.deadline = notice.deadline->at.wall;
   return context;
 }
 
-void open_episode(StepContext& ctx) {
-  std::string stamp = to_text(ctx.now.wall);
-  std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
-  ctx.persistent.episode = {.id = fmt::format("{}-{:06x}", stamp, ctx.state.random() % 0x1000000), .began = ctx.now};
+void archive_episode(StepContext& ctx) {
+  ctx.persistent.episode->ended = ctx.now;
+  ctx.persistent.last_episode = std::exchange(ctx.persistent.episode, std::nullopt);
 }
 
 }  // namespace
@@ -57,7 +60,7 @@ void activate_notice(StepContext& ctx, Notice notice) {
   notice.boot_id = ctx.persistent.boot_id;
   notice.seen = ctx.now;
   notice.scripts = ctx.new_run();
-  if (!ctx.persistent.episode) open_episode(ctx);
+  if (!notice.rehearses && required_action(ctx.state, notice, ctx.now.mono).scripts) end_rehearsal(ctx);
 
   std::string text = headline(notice);
   if (const auto& deadline = notice.deadline) {
@@ -65,9 +68,13 @@ void activate_notice(StepContext& ctx, Notice notice) {
   }
   ctx.warn("{}", text);
   ctx.emit(action::CountMetric{notice.kind});
-  const DrainContext context = context_of(ctx, notice);
   ctx.persistent.notices.push_back(std::move(notice));
-  queue_reports(ctx, ReportType::notice, context);
+  open_episode(ctx);
+  queue_reports(ctx, ReportType::notice, context_with_deadline(ctx, ctx.persistent.notices.back()));
+}
+
+void end_rehearsal(StepContext& ctx) {
+  if (find_rehearsal(ctx.persistent)) end_kind(ctx, NoticeKind::manual, "a real notice takes over from the rehearsal");
 }
 
 void end_notices(StepContext& ctx, std::string_view why, Ending ending,
@@ -100,6 +107,7 @@ std::string new_notice_id(StepContext& ctx, NoticeKind kind) {
 }
 
 void run_notice_scripts(StepContext& ctx) {
+  if (ctx.settings.observe_only) return;
   const std::optional<Window> script_window = summarise_notices(ctx.state, ctx.now.mono).script_window;
   int maintenance_runs = 0;
   for (Notice& notice : ctx.persistent.notices) {
@@ -110,16 +118,25 @@ void run_notice_scripts(StepContext& ctx) {
     }
     const Instant end = closing_stage_end(ctx.settings, script_window, notice.scripts.began.mono);
     // Nothing waits for `notice` scripts, so their failures do not change the outcome.
-    const StagePlan plan{Stage::notice, end, context_of(ctx, notice), Effect::noted};
+    const StagePlan plan{Stage::notice, end, context_with_deadline(ctx, notice), Effect::noted};
     const bool finished = run_stage(ctx, notice.scripts, plan, ctx.persistent.episode->problems);
     if (!finished && notice.kind == NoticeKind::maintenance) ++maintenance_runs;
   }
 }
 
+void open_episode(StepContext& ctx) {
+  PersistentState& persistent = ctx.persistent;
+  const bool rehearsal = find_rehearsal(persistent) != nullptr;
+  if (persistent.notices.empty() || (persistent.episode && persistent.episode->rehearsal == rehearsal)) return;
+  if (persistent.episode) archive_episode(ctx);
+  std::string stamp = to_text(ctx.now.wall);
+  std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
+  persistent.episode = {
+      .id = fmt::format("{}-{:06x}", stamp, ctx.state.random() % 0x1000000), .began = ctx.now, .rehearsal = rehearsal};
+}
+
 void close_episode(StepContext& ctx) {
-  if (!ctx.persistent.episode || !ctx.persistent.notices.empty()) return;
-  ctx.persistent.episode->ended = ctx.now;
-  ctx.persistent.last_episode = std::exchange(ctx.persistent.episode, std::nullopt);
+  if (ctx.persistent.episode && ctx.persistent.notices.empty()) archive_episode(ctx);
 }
 
 }  // namespace lastcall::core

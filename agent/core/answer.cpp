@@ -1,5 +1,7 @@
 #include "lastcall/core/answer.hpp"
 
+#include <algorithm>
+
 namespace lastcall::core {
 
 Answer::Answer(const Failure& failure)
@@ -9,5 +11,12 @@ Answer::Answer(const Failure& failure)
 }
 
 Answer::Answer(const Result<>& result) : Answer(result ? done() : Answer{result.error()}) {}
+
+Answer worst_of(const std::vector<Answer>& answers) {
+  for (const Status status : {Status::unknown, Status::failed, Status::not_yet}) {
+    if (const auto found = std::ranges::find(answers, status, &Answer::status); found != answers.end()) return *found;
+  }
+  return Answer::done();
+}
 
 }  // namespace lastcall::core

@@ -38,6 +38,11 @@ void follow_notices(StepContext& ctx, const NoticeSummary& summary) {
 
   persistent.resume.reset();
   if (!persistent.drain || wanted.scripts != persistent.drain->scripts) begin_drain(ctx, wanted.scripts);
+  // A script may have held back in a rehearsal, so a real notice does everything again.
+  if (persistent.drain->context.rehearsal && !summary.context.rehearsal) {
+    cancel_workloads(ctx);
+    restart_drain(ctx);
+  }
   Drain& drain = *persistent.drain;
   if (wanted.level > drain.level || termination_came_after(persistent, drain)) {
     if (stage_of(drain) >= DrainStage::post_drain) reopen_drain(ctx);
@@ -46,6 +51,14 @@ void follow_notices(StepContext& ctx, const NoticeSummary& summary) {
     drain.level = wanted.level;
   }
   drain.context = summary.context;
+}
+
+void log_plan_if_observing(StepContext& ctx, const NoticeSummary& summary) {
+  std::optional<DrainContext> planned;
+  if (ctx.settings.observe_only && summary.primary &&
+      configured_action(ctx.state, *summary.primary, ctx.now.mono).any())
+    planned = summary.context;
+  if (std::exchange(ctx.state.planned, planned) != planned && planned) ctx.emit(action::LogPlan{});
 }
 
 PrepareRequest prepare_request(const State& state) {
@@ -76,9 +89,13 @@ void finish_drain(StepContext& ctx, Drain& drain) {
                                                     : Outcome::incomplete;
   episode.outcome = outcome;
   drain.finished_at = ctx.now;
-  ctx.log(outcome == Outcome::clean ? LogLevel::info : LogLevel::warn, "drained in {}, outcome: {}{}",
-          roughly(ctx.now.mono - drain.began.mono), outcome,
-          named.empty() ? "" : fmt::format(" ({})", fmt::join(named, ", ")));
+  const std::string summary = fmt::format("drained in {}, outcome: {}{}", roughly(ctx.now.mono - drain.began.mono),
+                                          outcome, named.empty() ? "" : fmt::format(" ({})", fmt::join(named, ", ")));
+  ctx.log(outcome == Outcome::clean ? LogLevel::info : LogLevel::warn, "{}", summary);
+  for (const WorkloadState& workload : ctx.state.workloads) {
+    if (workload.drain_state && workload.drain_state->prepared && drain.level == DrainLevel::drain)
+      ctx.emit(action::Announce{workload.id, outcome, summary});
+  }
   ctx.emit(action::CountMetric{outcome});
   queue_reports(ctx, ReportType::outcome, drain.context);
 }
@@ -208,9 +225,10 @@ void restart_drain(StepContext& ctx) {
 
 void advance_drain(StepContext& ctx) {
   const NoticeSummary summary = summarise_notices(ctx.state, ctx.now.mono);
-  if (summary.primary) ctx.persistent.episode->kind = summary.primary->kind;
+  if (summary.primary) ctx.persistent.episode->kind = summary.context.kind;
   if (summary.deadline) ctx.wake_at(summary.deadline->at.mono);  // a soft deadline stops counting then
   follow_notices(ctx, summary);
+  log_plan_if_observing(ctx, summary);
   close_episode(ctx);
   if (!ctx.persistent.drain) return;
 

@@ -69,6 +69,10 @@ ActionSchedule action_schedule(const State& state, const Notice& notice) {
 }
 
 RequiredAction required_action(const State& state, const Notice& notice, Instant now) {
+  return state.settings.observe_only ? RequiredAction{} : configured_action(state, notice, now);
+}
+
+RequiredAction configured_action(const State& state, const Notice& notice, Instant now) {
   const ActionSchedule schedule = action_schedule(state, notice);
   return now >= schedule.from ? schedule.required : RequiredAction{};
 }
@@ -95,6 +99,24 @@ Notice* find_notice(PersistentState& persistent, NoticeKind kind) {
   return found == persistent.notices.end() ? nullptr : &*found;
 }
 
+const Notice* find_rehearsal(const PersistentState& persistent) {
+  const Notice* manual = find_notice(persistent, NoticeKind::manual);
+  return manual && manual->rehearses ? manual : nullptr;
+}
+
+bool going_away(const PersistentState& persistent) {
+  return find_notice(persistent, NoticeKind::spot) || find_notice(persistent, NoticeKind::scale_in);
+}
+
+DrainContext context_of(const PersistentState& persistent, const Notice& notice) {
+  return {.episode = persistent.episode ? persistent.episode->id : "",
+          .kind = notice.rehearses.value_or(notice.kind),
+          .detail = notice.detail,
+          .rehearsal = notice.rehearses.has_value(),
+          .reason = notice.reason,
+          .user = notice.user};
+}
+
 bool shutdown_unconfirmed(const State& state) {
   return find_notice(state.persistent, NoticeKind::shutdown) && !state.shutdown.announced &&
          !state.shutdown.check.is(Status::not_yet);
@@ -104,8 +126,11 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
   NoticeSummary summary;
   RequiredAction primary_action;
   for (const Notice& notice : state.persistent.notices) {
-    const RequiredAction required = required_action(state, notice, now);
-    summary.required = {std::max(summary.required.level, required.level), summary.required.scripts || required.scripts};
+    const RequiredAction required = configured_action(state, notice, now);
+    if (!state.settings.observe_only) {
+      summary.required = {std::max(summary.required.level, required.level),
+                          summary.required.scripts || required.scripts};
+    }
     if (!summary.primary || rank(notice, required, now) < rank(*summary.primary, primary_action, now)) {
       summary.primary = &notice;
       primary_action = required;
@@ -113,8 +138,7 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
   }
   if (!summary.primary) return summary;
 
-  summary.context = {.kind = summary.primary->kind, .detail = summary.primary->detail};
-  if (state.persistent.episode) summary.context.episode = state.persistent.episode->id;
+  summary.context = context_of(state.persistent, *summary.primary);
   if (const auto& deadline = summary.primary->deadline; deadline && (deadline->hard || deadline->at.mono > now)) {
     summary.deadline = deadline;
     summary.context.deadline = deadline->at.wall;

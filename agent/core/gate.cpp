@@ -181,8 +181,10 @@ void advance_gate(StepContext& ctx) {
   if (!gate && is_launching(state) && state.group.current && !unreleased(state, Transition::launching).empty()) {
     const bool warm = entering_warm_pool(state.group.member->state);
     gate = {.began = ctx.now, .warm = warm, .scripts = ctx.new_run()};
-    ctx.info("launch gate: holding this instance until it is ready{}", warm ? " for the warm pool" : "");
+    if (!ctx.settings.observe_only)
+      ctx.info("launch gate: holding this instance until it is ready{}", warm ? " for the warm pool" : "");
   }
+  if (ctx.settings.observe_only && gate && !gate->action_result) set_result(ctx, *gate, LifecycleResult::proceed);
   if (gate_is_holding(state) && !gate->action_result) decide(ctx, *gate);
 }
 

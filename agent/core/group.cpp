@@ -103,9 +103,22 @@ void update_service_history(StepContext& ctx) {
 
 }  // namespace
 
+bool aws_drains_under(std::string_view hook) {
+  return hook == "ecs-managed-draining-termination-hook" || hook == "Terminate-LC-Hook";
+}
+
 bool belongs_to_aws(std::string_view hook) {
-  return hook == "ecs-managed-draining-termination-hook" || hook == "Launch-LC-Hook" || hook == "Terminate-LC-Hook" ||
-         hook.starts_with("CodeDeploy-managed-");
+  return aws_drains_under(hook) || hook == "Launch-LC-Hook" || hook.starts_with("CodeDeploy-managed-");
+}
+
+void drop_others_hooks(StepContext& ctx) {
+  GroupState& group = ctx.state.group;
+  if (!group.hooks) return;
+  std::erase_if(*group.hooks, [&](const LifecycleHook& hook) {
+    if (group.held_hooks.contains(hook.name)) return false;  // nothing else would complete it
+    const bool adopted = !hook.name.starts_with("lastcall");
+    return !is_ours(ctx.settings.lifecycle_hooks, hook.name) || (ctx.settings.observe_only && adopted);
+  });
 }
 
 bool is_ours(const std::vector<std::string>& patterns, const std::string& hook) {
@@ -203,11 +216,12 @@ void on(StepContext& ctx, const event::HooksDescribed& described) {
   if (!described.result) return;
   const bool first = !group.hooks;
   group.hooks = *described.result;
-  std::erase_if(*group.hooks,
-                [&](const LifecycleHook& hook) { return !is_ours(ctx.settings.lifecycle_hooks, hook.name); });
+  group.aws_drains =
+      std::ranges::any_of(*group.hooks, [](const LifecycleHook& hook) { return aws_drains_under(hook.name); });
+  drop_others_hooks(ctx);
   const std::string name = group.member ? group.member->group : "";
   if (std::ranges::count(*group.hooks, Transition::terminating, &LifecycleHook::transition) == 0) {
-    if (!first && !terminating(ctx.persistent)) return;
+    if (ctx.settings.observe_only || (!first && !terminating(ctx.persistent))) return;
     ctx.warn(
         "group {} has no lifecycle hook of ours for termination, so a scale-in does not wait for the drain; "
         "add one whose name matches autoscaling.lifecycle_hooks",

@@ -91,6 +91,18 @@ void recheck_soon(WorkloadState& workload) {
       std::min(workload.prepare.not_before, workload.prepare.last_start + min_recheck_interval);
 }
 
+/// The earliest time to ask an item, in a drain that began at `began`. It ignores scripts and waves.
+Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const std::optional<Window>& force_window) {
+  Instant time = began.mono + traits.ask_delay;
+  // The delay must leave time for a disruption budget to allow the request, and for the item's grace period.
+  if (force_window)
+    time = std::max(began.mono, std::min({time, force_window->quarter(), force_window->cutoff() - item.grace}));
+  if (!item.let_finish_until) return time;
+  const WallTime until = *item.let_finish_until;
+  time = std::max(time, until == WallTime::max() ? Instant::max() : began.at(until).mono);
+  return force_window ? std::min(time, force_window->force_time(item.grace, {})) : time;
+}
+
 /// Advances one workload's items by one step.
 class ItemRemover {
  public:
@@ -99,7 +111,7 @@ class ItemRemover {
 
   void advance(bool may_ask) {
     for (auto& [id, tracked] : drain_state_.items) update_and_count(tracked);
-    may_ask = may_ask && cordon_wait_over();
+    const bool cordoned = cordon_wait_over();
     std::vector<TrackedItem*> queue;
     for (auto& [id, tracked] : drain_state_.items) {
       if (tracked.item.wave <= first_wave_ && !tracked.wave_began) {
@@ -110,7 +122,8 @@ class ItemRemover {
       ctx_.wake_at(force_time(tracked));
       if (ctx_.reached(force_time(tracked))) {
         remove_now(tracked);
-      } else if (may_ask && tracked.item.wave <= open_wave_ && is_due_to_ask(tracked)) {
+      } else if (cordoned && (may_ask || tracked.item.stop_first) && tracked.item.wave <= open_wave_ &&
+                 is_due_to_ask(tracked)) {
         queue.push_back(&tracked);
       }
     }
@@ -279,17 +292,6 @@ class ItemRemover {
 };
 
 }  // namespace
-
-Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const std::optional<Window>& force_window) {
-  Instant time = began.mono + traits.ask_delay;
-  // The delay must leave time for a disruption budget to allow the request, and for the item's grace period.
-  if (force_window)
-    time = std::max(began.mono, std::min({time, force_window->quarter(), force_window->cutoff() - item.grace}));
-  if (!item.let_finish_until) return time;
-  const WallTime until = *item.let_finish_until;
-  time = std::max(time, until == WallTime::max() ? Instant::max() : began.at(until).mono);
-  return force_window ? std::min(time, force_window->force_time(item.grace, {})) : time;
-}
 
 void on(StepContext& ctx, const event::ItemsListed& listed) {
   WorkloadDrainState* drain_state = drain_state_of(ctx, listed.workload);

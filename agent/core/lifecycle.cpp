@@ -65,6 +65,7 @@ void hold_hooks(StepContext& ctx, Transition transition, std::optional<Lifecycle
 }
 
 std::optional<LifecycleResult> termination_result(StepContext& ctx) {
+  if (ctx.settings.observe_only) return LifecycleResult::proceed;
   if (!find_notice(ctx.persistent, NoticeKind::scale_in))
     return LifecycleResult::proceed;  // it was never in service, so there is nothing to drain
   if (!drain_wait_over(ctx)) return std::nullopt;

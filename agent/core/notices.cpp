@@ -52,6 +52,8 @@ void advance_notices(StepContext& ctx) {
     ctx.wake_at(schedule.until);
     return ctx.reached(schedule.until);
   });
+  advance_manual(ctx);
+  open_episode(ctx);
   run_notice_scripts(ctx);
 }
 

@@ -12,6 +12,8 @@ namespace {
 /// An undo is never given up, as that would leave the host out of service for good.
 constexpr Backoff undo_backoff{500ms, 1min};
 
+/// For an undo that is under way, such as a unit that is starting. Traffic is waiting for it.
+constexpr Backoff progress_backoff{250ms, 2s};
 /// An undo with no record is only a precaution, so it does give up, after about four minutes.
 constexpr int cleanup_tries = 10;
 
@@ -45,7 +47,7 @@ void on(StepContext& ctx, const event::Undone& undone) {
   WorkloadState& workload = ctx.state[undone.workload];
   const Answer answer = undone.answer.is(Status::nothing_to_do) ? Answer::done() : undone.answer;
   const bool blocked = answer.is(Status::not_yet);
-  if (ctx.record_result(workload.undo, answer, undo_backoff))
+  if (ctx.record_result(workload.undo, answer, blocked ? progress_backoff : undo_backoff))
     ctx.log(blocked ? LogLevel::info : LogLevel::warn, "{}: {}", workload.traits.name, answer.reason);
   if (answer.is(Status::done)) ctx.persistent.undo_records.erase(workload.traits.name);
   if (answer.is(Status::done) || (!blocked && workload.undo.failures >= cleanup_tries))
@@ -69,6 +71,8 @@ void advance_resume(StepContext& ctx) {
   Resume& resume = *ctx.persistent.resume;
   // After a stop or a reboot the host may need draining again, so wait for the first polls.
   if (!sources_wait_over(ctx)) return;
+  // Only an agent that has turned to observing resumes under such a notice. Work must not come back to this host.
+  if (going_away(ctx.persistent)) return;
 
   // The drain in reverse: first let work come back, then run the scripts, and let traffic come back last.
   bool tried = true;
@@ -79,6 +83,7 @@ void advance_resume(StepContext& ctx) {
   }
   if (!resume.scripts && !tried) return;
   if (!resume.scripts) resume.scripts = ctx.new_run();
+  resume.scripts->finished |= ctx.settings.observe_only;
 
   auto& episode = ctx.persistent.episode ? ctx.persistent.episode : ctx.persistent.last_episode;
   std::vector<Problem> unowned;
@@ -88,13 +93,22 @@ void advance_resume(StepContext& ctx) {
 
   for (WorkloadState& workload : state.workloads) {
     if (!needs_undo(state, workload) || workload.traits.role != Role::traffic) continue;
-    if (!has_record(state, workload) || in_service(state)) undo(ctx, workload);
+    if (!has_record(state, workload) || !traffic_blocker(state)) undo(ctx, workload);
   }
   if (std::ranges::any_of(state.workloads, [&](const WorkloadState& workload) { return needs_undo(state, workload); }))
     return;
   ctx.persistent.resume.reset();
   ctx.info("resumed");
   ctx.wake_at(ctx.now.mono + 1ms);  // a cordon may be waiting for this resume to end
+}
+
+std::optional<std::string> traffic_blocker(const State& state) {
+  for (const WorkloadState& workload : state.workloads) {
+    if (workload.traits.role == Role::local && has_record(state, workload))
+      return fmt::format("waiting for {} to be undone first", workload.traits.name);
+  }
+  if (!in_service(state)) return "the instance is not in service";
+  return std::nullopt;
 }
 
 bool resume_blocks_launch(const State& state) {

@@ -7,6 +7,9 @@
 namespace lastcall::core {
 namespace {
 
+/// EC2 waits "a few minutes" for a shutdown before it cuts the power, whatever the guest's own limits are.
+constexpr Duration max_shutdown_delay = 3min;
+
 /// How often to ask systemd whether the system is still stopping.
 constexpr Backoff shutdown_check_backoff{1s, 10s};
 
@@ -45,8 +48,10 @@ Instant unchecked_end(const StepContext& ctx, const Notice& shutdown) {
 
 void on(StepContext& ctx, const event::ShutdownBegan& began) {
   ctx.state.shutdown.announced = true;
-  const Timestamp at = ctx.now + began.delay;
-  if (Notice* active = find_notice(ctx.persistent, NoticeKind::shutdown)) {
+  Notice* active = find_notice(ctx.persistent, NoticeKind::shutdown);
+  const Duration used = active ? ctx.now.mono - active->seen.mono : Duration{};
+  const Timestamp at = ctx.now + std::min(began.delay, max_shutdown_delay - used);
+  if (active) {
     // The shutdown unit reports after logind, and its details are more exact.
     if (began.detail != "unknown") active->detail = began.detail;
     active->deadline->at = at;

@@ -6,6 +6,7 @@
 #include "lastcall/core/items.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/notices.hpp"
+#include "lastcall/core/reload.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/resume.hpp"
 #include "lastcall/core/scripts.hpp"

@@ -5,6 +5,7 @@
 #include "lastcall/core/items.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/reports.hpp"
+#include "lastcall/core/resume.hpp"
 #include "lastcall/core/scripts.hpp"
 #include "lastcall/core/state_file.hpp"
 #include "lastcall/core/workloads.hpp"
@@ -15,23 +16,54 @@ namespace {
 /// A workload's first call is not shown as a wait until it has had this long.
 constexpr Duration first_call_time = 1s;
 
+std::string_view action_name(RequiredAction required) {
+  return required.scripts && required.level != DrainLevel::drain ? "hooks" : name(required.level);
+}
+
 NoticeView show(const State& state, const Notice& notice, Instant now) {
-  const RequiredAction required = required_action(state, notice, now);
-  const bool hooks_only = required.scripts && required.level != DrainLevel::drain;
-  NoticeView shown{notice.kind, notice.detail, hooks_only ? "hooks" : name(required.level), notice.seen.wall, {}};
+  NoticeView shown{.kind = notice.kind,
+                   .detail = notice.detail,
+                   .action = action_name(required_action(state, notice, now)),
+                   .seen = notice.seen.wall,
+                   .rehearses = notice.rehearses,
+                   .reason = notice.reason,
+                   .user = notice.user};
   if (notice.deadline) shown.deadline = notice.deadline->at.wall;
   return shown;
 }
 
+/// What a typical notice of each kind would do, once its time has come.
+std::map<NoticeKind, std::string_view> typical_actions(const State& state, Timestamp now, bool clustered) {
+  std::map<NoticeKind, std::string_view> actions;
+  for (const NoticeKind kind : all_of<NoticeKind>()) {
+    if (kind == NoticeKind::manual) continue;
+    const Notice notice{.kind = kind,
+                        .detail = kind == NoticeKind::shutdown ? "poweroff" : "instance-retirement",
+                        .deadline = Deadline{now, now},
+                        .clustered = clustered,
+                        .seen = now};
+    actions[kind] = action_name(required_action(state, notice, Instant::max()));
+  }
+  return actions;
+}
+
+void add_undo(const State& state, const WorkloadState& workload, View& shown) {
+  const std::string& name = workload.traits.name;
+  const auto record = state.persistent.undo_records.find(name);
+  if (record == state.persistent.undo_records.end()) return;
+  if (const auto& failure = workload.undo.failure) {
+    shown.waiting.push_back({name, failure->reason});
+    if (failure->is(Status::failed)) shown.warnings.push_back(fmt::format("{}: {}", name, failure->reason));
+  } else if (!record->second.empty()) {
+    std::optional<std::string> blocker = workload.traits.role == Role::traffic ? traffic_blocker(state) : std::nullopt;
+    if (going_away(state.persistent)) blocker = "not undone while this instance is going away";
+    shown.waiting.push_back({name, blocker.value_or("being undone")});
+  }
+}
+
 void add_workload(const State& state, const WorkloadState& workload, Timestamp now, View& shown) {
   const std::string& name = workload.traits.name;
-  if (state.persistent.resume && state.persistent.undo_records.contains(name)) {
-    const bool held_back = workload.traits.role == Role::traffic && !in_service(state);
-    const auto& failure = workload.undo.failure;
-    shown.waiting.push_back({name, failure     ? failure->reason
-                                   : held_back ? "the instance is not in service"
-                                               : "being undone"});
-  }
+  if (state.persistent.resume) add_undo(state, workload, shown);
   if (!workload.drain_state) return;
   const bool just_begun = now.mono - state.persistent.drain->began.mono < first_call_time &&
                           !workload.prepare.failure && !workload.drain_state->watch.failure;
@@ -56,14 +88,20 @@ Phase phase_of(const State& state) {
   return persistent.notices.empty() ? Phase::watching : Phase::warned;
 }
 
-View view(const State& state, Timestamp moment) {
+View view(const State& state, Timestamp moment, bool clustered) {
   const Instant now = moment.mono;
   const PersistentState& persistent = state.persistent;
   const NoticeSummary summary = summarise_notices(state, now);
   View shown{.phase = phase_of(state),
              .context = summary.context,
              .episode = persistent.episode,
-             .last_episode = persistent.last_episode};
+             .last_episode = persistent.last_episode,
+             .observe_only = state.settings.observe_only,
+             .actions = typical_actions(state, moment, clustered)};
+  if (const auto group = group_name(state); in_group(state) && (!group || *group)) {
+    shown.lifecycle = {!state.settings.lifecycle_hooks.empty(), state.group.aws_drains, state.group.hooks,
+                       lifecycle_refusal(state)};
+  }
   if (summary.deadline) shown.time_left = std::max(Duration{}, summary.deadline->at.mono - now);
   if (state.group.member) shown.group = state.group.member->group;
   if (persistent.drain) shown.drain_began = persistent.drain->began.wall;
@@ -96,6 +134,7 @@ bool delays_shutdown(const State& state, Instant now) {
   const PersistentState& persistent = state.persistent;
   const Notice* shutdown = find_notice(persistent, NoticeKind::shutdown);
   if (!shutdown || !shutdown->deadline || now >= shutdown->deadline->at.mono) return false;
+  if (state.settings.observe_only) return !persistent.reports.empty() && now < shutdown->seen.mono + report_timeout;
   if (!persistent.drain || !persistent.drain->finished_at) return true;
   const Instant finished_at = persistent.drain->finished_at->mono;
   if (came_after(*shutdown, *persistent.drain)) return false;

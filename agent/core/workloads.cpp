@@ -153,8 +153,10 @@ void on(StepContext& ctx, const event::UndoRecorded& recorded) {
 }
 
 void on(StepContext& ctx, const event::ProblemSeen& seen) {
-  if (!ctx.persistent.episode) return;
-  auto& problems = ctx.persistent.episode->problems;
+  auto& episode = ctx.persistent.episode ? ctx.persistent.episode : ctx.persistent.last_episode;
+  // A resume comes after its episode, and its problems belong to that.
+  if (!episode || (!ctx.persistent.episode && !ctx.persistent.resume)) return;
+  auto& problems = episode->problems;
   if (std::ranges::count(problems, seen.problem) == 0) ctx.warn("{}: {}", seen.problem.name, seen.problem.cause);
   add_problem(problems, seen.problem);
 }

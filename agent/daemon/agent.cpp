@@ -17,12 +17,17 @@ Agent::Agent(workload::Clients& clients, config::Config config, workload::Worklo
       poller_(config_, instance_, *this, workloads_),
       identity_(clients.loop, instance_, *this),
       storage_(config_, scope_, *this),
+      host_(config_, bus_, *this, workloads_),
+      metrics_(clients.loop, *this),
+      planner_(clients.loop, config_, *this, workloads_),
+      reloader_(clients, config_, *this, workloads_, metrics_, host_),
       state_(core::start(config_.core, workloads_.traits(), io::boot_id(), io::random_seed(), io::now())),
       group_reply_(clients.loop),
       state_file_read_(clients.loop),
       run_folder_opened_(clients.loop),
       running_(clients.loop),
-      start_failed_(clients.loop) {}
+      start_failed_(clients.loop),
+      reload_requested_(clients.loop) {}
 
 void Agent::feed(core::Event event) {
   if (stopping_) return;
@@ -43,6 +48,7 @@ void Agent::step(const core::Event& event) {
   if (!core::source_of(event) || !decision.actions.empty() || state_changed) status_changed();
   std::ranges::move(decision.actions, std::back_inserter(pending_actions_));
   if (std::holds_alternative<core::event::InstanceDescribed>(event)) group_reply_.set();
+  reloader_.on_step();
 
   if (std::exchange(wake_, decision.wake) == decision.wake) return;
   timer_.cancel();
@@ -55,6 +61,7 @@ void Agent::perform(const core::Action& action) {
   std::visit(core::Overloaded{
                  [](const action::Log& line) { log::write(line.level, line.text); },
                  [&](const action::CountMetric& metric) { std::visit(count, metric.what); },
+                 [this](action::LogPlan) { scope_.spawn(planner_.log_plan()); },
                  [this](const auto& request) {
                    if constexpr (requires(ScriptRunner& hooks) { hooks.perform(request); }) {
                      scripts_.perform(request);
@@ -98,8 +105,15 @@ void Agent::set_warning(const std::string& subject, const Result<>& result) {
 
 report::Snapshot Agent::snapshot() const {
   const Timestamp time = now();
-  report::Snapshot snapshot{
-      time.wall, core::view(state_, time), instance_.known_identity(), poller_.health(), counts_, config_.errors, {}};
+  const std::optional<report::HostCheck>& host = host_.latest();
+  report::Snapshot snapshot{.time = time.wall,
+                            .view = core::view(state_, time, host && host->clustered),
+                            .identity = instance_.known_identity(),
+                            .sources = poller_.health(),
+                            .counts = counts_,
+                            .config_errors = config_.errors,
+                            .host = host,
+                            .config = host_.config_state()};
   for (const auto& [subject, message] : warnings_) snapshot.warnings.push_back(message);
   if (storage_.stalled())
     snapshot.warnings.emplace_back(

@@ -33,8 +33,8 @@ Task<> Calls::make(core::action::CheckShutdown /*check*/) {
 
 Task<> Calls::make(core::action::Deliver deliver) {
   report::Snapshot snapshot = sink_.snapshot();
+  const config::Webhook webhook = config_.webhooks.at(deliver.report.webhook);  // a reload can come at any wait
   co_await sink_.until_saved();
-  const config::Webhook& webhook = config_.webhooks.at(deliver.report.webhook);
   auto result = co_await report::deliver(http_, webhook, deliver.report, std::move(snapshot));
   sink_.feed(core::event::Delivered{deliver.report.serial, std::move(result)});
 }

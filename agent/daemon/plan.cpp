@@ -1,60 +1,42 @@
 #include "lastcall/daemon/plan.hpp"
 
 #include "lastcall/core/plan.hpp"
-#include "lastcall/core/scripts.hpp"
 #include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/io/background.hpp"
+#include "lastcall/io/log.hpp"
+#include "lastcall/report/plan.hpp"
 
 namespace lastcall::daemon {
-namespace {
 
-json::Value seconds(std::optional<Duration> duration) {
-  return duration ? json::Value(std::chrono::round<std::chrono::seconds>(*duration).count()) : nullptr;
+Task<json::Value> Planner::plan(std::optional<core::event::DrainRequested> request) {
+  const std::vector<Result<core::Preview>> previews = co_await workloads_.dry_run();
+  const core::State& state = sink_.state();
+  core::PlanInput input{.request = std::move(request)};
+  std::vector<core::Problem> errors;
+  for (const Result<core::Preview>& preview : previews) {
+    if (!preview) errors.push_back({state.workloads.at(input.workloads.size()).traits.name, preview.error().message});
+    input.workloads.push_back(preview ? *preview : core::Preview{});
+  }
+
+  // Off the loop: it reads the disk, and playing the drain of a thousand pods takes a while.
+  const std::function make = [state, input, errors, hooks_dir = config_.hooks_dir, now = sink_.now()]() mutable {
+    for (const core::Stage stage :
+         {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain})
+      input.scripts[stage] = list_scripts(hooks_dir, stage);
+    return report::describe_plan(core::plan_drain(state, input, now), errors);
+  };
+  co_return co_await io::in_background(loop_, make);
 }
 
-}  // namespace
-
-json::array describe_scripts(const io::Path& hooks_dir) {
-  json::array scripts;
-  for (const core::Stage stage :
-       {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain}) {
-    for (const core::Script& script : list_scripts(hooks_dir, stage)) {
-      scripts.push_back({{"name", core::script_name(stage, script.name)},
-                         {"blocker", json::from(script.refusal ? script.refusal->text() : "")}});
-    }
-  }
-  return scripts;
-}
-
-json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& dry_runs,
-                          json::array scripts, std::optional<Duration> within, Timestamp now) {
-  std::vector<std::vector<core::Item>> found;
-  json::array errors;
-  for (const auto& dry_run : dry_runs) {
-    if (!dry_run) {
-      errors.push_back({{"name", state.workloads.at(found.size()).traits.name}, {"cause", dry_run.error().message}});
-    }
-    found.push_back(dry_run ? *dry_run : std::vector<core::Item>{});
-  }
-  const core::Plan plan = core::plan_drain(state, found, within, now);
-
-  json::array items;
-  for (const core::PlannedItem& planned : plan.items) {
-    const core::Item& item = planned.item;
-    items.push_back({{"name", item.name},
-                     {"wave", item.wave},
-                     {"grace", seconds(item.grace)},
-                     {"let_finish", planned.let_finish},
-                     {"leaving", item.leaving},
-                     {"ask_at", seconds(planned.asked)},
-                     {"force_at", seconds(planned.forced)},
-                     {"force_grace", planned.forced ? seconds(planned.forced_grace) : nullptr},
-                     {"blocker", json::from(item.blocker)}});
-  }
-  return {{"version", 1},
-          {"post_drain_at", seconds(plan.cutoff)},
-          {"hooks", std::move(scripts)},
-          {"items", std::move(items)},
-          {"errors", std::move(errors)}};
+Task<> Planner::log_plan() {
+  const json::Value made = co_await plan(std::nullopt);
+  log::info("observe only: nothing is done. The plan would be: {}", report::plan_heading(made));
+  for (const report::PlanLine& line : report::plan_lines(made))
+    log::info("observe only: {}: {}{}", line.name, line.text,
+              line.blocker.empty() ? "" : "; blocked now: " + line.blocker);
+  for (const json::Value& warning : json::list(made, "/warnings")) log::warn("observe only: {}", json::text(warning));
+  for (const json::Value& error : json::list(made, "/errors"))
+    log::warn("observe only: {} would fail: {}", json::text(error, "/name"), json::text(error, "/cause"));
 }
 
 }  // namespace lastcall::daemon

@@ -105,17 +105,16 @@ io::Environment ScriptRunner::environment_for(const core::action::RunScript& run
                     {"LASTCALL_EPISODE", context.episode},
                     {"LASTCALL_INSTANCE_ID", self.instance_id},
                     {"LASTCALL_STATUS_FILE", config_.status_file()}});
+  if (context.rehearsal) variables["LASTCALL_REHEARSAL"] = "1";
   return variables;
 }
 
-Task<> ScriptRunner::check_before_start(core::action::RunScript run, Result<>& trusted) {
+Task<> ScriptRunner::check_before_start(core::Stage stage, io::Path path, Result<>& trusted) {
   // A `notice` script does not wait for the state file: running it twice after a crash is better than running it late.
-  Task<> waiting = run.stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
+  Task<> waiting = stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
   co_await std::move(waiting);
   // Check again, because earlier scripts may have run for an hour since the folder was listed.
-  const std::function check = [path = stage_folder(config_.hooks_dir, run.stage) / run.name] {
-    return io::check_trust(path);
-  };
+  const std::function check = [path] { return io::check_trust(path); };
   trusted = co_await io::in_background(scope_.loop(), check);
   if (!trusted) trusted = Failure{trusted.error().cause, trusted.error().message_with_fix()};
 }
@@ -123,12 +122,13 @@ Task<> ScriptRunner::check_before_start(core::action::RunScript run, Result<>& t
 Task<> ScriptRunner::supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop) {
   const Instant requested_at = io::now().mono;
   Result<> result = success;
-  co_await io::race(check_before_start(run, result), stop->wait());
+  const io::Path path = stage_folder(config_.hooks_dir, run.stage) / run.name;
+  co_await io::race(check_before_start(run.stage, path, result), stop->wait());
   if (stop->is_set()) result = fail(Cause::transient, "stopped");
   run.time_left =
       std::max(Duration{}, run.time_left - std::chrono::round<std::chrono::seconds>(io::now().mono - requested_at));
 
-  const io::Command command{stage_folder(config_.hooks_dir, run.stage) / run.name, {}, environment_for(run)};
+  const io::Command command{path, {}, environment_for(run)};
   const auto output = std::make_shared<Output>(scope_.loop());
   io::Process process{scope_.loop()};
   if (result) result = process.start(command, output->pipe, output->pipe);

@@ -26,13 +26,15 @@ constexpr Duration details_timeout = 1s;
 /// Subtracted from the unit's TimeoutStopSec, so that its ExecStop ends before systemd kills it.
 constexpr Duration unit_margin = 1s;
 
+constexpr const char* shutdown_unit = "lastcall-shutdown.service";
+
 io::Member logind(std::string member) {
   return {"org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager", std::move(member)};
 }
 
 /// How long the shutdown unit can delay a shutdown. Zero if it is not active.
 Task<Duration> unit_delay(io::Bus& bus) {
-  const std::vector<std::string> names{"lastcall-shutdown.service"};
+  const std::vector<std::string> names{shutdown_unit};
   const auto units = co_await systemd::find_units(bus, names);
   if (!units || units->empty() || units->front().state == "inactive" || units->front().state == "failed")
     co_return Duration{};
@@ -90,7 +92,7 @@ Task<> announce_shutdown(io::Bus& bus, EventSink& sink) {
 }
 
 /// Holds a delay lock and reports each shutdown. Returns the reason when it has lost the lock.
-Task<Failure> hold_delay_lock(io::Bus& bus, EventSink& sink, int& failures) {
+Task<Failure> hold_delay_lock(io::Bus& bus, EventSink& sink, std::function<void()> on_locked) {
   const auto signals = bus.subscribe(logind("PrepareForShutdown"));
   if (!signals) co_return signals.error();
   const io::Member inhibit = logind("Inhibit");
@@ -98,8 +100,7 @@ Task<Failure> hold_delay_lock(io::Bus& bus, EventSink& sink, int& failures) {
   auto granted = co_await bus.call(inhibit, arguments);
   if (!granted) co_return granted.error();
   auto lock = std::move(granted->descriptor);
-  failures = 0;
-
+  on_locked();
   for (bool going_down = false; !(*signals)->lost();) {
     if (going_down && lock) {
       co_await io::sleep(release_check_interval);
@@ -121,9 +122,22 @@ Task<Failure> hold_delay_lock(io::Bus& bus, EventSink& sink, int& failures) {
 
 }  // namespace
 
-Task<> watch_logind(io::Bus& bus, EventSink& sink) {
+Task<core::YesNo> shutdown_unit_is_active(io::Bus& bus) {
+  const auto unit = co_await systemd::get_unit(bus, shutdown_unit);
+  if (!unit) co_return failed_with(unit, systemd::no_such_unit) ? core::YesNo::no : core::YesNo::unknown;
+  const auto state = co_await systemd::unit_property(bus, *unit, "ActiveState");
+  if (!state) co_return core::YesNo::unknown;
+  co_return json::text(*state) == "active" ? core::YesNo::yes : core::YesNo::no;
+}
+
+Task<> watch_logind(io::Bus& bus, EventSink& sink, std::function<void(bool)> on_lock) {
   for (int failures = 0;; ++failures) {
-    const Failure failure = co_await hold_delay_lock(bus, sink, failures);
+    const std::function on_locked = [&] {
+      failures = 0;
+      on_lock(true);
+    };
+    const Failure failure = co_await hold_delay_lock(bus, sink, on_locked);
+    on_lock(false);
     log::debug("no delay lock from logind, so a shutdown is seen only through lastcall-shutdown.service: {}",
                failure.message);
     co_await io::sleep(logind_backoff.pause(failures));

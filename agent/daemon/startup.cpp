@@ -3,7 +3,6 @@
 #include "lastcall/daemon/shutdown.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
-#include "lastcall/report/metrics.hpp"
 
 // How the Agent starts and stops. Polling starts first, and nothing waits long for a disk.
 namespace lastcall::daemon {
@@ -19,14 +18,12 @@ Task<> ping_watchdog(Duration timeout) {
   }
 }
 
-Task<io::Reply> scrape(const EventSink& sink, io::Incoming request) {
-  co_return report::answer_scrape(request, sink.snapshot());
-}
-
 }  // namespace
 
 Task<Result<>> Agent::run(io::AsyncEvent& stop) {
   for (const std::string& error : config_.errors) log::error("skipped in the configuration: {}", error);
+  for (const std::string& replaced : config_.replaced_lists) log::warn("{}", replaced);
+  if (config_.core.observe_only) log::warn("agent.observe_only is on: notices are only logged and reported");
   poller_.start(scope_);
   scope_.spawn(identity_.run());
   scope_.spawn(open_state_folder());
@@ -37,7 +34,10 @@ Task<Result<>> Agent::run(io::AsyncEvent& stop) {
   stopping_ = true;
   io::systemd::notify("STOPPING=1");
   co_await io::all(scripts_.stop_all(), storage_.flush_state_file());
+  // If another agent has the lock, the status file is that one's.
+  if (running_.is_set() && exit_result_) co_await storage_.publish_stopped();
   co_await scope_.close();
+  co_await metrics_.close();
   co_return exit_result_;
 }
 
@@ -57,15 +57,23 @@ Task<> Agent::start() {
 }
 
 void Agent::start_services() {
-  workloads_.discover();
+  workloads_.discover([this] { host_.request(); });
   scope_.spawn(storage_.keep_status_current());
-  if (config_.metrics) {
-    const auto handler = [this](io::Incoming request) { return scrape(*this, std::move(request)); };
-    set_warning("metrics", without_value(io::serve(scope_, *config_.metrics, handler)));
-  }
-  scope_.spawn(watch_logind(bus_, *this));
+  scope_.spawn(metrics_.listen(config_.metrics));
+  scope_.spawn(watch_logind(bus_, *this, [this](bool held) { host_.set_delay_lock(held); }));
+  scope_.spawn(host_.run());
+  scope_.spawn(reloader_.apply_deferred());
+  scope_.spawn(reload_on_request());
   if (const auto timeout = io::systemd::watchdog_timeout()) scope_.spawn(ping_watchdog(*timeout));
   io::systemd::notify("READY=1");
+}
+
+Task<> Agent::reload_on_request() {
+  for (;;) {
+    co_await reload_requested_.wait();
+    reload_requested_.clear();
+    co_await io::ignore_result(reloader_.reload());  // it logs what it has to say
+  }
 }
 
 Task<> Agent::open_state_folder() {
@@ -96,7 +104,7 @@ Task<> Agent::open_run_folder() {
 
 Task<> Agent::serve_control(io::Fd listener) {
   co_await running_.wait();
-  const ControlContext context{*this, workloads_, scope_.loop(), config_.hooks_dir};
+  const ControlContext context{*this, host_, planner_, reloader_};
   io::serve(scope_, std::move(listener),
             [context](io::Incoming request) { return handle_request(context, std::move(request)); });
 }

@@ -35,6 +35,9 @@ void fields(auto&& field, Notice& notice) {
   field("clustered", notice.clustered);
   field("hooks", notice.scripts);
   field("deadline_lapsed", notice.deadline_dropped);
+  field("rehearses", notice.rehearses);
+  field("reason", notice.reason);
+  field("user", notice.user);
 }
 
 void fields(auto&& field, Problem& problem) {
@@ -51,6 +54,7 @@ void fields(auto&& field, Episode& episode) {
   field("notice", episode.kind);
   field("outcome", episode.outcome);
   field("problems", episode.problems);
+  field("rehearsal", episode.rehearsal);
 }
 
 void fields(auto&& field, DrainContext& context) {
@@ -58,6 +62,9 @@ void fields(auto&& field, DrainContext& context) {
   field("notice", context.kind);
   field("detail", context.detail);
   field("deadline_ms", context.deadline);
+  field("rehearsal", context.rehearsal);
+  field("reason", context.reason);
+  field("user", context.user);
 }
 
 void fields(auto&& field, Drain& drain) {

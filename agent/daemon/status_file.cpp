@@ -39,7 +39,8 @@ void StatusFile::mark_headline_changed() {
 StatusFile::Rendering StatusFile::render() {
   stale_.clear();
   new_headline_.clear();
-  const report::Snapshot now = sink_.snapshot();
+  report::Snapshot now = sink_.snapshot();
+  now.stopped = stopped_;
   return {++renderings_, headline_, json::write(report::to_json(now)) + "\n", report::status_line(now)};
 }
 
@@ -54,6 +55,12 @@ void StatusFile::publish(Rendering rendering) {
 Task<> StatusFile::flushed() {
   if (published_headline_ != headline_) publish(render());
   return writer_.flushed(status_write_timeout);
+}
+
+Task<> StatusFile::publish_stopped() {
+  stopped_ = true;
+  mark_headline_changed();
+  return flushed();
 }
 
 Task<> StatusFile::keep_current(StateFile& state_file) {

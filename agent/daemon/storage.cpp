@@ -63,7 +63,8 @@ bool Storage::save(const core::State& state) {
       state_lock_ && state.state_file.status == core::StateFileStatus::in_use && state_file_.save(persistent);
   Headline headline{.phase = core::phase_of(state),
                     .notices = persistent.notices.size(),
-                    .spot_warning = state.spot.warning.has_value()};
+                    .spot_warning = state.spot.warning.has_value(),
+                    .observe_only = state.settings.observe_only};
   if (persistent.drain) headline.drain = persistent.drain->context;
   if (!persistent.notices.empty()) headline.newest_notice = persistent.notices.back().scripts.serial;
   if (std::exchange(headline_, headline) != headline) status_.mark_headline_changed();

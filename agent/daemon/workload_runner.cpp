@@ -31,6 +31,14 @@ Task<Answer> bounded(Task<Answer> step) {
   co_return answer;
 }
 
+using WorkloadPtr = std::shared_ptr<workload::Workload>;
+
+/// A reload can replace a workload at any wait. This keeps it alive for a task that uses it.
+Task<> keeping(std::vector<WorkloadPtr> workloads, Task<> task) {
+  co_await std::move(task);
+  workloads.clear();
+}
+
 }  // namespace
 
 /// One workload, and its link to the core.
@@ -49,7 +57,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   void changed(core::Item item) override { sink_.feed(event::ItemChanged{id_, std::move(item)}); }
   void gone(std::string id) override { sink_.feed(event::ItemGone{id_, std::move(id)}); }
   void report(core::Problem problem) override { sink_.feed(event::ProblemSeen{std::move(problem)}); }
-  void spawn(Task<> task) override { scope_.spawn(std::move(task)); }
+  void spawn(Task<> task) override { scope_.spawn(keep(std::move(task))); }
 
   Task<Result<std::optional<std::string>>> group() override {
     if (!core::group_name(sink_.state())) {
@@ -63,10 +71,10 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
     while (!core::group_name(sink_.state())) co_await sink_.next_group_reply();
   }
 
-  Task<> discover() {
+  Task<> discover(std::function<void()> on_end) {
     for (int tries = 0;; ++tries) {
       const Answer answer = co_await workload->discover(*this);
-      if (!answer.is(core::Status::not_yet)) co_return;
+      if (!answer.is(core::Status::not_yet)) co_return on_end();
       co_await io::sleep(discovery_backoff.pause(tries));
     }
   }
@@ -90,41 +98,77 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
 
   Task<> undo() {
     co_await sink_.until_saved();
-    const Answer answer = co_await bounded(workload->undo(*this));
+    Answer answer = co_await bounded(workload->undo(*this));
+    const auto is_over = [](const Answer& each) {
+      return each.is(core::Status::done) || each.is(core::Status::nothing_to_do);
+    };
+    // New settings may no longer reach the server that was changed.
+    if (before_reload_ && !answer.is(core::Status::done) && !answer.is(core::Status::not_yet)) {
+      const Answer second = co_await bounded(before_reload_->undo(*this));
+      if (is_over(second)) answer = second;
+    }
+    if (is_over(answer)) before_reload_.reset();
     sink_.feed(event::Undone{id_, answer});
   }
 
+  // A reload does not cancel the next three, so each holds on to the workload that it began with.
+
   [[nodiscard]] Task<core::Readiness> ready(bool look_for_work) const {
-    const YesNo present = co_await workload->present();
+    const WorkloadPtr current = workload;
+    const YesNo present = co_await current->present();
     if (present == YesNo::no) co_return core::Readiness{};
     core::Readiness readiness{core::Wait{name_, present == YesNo::yes ? "no answer" : presence_unknown}, false,
                               YesNo::unknown};
     if (present == YesNo::yes)
-      co_await io::race(io::store(workload->ready(look_for_work), readiness), io::sleep(readiness_timeout));
+      co_await io::race(io::store(current->ready(look_for_work), readiness), io::sleep(readiness_timeout));
     co_return readiness;
   }
 
-  Task<Result<std::vector<core::Item>>> dry_run() {
-    const YesNo present = co_await workload->present();
-    if (present == YesNo::no) co_return std::vector<core::Item>{};
+  Task<Result<core::Preview>> dry_run() {
+    const WorkloadPtr current = workload;
+    const YesNo present = co_await current->present();
+    if (present == YesNo::no) co_return core::Preview{};
     if (present == YesNo::unknown) co_return Failure{Cause::transient, presence_unknown};
-    co_return co_await io::within(dry_run_timeout, workload->dry_run(*this));
+    co_return co_await io::within(dry_run_timeout, current->dry_run(*this));
   }
 
-  /// Starts a watch or a removal, which a Cancel action ends.
-  void start(Task<> task) {
-    std::erase_if(jobs_, [](const io::Job& job) { return !job.running(); });
-    const io::Job job = scope_.spawn(std::move(task));
-    jobs_.push_back(job);
+  Task<report::WorkloadSummary> summarise() {
+    const WorkloadPtr current = workload;
+    const YesNo present = co_await current->present();
+    workload::Summary summary;
+    if (present == YesNo::unknown) summary.problem = presence_unknown;
+    if (present == YesNo::yes) summary = co_await current->summarise(*this);
+    co_return report::WorkloadSummary{name_, std::move(summary.drains), std::move(summary.problem)};
   }
+
+  /// Starts a step that a reload cancels.
+  void start(Task<> task) { add(steps_, std::move(task)); }
+
+  /// Starts a watch or a removal, which a Cancel action also ends.
+  void start_for_items(Task<> task) { add(item_jobs_, std::move(task)); }
 
   void cancel() {
-    for (const io::Job& job : std::exchange(jobs_, {})) job.cancel();
+    for (const io::Job& job : std::exchange(item_jobs_, {})) job.cancel();
   }
 
-  std::unique_ptr<workload::Workload> workload;
+  void replace(std::unique_ptr<workload::Workload> next) {
+    cancel();
+    for (const io::Job& job : std::exchange(steps_, {})) job.cancel();
+    if (!before_reload_ && !undo_record().empty()) before_reload_ = workload;
+    workload = std::move(next);
+  }
+
+  WorkloadPtr workload;
 
  private:
+  Task<> keep(Task<> task) { return keeping({workload, before_reload_}, std::move(task)); }
+
+  void add(std::vector<io::Job>& jobs, Task<> task) {
+    std::erase_if(jobs, [](const io::Job& job) { return !job.running(); });
+    const io::Job job = scope_.spawn(keep(std::move(task)));
+    jobs.push_back(job);
+  }
+
   [[nodiscard]] Task<Answer> if_present(Task<Answer> step) const {
     const YesNo present = co_await workload->present();
     if (present == YesNo::no) co_return Answer::nothing_to_do();  // it may still be installed later
@@ -136,10 +180,12 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   EventSink& sink_;
   core::WorkloadId id_;
   std::string name_;
-  std::vector<io::Job> jobs_;
+  std::vector<io::Job> steps_;
+  std::vector<io::Job> item_jobs_;
+  WorkloadPtr before_reload_;  ///< the one that made the changes in the undo record, if it has been replaced
 };
 
-WorkloadRunner::WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads) : scope_(scope) {
+WorkloadRunner::WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads) {
   for (auto& workload : workloads) {
     const auto id = static_cast<core::WorkloadId>(slots_.size());
     slots_.push_back(std::make_unique<Slot>(scope, sink, id, std::move(workload)));
@@ -159,29 +205,49 @@ std::vector<core::Traits> WorkloadRunner::traits() const {
 
 Task<bool> WorkloadRunner::clustered() {
   for (const auto& each : slots_) {
-    if (each->workload->traits().role != core::Role::scheduler) continue;
-    const YesNo present = co_await each->workload->present();
+    const WorkloadPtr workload = each->workload;
+    if (workload->traits().role != core::Role::scheduler) continue;
+    const YesNo present = co_await workload->present();
     if (present == YesNo::yes) co_return true;
   }
   co_return false;
 }
 
-void WorkloadRunner::discover() {
-  for (const auto& each : slots_) scope_.spawn(each->discover());
+void WorkloadRunner::discover(std::function<void()> on_end) {
+  on_discovered_ = std::move(on_end);
+  for (const auto& each : slots_) each->start(each->discover(on_discovered_));
 }
 
-void WorkloadRunner::perform(const action::Prepare& prepare) { scope_.spawn(slot(prepare.workload).prepare(prepare)); }
+core::Traits WorkloadRunner::replace(core::WorkloadId id, std::unique_ptr<workload::Workload> workload) {
+  slot(id).replace(std::move(workload));
+  return slot(id).workload->traits();
+}
 
-void WorkloadRunner::perform(const action::Undo& undo) { scope_.spawn(slot(undo.workload).undo()); }
+void WorkloadRunner::discover_again(core::WorkloadId id) { slot(id).start(slot(id).discover(on_discovered_)); }
+
+void WorkloadRunner::perform(const action::Prepare& prepare) {
+  Slot& preparer = slot(prepare.workload);
+  preparer.start(preparer.prepare(prepare));
+}
+
+void WorkloadRunner::perform(const action::Undo& undo) {
+  Slot& undoer = slot(undo.workload);
+  undoer.start(undoer.undo());
+}
+
+void WorkloadRunner::perform(const action::Announce& announce) {
+  Slot& announcer = slot(announce.workload);
+  announcer.spawn(announcer.workload->announce(announce.outcome, announce.summary));
+}
 
 void WorkloadRunner::perform(const action::Watch& watch) {
   Slot& watcher = slot(watch.workload);
-  watcher.start(watcher.watch(watch));
+  watcher.start_for_items(watcher.watch(watch));
 }
 
 void WorkloadRunner::perform(const action::Remove& remove) {
   Slot& remover = slot(remove.workload);
-  remover.start(remover.remove(remove.request));
+  remover.start_for_items(remover.remove(remove.request));
 }
 
 void WorkloadRunner::perform(const action::Cancel& cancel) { slot(cancel.workload).cancel(); }
@@ -193,8 +259,17 @@ Task<std::vector<core::Readiness>> WorkloadRunner::ready(bool look_for_work) {
   return io::gather(std::move(checks));
 }
 
-Task<std::vector<Result<std::vector<core::Item>>>> WorkloadRunner::dry_run() {
-  std::vector<Task<Result<std::vector<core::Item>>>> dry_runs;
+Task<std::vector<report::WorkloadSummary>> WorkloadRunner::summarise() {
+  std::vector<report::WorkloadSummary> summaries;
+  for (const auto& each : slots_) {
+    report::WorkloadSummary summary = co_await each->summarise();
+    if (!summary.drains.empty() || !summary.problem.empty()) summaries.push_back(std::move(summary));
+  }
+  co_return summaries;
+}
+
+Task<std::vector<Result<core::Preview>>> WorkloadRunner::dry_run() {
+  std::vector<Task<Result<core::Preview>>> dry_runs;
   dry_runs.reserve(slots_.size());
   for (const auto& each : slots_) dry_runs.push_back(each->dry_run());
   return io::gather(std::move(dry_runs));

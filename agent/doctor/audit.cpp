@@ -19,12 +19,11 @@ constexpr std::array<std::pair<const char*, Finding (*)(const Capacity&, const c
 Finding passed(std::string message) { return {"", Grade::ok, std::move(message)}; }
 
 Finding warning(std::string message, std::string_view cli, std::string_view terraform) {
-  return {"", Grade::warn, std::move(message), fmt::format("{}\n# Terraform\n{}", cli, terraform)};
+  return {"", Grade::warn, std::move(message), fmt::format("{}\n# Terraform\n{}", cli, workload::comment(terraform))};
 }
 
 Finding skipped(std::string_view what, const Failure& failure) {
-  return {"", Grade::skip, fmt::format("{}: {}", what, failure.message),
-          failure.cause == Cause::denied ? workload::policy_fix() : ""};
+  return {"", Grade::skip, fmt::format("{}: {}", what, failure.message), "", failure.cause == Cause::denied};
 }
 
 Finding not_spot(const Capacity& capacity) {
@@ -39,9 +38,9 @@ workload::Findings audit(const Capacity& capacity, const core::Settings& setting
   return findings;
 }
 
-workload::Findings skip_audit(const std::string& why, const std::string& fix) {
+workload::Findings skip_audit(const std::string& why, bool needs_policy) {
   workload::Findings findings;
-  for (const auto& [id, check] : group_checks) findings.push_back({id, Grade::skip, why, fix});
+  for (const auto& [id, check] : group_checks) findings.push_back({id, Grade::skip, why, "", needs_policy});
   return findings;
 }
 

@@ -18,19 +18,28 @@ std::vector<std::string> hook_names(const Capacity& capacity, Transition transit
   return names;
 }
 
-Finding add_hook(const Capacity& capacity, std::string message, std::string_view name, std::string_view transition,
-                 std::string_view result) {
+/// With CONTINUE, an instance that has no agent only waits out the hook. With ABANDON it would be replaced, for ever.
+Finding add_hook(const Capacity& capacity, const core::Settings& settings, std::string message, const std::string& name,
+                 std::string_view transition, std::string_view caution) {
+  if (!core::is_ours(settings.lifecycle_hooks, name) ||
+      std::ranges::count(*capacity.hooks, name, &core::LifecycleHook::name) > 0) {
+    return {"", Grade::warn, std::move(message),
+            "# add such a hook with a name that autoscaling.lifecycle_hooks matches, or add a pattern there"};
+  }
   return warning(
       std::move(message),
-      group_command(capacity, "put-lifecycle-hook",
-                    fmt::format("--lifecycle-hook-name {} --lifecycle-transition autoscaling:EC2_INSTANCE_{} "
-                                "--heartbeat-timeout 300 --default-result {}",
-                                name, transition, result)),
-      fmt::format("resource \"aws_autoscaling_lifecycle_hook\" \"{0}\" {{\n  name                   = "
-                  "\"{0}\"\n  autoscaling_group_name = {1}\n"
-                  "  lifecycle_transition   = \"autoscaling:EC2_INSTANCE_{2}\"\n  heartbeat_timeout      = "
-                  "300\n  default_result         = \"{3}\"\n}}",
-                  name, json::write(json::Value(capacity.name)), transition, result));
+      workload::comment(caution) + "\n" +
+          group_command(capacity, "put-lifecycle-hook",
+                        fmt::format("--lifecycle-hook-name {} --lifecycle-transition autoscaling:EC2_INSTANCE_{} "
+                                    "--heartbeat-timeout 300 --default-result CONTINUE",
+                                    name, transition)),
+      fmt::format("resource \"aws_autoscaling_lifecycle_hook\" \"{0}\" {{\n"
+                  "  name                   = \"{0}\"\n"
+                  "  autoscaling_group_name = {1}\n"
+                  "  lifecycle_transition   = \"autoscaling:EC2_INSTANCE_{2}\"\n"
+                  "  heartbeat_timeout      = 300\n"
+                  "  default_result         = \"CONTINUE\"\n}}",
+                  name, json::write(json::Value(capacity.name)), transition));
 }
 
 }  // namespace
@@ -50,9 +59,10 @@ Finding audit_size(const Capacity& capacity, const core::Settings& /*settings*/)
   if (capacity.is_eks_nodegroup()) {
     return warning(
         message,
-        fmt::format("aws eks update-nodegroup-config --cluster-name {} --nodegroup-name {} --scaling-config "
+        fmt::format("aws eks update-nodegroup-config{} --cluster-name {} --nodegroup-name {} --scaling-config "
                     "minSize={},maxSize={}",
-                    io::shell_quote(capacity.eks_cluster), io::shell_quote(capacity.eks_nodegroup), min, max),
+                    region_option(capacity), io::shell_quote(capacity.eks_cluster),
+                    io::shell_quote(capacity.eks_nodegroup), min, max),
         fmt::format("scaling_config {{\n  min_size = {}\n  max_size = {}\n}}", min, max));
   }
   return warning(message, update_command(capacity, fmt::format("--min-size {} --max-size {}", min, max)),
@@ -69,16 +79,17 @@ Finding audit_termination_hook(const Capacity& capacity, const core::Settings& s
     (core::belongs_to_aws(hook) ? others : adoptable).push_back(hook);
   }
   for (const std::string& hook : others) {
-    if (!hook.starts_with("CodeDeploy")) return passed(hook + " holds a scale-in while AWS drains");
+    if (core::aws_drains_under(hook)) return passed(hook + " holds a scale-in while AWS drains");
   }
   if (capacity.is_eks_nodegroup()) return passed("EKS drains a managed node group");
   std::string message = "no termination hook is ours, so a scale-in ends the instance without waiting for its drain";
   others.insert(others.begin(), adoptable.begin(), adoptable.end());
   if (!others.empty()) message += "; the group has " + io::join(others, ", ");
-  Finding finding = add_hook(capacity, message, "lastcall-terminate", "TERMINATING", "CONTINUE");
+  Finding finding = add_hook(capacity, settings, message, "lastcall-terminate", "TERMINATING",
+                             "an instance without lastcall then waits 300 s before it ends");
   if (!adoptable.empty()) {
     finding.fix += fmt::format(
-        "\n# Or adopt one that nothing else completes, in /etc/lastcall/config.toml\nautoscaling.lifecycle_hooks = "
+        "\n# Or adopt one that nothing else completes, in the configuration\n# autoscaling.lifecycle_hooks = "
         "[\"lastcall*\", {}]",
         json::write(json::Value(adoptable.front())));
   }
@@ -95,9 +106,12 @@ Finding audit_launch_hook(const Capacity& capacity, const core::Settings& settin
     if (core::is_ours(settings.lifecycle_hooks, hook) || hook == "Launch-LC-Hook")
       return passed(hook + " holds a new instance until it is ready");
   }
-  return add_hook(capacity,
-                  "no launch hook is ours, so rebalancing ends the old instance before its replacement can take work",
-                  "lastcall-launch", "LAUNCHING", "ABANDON");
+  return add_hook(
+      capacity, settings,
+      "no launch hook is ours, so rebalancing ends the old instance before its replacement can take work",
+      "lastcall-launch", "LAUNCHING",
+      "an instance without lastcall then waits 300 s before it serves. One that lastcall does not find ready within "
+      "launch.timeout is replaced, unless launch.on_timeout is continue");
 }
 
 Finding audit_maintenance_policy(const Capacity& capacity, const core::Settings& /*settings*/) {

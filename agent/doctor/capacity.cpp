@@ -10,6 +10,7 @@ std::int64_t number(const json::Value& value, std::string_view pointer, std::int
 }
 
 void add_type(Capacity& capacity, const json::Value& type, const json::Value& requirements) {
+  if (capacity.first_type.empty()) capacity.first_type = json::text(type);
   if (std::string name = json::text(type); !name.empty()) capacity.types.insert(std::move(name));
   if (requirements.is_object()) capacity.requirements.push_back(requirements);
 }
@@ -53,6 +54,7 @@ Capacity read_group(const json::Value& group, std::optional<bool> spot_instance)
   const json::Value& distribution = json::at(mixed, "/InstancesDistribution");
   Capacity capacity{.name = json::text(group, "/AutoScalingGroupName")};
   capacity.chooses_pools = mixed.is_object();
+  capacity.mixed_policy = mixed;
   capacity.spot = mixed.is_object() ? number(distribution, "/OnDemandPercentageAboveBaseCapacity", 100) < 100
                                     : spot_instance.value_or(false);
   capacity.market_unknown = !mixed.is_object() && !spot_instance;
@@ -85,8 +87,9 @@ Capacity read_fleet(const json::Value& fleet, std::string id) {
   Capacity capacity = fleet_of(Capacity::Kind::ec2_fleet, std::move(id), fleet, json::at(fleet, "/spotOptions"),
                                "maintenanceStrategies");
   const json::Value& target = json::at(fleet, "/targetCapacitySpecification");
-  capacity.spot =
-      json::text(target, "/defaultTargetCapacityType") != "on-demand" || number(target, "/spotTargetCapacity") > 0;
+  // The other kinds are on-demand, capacity-block and reserved-capacity.
+  const std::string market = json::text(target, "/defaultTargetCapacityType");
+  capacity.spot = market.empty() || market == "spot" || number(target, "/spotTargetCapacity") > 0;
   return capacity;
 }
 

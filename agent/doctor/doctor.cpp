@@ -2,6 +2,7 @@
 
 #include "lastcall/daemon/hook_folder.hpp"
 #include "lastcall/doctor/audit.hpp"
+#include "lastcall/doctor/policy.hpp"
 #include "lastcall/workload/ecs/ecs.hpp"
 #include "lastcall/workload/registry.hpp"
 
@@ -20,8 +21,9 @@ Finding check_credentials(const Result<aws::Credentials>& credentials, bool from
   if (credentials) return {"credentials", Grade::ok, from_role ? "from the instance's role" : "from the environment"};
   return {"credentials", Grade::warn,
           credentials.error().message + "; lifecycle hooks, ECS, load balancers and EKS all need them",
-          "aws ec2 associate-iam-instance-profile --instance-id INSTANCE --iam-instance-profile Name=PROFILE\n"
-          "# Terraform, in the launch template\niam_instance_profile {\n  name = PROFILE\n}"};
+          workload::comment(
+              "attach an instance profile, in the launch template too:\n"
+              "aws ec2 associate-iam-instance-profile --instance-id INSTANCE --iam-instance-profile Name=PROFILE")};
 }
 
 bool is_configured(const workload::Descriptor& descriptor, const config::Config& config) {
@@ -34,17 +36,39 @@ bool has_drain_hooks(const io::Path& hooks_dir) {
       [&](core::Stage stage) { return !daemon::list_scripts(hooks_dir, stage).empty(); });
 }
 
+void set_policy_fix(Findings& findings, const std::string& fix) {
+  for (Finding& finding : findings) {
+    if (finding.needs_policy) finding.fix = fix;
+  }
+}
+
+/// The other handler is meant to be there.
+void expect_other_handlers(Findings& findings) {
+  for (Finding& finding : findings) {
+    if (finding.id == "other-handler" && finding.grade == Grade::warn)
+      finding.fix = "# leave it for as long as lastcall only observes";
+  }
+  findings.push_back({"observe-only", Grade::warn,
+                      "agent.observe_only is on, so nothing is drained and no hook script runs",
+                      "# when its log shows the plans that you expect, turn it off and reload"});
+}
+
 }  // namespace
 
-Task<Findings> run_checks(Clients& clients, const config::Config& config, std::optional<std::string> group) {
-  if (group) co_return co_await check_named_group(clients.api, config, *group);
+Task<Findings> run_group_checks(Clients& clients, const config::Config& config, std::string group) {
+  Findings findings = co_await check_named_group(clients.api, config, std::move(group));
+  set_policy_fix(findings, "# allow these credentials the actions of the statement Doctor in `lastcall policy`");
+  co_return findings;
+}
 
+Task<Findings> run_checks(Clients& clients, const config::Config& config, Service service) {
   Findings findings = co_await check_metadata(clients.instance);
   const auto add = [&](const Findings& more) { findings.insert(findings.end(), more.begin(), more.end()); };
   const bool on_ec2 = clients.instance.known_identity().has_value();
   findings.push_back(check_configuration(config));
+  add(check_environment(service.environment, clients.instance.environment()));
   add(check_hooks(config.hooks_dir));
-  findings.push_back(check_service(config));
+  findings.push_back(check_service(config, service.status));
   add(check_other_handlers());
   if (on_ec2) {
     const auto credentials = co_await clients.instance.credentials();
@@ -52,6 +76,7 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, std::o
   }
 
   std::vector<Task<Findings>> checks;
+  checks.push_back(bounded("mounts", check_mounts(clients.bus)));
   bool idle = !has_drain_hooks(config.hooks_dir);
   bool ecs = false;
   for (const workload::Descriptor& descriptor : workload::descriptors()) {
@@ -69,15 +94,21 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, std::o
   if (const auto& refusal = clients.api.refusal(); refusal && on_ec2) {
     *std::ranges::find(findings, "credentials", &Finding::id) = {
         "credentials", Grade::fail, fmt::format("AWS refuses them ({}), so no call works", refusal->message),
-        "aws sts get-caller-identity   # and unset AWS_ACCESS_KEY_ID to use the instance's role"};
+        clients.instance.uses_role()
+            ? "# check that the instance's role still exists, and that EC2 may assume it"
+            : fmt::format("# replace the service's keys in {}, or remove them to use the instance's role",
+                          config.source.value_or(config::Source{}).environment_file().native())};
   }
-  if (!on_ec2) add(skip_audit("this instance is unknown; to check a group from elsewhere, name it with --group", ""));
+  if (!on_ec2) add(skip_audit("this instance is unknown; to check a group from elsewhere, name it with --group"));
 
   // A workload's check can find another handler that the process list did not show.
   if (std::ranges::count(findings, "other-handler", &Finding::id) > 1) {
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.id == "other-handler" && finding.grade == Grade::ok; });
   }
+  if (config.core.observe_only) expect_other_handlers(findings);
+  if (std::ranges::any_of(findings, &Finding::needs_policy))
+    set_policy_fix(findings, co_await policy_fix(clients, config));
   co_return findings;
 }
 

@@ -4,6 +4,8 @@
 #include "lastcall/aws/ec2.hpp"
 #include "lastcall/doctor/audit.hpp"
 #include "lastcall/doctor/doctor.hpp"
+#include "lastcall/doctor/instance_types.hpp"
+#include "lastcall/io/text.hpp"
 
 namespace lastcall::doctor {
 namespace {
@@ -14,8 +16,7 @@ using Hooks = Result<std::vector<core::LifecycleHook>>;
 constexpr const char* no_hook = "lastcall-doctor-no-such-hook";
 
 Findings unreadable(const Failure& failure) {
-  return skip_audit(failure.message,
-                    failure.cause == Cause::denied && !failure.code.empty() ? workload::policy_fix() : "");
+  return skip_audit(failure.message, failure.cause == Cause::denied && !failure.code.empty());
 }
 
 Task<Findings> audit_capacity(aws::Api& api, const config::Config& config, Capacity capacity) {
@@ -32,6 +33,11 @@ Task<Findings> audit_capacity(aws::Api& api, const config::Config& config, Capac
     if (types) capacity.types.merge(*types);
     if (!types) capacity.types_unknown = types.error();
   }
+  if (const auto region = co_await api.instance().region()) capacity.region = *region;
+  if (capacity.first_type.empty() && self && capacity.has_this_instance) capacity.first_type = self->type;
+  if (capacity.spot && capacity.requirements.empty() && capacity.types.size() < enough_types &&
+      !capacity.first_type.empty())
+    capacity.similar_types = co_await find_similar_types(api, capacity.first_type, capacity.types);
   co_return audit(capacity, config.core);
 }
 
@@ -44,7 +50,7 @@ Task<Findings> check_fleet(aws::Api& api, const config::Config& config) {
     co_return co_await audit_capacity(api, config, read_spot_fleet(*found, *spot_fleet));
   }
   if (!fleet) co_return unreadable(fleet.error());
-  if (fleet->empty()) co_return skip_audit("this instance is in no group or fleet", "");
+  if (fleet->empty()) co_return skip_audit("this instance is in no group or fleet");
   const auto found = co_await aws::ec2::describe_fleet(api, *fleet);
   if (!found) co_return unreadable(found.error());
   co_return co_await audit_capacity(api, config, read_fleet(*found, *fleet));
@@ -74,9 +80,8 @@ Task<Findings> check_hook_use(aws::Api& api, const config::Config& config, std::
          fmt::format("{} is ours, but there is nothing to drain: no hook script, unit, kubelet or ECS agent. It is "
                      "released at once",
                      terminating->name),
-         fmt::format(
-             "# in /etc/lastcall/config.toml\nsystemd.units = [\"my-app.service\"]\n# or put a script in {}/drain.d",
-             config.hooks_dir.native())});
+         fmt::format("# name your service in systemd.units, or put a script in {}/drain.d",
+                     io::printable(config.hooks_dir.native()))});
   }
   co_return findings;
 }
@@ -94,11 +99,15 @@ Task<Findings> check_named_group(aws::Api& api, const config::Config& config, st
   aws::AutoScaling autoscaling{api};
   const auto [described, hooks] =
       co_await io::gather(autoscaling.describe_group(group), autoscaling.describe_hooks(group));
-  if (described)
-    co_return co_await audit_capacity(api, config, with_hooks(read_group(*described, std::nullopt), hooks));
+  if (described) {
+    Capacity capacity = with_hooks(read_group(*described, std::nullopt), hooks);
+    capacity.has_this_instance = false;
+    co_return co_await audit_capacity(api, config, std::move(capacity));
+  }
   if (described.error().code.starts_with("AccessDenied")) co_return unreadable(described.error());
-  co_return Findings(1, {"group", Grade::fail, described.error().message,
-                         "aws autoscaling describe-auto-scaling-groups   # with the same AWS_REGION and keys"});
+  co_return Findings(1,
+                     {"group", Grade::fail, described.error().message,
+                      "# check the name, AWS_REGION and the keys with: aws autoscaling describe-auto-scaling-groups"});
 }
 
 Task<Findings> check_own_capacity(aws::Api& api, const config::Config& config, bool ecs, bool idle) {

@@ -1,6 +1,7 @@
 #include "lastcall/doctor/policy.hpp"
 
 #include "lastcall/aws/autoscaling.hpp"
+#include "lastcall/io/text.hpp"
 #include "lastcall/workload/registry.hpp"
 
 namespace lastcall::doctor {
@@ -22,53 +23,80 @@ Task<> narrow_by_instance(workload::Clients& clients, PolicyScope& scope) {
   aws::AutoScaling autoscaling{clients.api};
   const auto member = co_await autoscaling.describe_instance();
   if (member && *member) scope.group = (*member)->group;
+  scope.in_no_group = member && scope.group == "*";
 }
 
 Permissions lifecycle_permissions(const config::Config& config, const PolicyScope& scope) {
   Permissions needed{
       {"FindOwnGroup", {"autoscaling:DescribeAutoScalingInstances", "autoscaling:DescribeLifecycleHooks"}}};
-  if (config.core.lifecycle_hooks.empty()) return needed;
+  if (config.core.lifecycle_hooks.empty() || scope.in_no_group) return needed;
   needed.push_back({"HoldOwnLifecycleHooks",
                     {"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"},
-                    {scope.arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/" + scope.group)}});
+                    {scope.arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/" + scope.group)},
+                    scope.group == "*" ? "the group is not known; name it with --group" : ""});
   return needed;
 }
 
 Permissions doctor_permissions() {
   return {{"Doctor",
-           {"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeFleets", "ec2:DescribeSpotFleetRequests",
-            "ec2:DescribeTags", "ec2:GetInstanceTypesFromInstanceRequirements"}}};
+           {"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeFleets", "ec2:DescribeInstanceTypes",
+            "ec2:DescribeSpotFleetRequests", "ec2:DescribeTags", "ec2:GetInstanceTypesFromInstanceRequirements"}}};
 }
 
-json::Value to_policy(const std::vector<Permissions>& parts) {
-  json::array statements;
-  for (const Permissions& part : parts) {
-    for (const auto& [id, actions, resources] : part)
-      statements.push_back(
-          {{"Sid", id}, {"Effect", "Allow"}, {"Action", json::from(actions)}, {"Resource", json::from(resources)}});
-  }
-  return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
+/// One for each group, because putting a policy replaces the one of that name, and groups may share a role.
+std::string policy_name(const std::string& group) {
+  constexpr std::size_t max_length = 128;
+  std::string name = group == "*" ? "lastcall-policy" : "lastcall-policy-" + group;
+  std::ranges::replace_if(name, [](char c) { return !io::made_of({&c, 1}, "+=,.@_-"); }, '_');
+  return name.substr(0, max_length);
 }
 
 }  // namespace
 
-Task<PolicyScope> find_policy_scope(workload::Clients& clients, std::optional<std::string> group) {
-  PolicyScope scope{.group = group.value_or("*")};
-  if (std::string region = clients.instance.environment().region(); !region.empty()) scope.region = std::move(region);
-  co_await io::race(narrow_by_instance(clients, scope), io::sleep(PolicyScope::lookup_timeout));
-  co_return scope;
+Task<PolicyScope> find_policy_scope(workload::Clients& clients, PolicyScope given) {
+  if (std::string region = clients.instance.environment().region(); !region.empty()) given.region = std::move(region);
+  co_await io::race(narrow_by_instance(clients, given), io::sleep(PolicyScope::lookup_timeout));
+  co_return given;
 }
 
-Task<json::Value> policy(workload::Clients& clients, const config::Config& config, PolicyScope scope,
-                         bool with_doctor) {
+Task<Permissions> find_permissions(workload::Clients& clients, const config::Config& config, PolicyScope scope,
+                                   bool with_doctor) {
   std::vector<Task<Permissions>> lookups;
   for (const workload::Descriptor& descriptor : workload::descriptors()) {
     if (descriptor.permissions) lookups.push_back(descriptor.permissions(clients, config, scope));
   }
-  std::vector<Permissions> parts = co_await io::gather(std::move(lookups));
-  parts.insert(parts.begin(), lifecycle_permissions(config, scope));
-  if (with_doctor) parts.push_back(doctor_permissions());
-  co_return to_policy(parts);
+  const std::vector<Permissions> parts = co_await io::gather(std::move(lookups));
+  Permissions all = lifecycle_permissions(config, scope);
+  for (const Permissions& part : parts) std::ranges::copy(part, std::back_inserter(all));
+  if (with_doctor) std::ranges::copy(doctor_permissions(), std::back_inserter(all));
+  co_return all;
+}
+
+json::Value to_policy(const Permissions& permissions) {
+  json::array statements;
+  for (const workload::Permission& each : permissions) {
+    statements.push_back({{"Sid", each.id},
+                          {"Effect", "Allow"},
+                          {"Action", json::from(each.actions)},
+                          {"Resource", json::from(each.resources)}});
+  }
+  return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
+}
+
+Task<std::string> policy_fix(workload::Clients& clients, const config::Config& config) {
+  const auto role = co_await clients.instance.role_name();
+  if (!role || !clients.instance.uses_role()) co_return "# allow the agent's credentials what `lastcall policy` prints";
+  const PolicyScope nothing_given;
+  const PolicyScope scope = co_await find_policy_scope(clients, nothing_given);
+  const std::optional<io::Path> file = config.source.value_or(config::Source{}).file;
+  co_return fmt::format(
+      "lastcall policy{0} > lastcall-policy.json\n"
+      "# with credentials that may change IAM. Then run doctor again, as more may now be found\n"
+      "aws iam put-role-policy --role-name {1} --policy-name {2} --policy-document file://lastcall-policy.json\n{3}",
+      file ? " --config " + io::shell_quote(*file) : "", io::shell_quote(*role), policy_name(scope.group),
+      workload::comment(fmt::format("Terraform\nresource \"aws_iam_role_policy\" \"lastcall\" {{\n  role   = \"{}\"\n"
+                                    "  policy = file(\"lastcall-policy.json\")\n}}",
+                                    *role)));
 }
 
 }  // namespace lastcall::doctor

@@ -1,5 +1,6 @@
 #include "lastcall/drill/cloud.hpp"
 
+#include "lastcall/io/dates.hpp"
 #include "lastcall/io/json.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -31,6 +32,14 @@ void Cloud::interrupt(WallTime at) {
 
 void Cloud::recommend_rebalance(WallTime at) {
   notices_["events/recommendations/rebalance"] = json::write(json::object{{"noticeTime", to_text(at)}});
+}
+
+void Cloud::schedule_reboot(WallTime at) {
+  const json::object event{{"EventId", "instance-event-0123456789abcdef0"},
+                           {"Code", "system-reboot"},
+                           {"State", "active"},
+                           {"NotBefore", io::format_time(at, "%d %b %Y %H:%M:%S GMT")}};
+  notices_["events/maintenance/scheduled"] = json::write(json::array(1, event));
 }
 
 void Cloud::scale_in() {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "lastcall/core/episode.hpp"
 #include "lastcall/daemon/agent.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
@@ -53,7 +54,7 @@ Task<io::Reply> serve_cloud(Cloud& cloud, io::Incoming request) { co_return clou
 
 class Timeline {
  public:
-  Timeline(const Scenario& scenario, const Options& options, Cloud& cloud, const daemon::Agent& agent)
+  Timeline(const Scenario& scenario, const Options& options, Cloud& cloud, daemon::Agent& agent)
       : scenario_(scenario), options_(options), cloud_(cloud), agent_(agent) {
     log::redirect([this](log::Level level, std::string_view text) { print_entry(level, text); });
   }
@@ -65,13 +66,15 @@ class Timeline {
   Task<bool> play(Duration window) {
     if (scenario_.launching) print_entry(std::nullopt, "the group launches this instance");
     for (const Step& step : scenario_.steps) {
-      co_await io::sleep(began_ + step.at - io::now().mono);
+      if (step.at > Duration{}) co_await io::sleep(began_ + step.at - io::now().mono);
       print_entry(std::nullopt, step.description);
-      step.act(cloud_, window);
+      step.act({cloud_, agent_, window});
     }
     const Instant limit = io::now().mono + window + 1s;
     while (!over() && io::now().mono < limit) co_await io::sleep(20ms);
     if (cloud_.state() == "Terminating:Proceed") print_entry(std::nullopt, "the group terminates the instance");
+    if (over() && core::find_notice(agent_.state().persistent, core::NoticeKind::shutdown))
+      print_entry(std::nullopt, "the system powers off");
     if (scenario_.launching && cloud_.state() == "InService")
       print_entry(std::nullopt, "the group puts the instance in service");
     co_return over();
@@ -92,7 +95,7 @@ class Timeline {
   const Scenario& scenario_;
   const Options& options_;
   Cloud& cloud_;
-  const daemon::Agent& agent_;
+  daemon::Agent& agent_;
   Instant began_ = io::now().mono;
 };
 
@@ -104,6 +107,11 @@ Task<> play_then_stop(Timeline& timeline, Duration window, io::AsyncEvent& inter
 
 }  // namespace
 
+bool uses_key(std::string_view key) {
+  return key == "agent.reserve" || key == "hooks.timeout" || key == "hooks.env" || key == "autoscaling.on_failure" ||
+         key == "launch.on_timeout";
+}
+
 Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options,
                                    io::AsyncEvent& interrupted) {
   const auto folder = TemporaryFolder::make();
@@ -113,7 +121,14 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
   config::Config config{.state_dir = *folder / "state",
                         .run_dir = *folder / "run",
                         .hooks_dir = options.hooks.value_or(*folder / "hooks")};
-  config.core.launch_timeout = window;
+  const core::Settings& given = options.settings.core;
+  config.core = {.reserve = given.reserve,
+                 .script_timeout = given.script_timeout,
+                 .on_failure = given.on_failure,
+                 .launch_timeout = window,
+                 .on_launch_timeout = given.on_launch_timeout,
+                 .maintenance_lead = window * 3 / 4};
+  config.hook_env = options.settings.hook_env;
   config.launch_waits_for_cloud_init = false;
   config.hook_env["LASTCALL_DRILL"] = "1";
   if (!options.hooks) write_sample_hooks(config.hooks_dir, scenario);
@@ -136,7 +151,7 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
   Timeline timeline{scenario, options, cloud, agent};
   io::AsyncEvent stop{loop};
   bool finished = false;
-  co_await io::all(io::ignore_result(agent.run(stop)), play_then_stop(timeline, window, interrupted, finished, stop));
+  co_await io::all(play_then_stop(timeline, window, interrupted, finished, stop), io::ignore_result(agent.run(stop)));
   co_await server.close();
 
   if (!finished)

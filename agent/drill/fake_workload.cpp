@@ -32,8 +32,7 @@ class FakeWorkload final : public workload::Workload {
   }
 
   Task<Answer> remove(WorkloadEvents& /*events*/, core::RemoveRequest request) override {
-    const FakeItem& fake =
-        *std::ranges::find(scheduler_.items, request.id, [](const FakeItem& each) { return each.item.id; });
+    const FakeItem& fake = find(request.id);
     if (request.mode == core::RemovalMode::ask && !fake.refusal.empty()) co_return Answer::not_yet(fake.refusal);
     leave(fake);
     co_return Answer::done();
@@ -51,9 +50,21 @@ class FakeWorkload final : public workload::Workload {
     co_return readiness;
   }
 
-  Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& /*events*/) override { co_return remaining(); }
+  Task<Result<core::Preview>> dry_run(WorkloadEvents& /*events*/) override {
+    core::Preview preview{scheduler_.prepared, remaining()};
+    for (core::Item& item : preview.items) item.blocker = find(item.id).refusal;
+    co_return preview;
+  }
+
+  Task<workload::Summary> summarise(WorkloadEvents& /*events*/) override {
+    co_return workload::Summary{"the drill's own"};
+  }
 
  private:
+  [[nodiscard]] const FakeItem& find(const std::string& id) const {
+    return *std::ranges::find(scheduler_.items, id, [](const FakeItem& each) { return each.item.id; });
+  }
+
   void leave(const FakeItem& fake) { gone_at_.try_emplace(fake.item.id, io::now().mono + fake.takes); }
 
   [[nodiscard]] std::vector<core::Item> remaining() const {

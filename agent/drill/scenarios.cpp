@@ -7,11 +7,13 @@ namespace {
 
 using core::Phase;
 
-void interrupt(Cloud& cloud, Duration window) {
-  cloud.interrupt(std::chrono::round<std::chrono::seconds>(io::now().wall + window));
-}
-void scale_in(Cloud& cloud, Duration /*window*/) { cloud.scale_in(); }
-void recommend(Cloud& cloud, Duration /*window*/) { cloud.recommend_rebalance(io::now().wall); }
+WallTime end_of(Duration window) { return std::chrono::round<std::chrono::seconds>(io::now().wall + window); }
+
+void interrupt(const Target& target) { target.cloud.interrupt(end_of(target.window)); }
+void scale_in(const Target& target) { target.cloud.scale_in(); }
+void recommend(const Target& target) { target.cloud.recommend_rebalance(io::now().wall); }
+void schedule_reboot(const Target& target) { target.cloud.schedule_reboot(end_of(target.window)); }
+void power_off(const Target& target) { target.agent.feed(core::event::ShutdownBegan{"poweroff", target.window}); }
 
 FakeItem pod(const std::string& name, Duration takes, std::string refusal = "") {
   return {
@@ -61,6 +63,18 @@ const std::vector<Scenario>& scenarios() {
         {3700ms, "the replacement is ready, so the group ends this instance", scale_in}},
        Phase::released,
        kubernetes({pod("shop/web-1", 600ms), pod("shop/web-2", 1100ms)})},
+      // Scheduled events are polled once a minute, so this one is there from the start.
+      {"maintenance",
+       "a scheduled reboot warns, and the host drains politely ahead of it",
+       8s,
+       {{0ms, "EC2 has scheduled a reboot of this instance", schedule_reboot}},
+       Phase::drained,
+       kubernetes({pod("shop/web-1", 600ms), pod("shop/web-2", 1100ms)})},
+      {"shutdown",
+       "a power-off with no notice is delayed while the hooks run",
+       8s,
+       {{300ms, "the instance is stopped from the console, and begins to power off", power_off}},
+       Phase::drained},
       {"launch",
        "a new instance enters service only once it can take work",
        8s,

@@ -11,13 +11,10 @@ constexpr const char* service = "org.freedesktop.systemd1";
 
 /// The name that systemd lists a unit under, given that name or an alias.
 Task<Result<std::string>> resolve_alias(Bus& bus, std::string name) {
-  const Member get_unit = manager("GetUnit");
-  const std::vector<std::string> arguments{name};
-  auto unit = co_await bus.call(get_unit, arguments);
+  const auto unit = co_await get_unit(bus, name);
   if (failed_as(unit, Cause::absent) || failed_with(unit, "org.freedesktop.DBus.Error.InvalidArgs")) co_return name;
   if (!unit) co_return unit.error();
-  const Member id{service, json::text(unit->body, "/0"), "org.freedesktop.systemd1.Unit", "Id"};
-  auto reply = co_await bus.property(id);
+  auto reply = co_await unit_property(bus, *unit, "Id");
   if (!reply) co_return reply.error();
   co_return json::text(*reply);
 }
@@ -42,27 +39,32 @@ Task<Result<std::vector<Unit>>> list_units(Bus& bus) {
   std::vector<Unit> units;
   // Each is: name, description, load state, active state, sub-state, followed unit, path, job id, job type, job path.
   for (const json::Value& unit : json::list(reply->body, "/0"))
-    units.push_back({json::text(unit, "/0"), json::text(unit, "/3"), json::text(unit, "/6"), json::text(unit, "/8")});
+    units.push_back({json::text(unit, "/0"), json::text(unit, "/3"), json::text(unit, "/6"), json::text(unit, "/8"),
+                     json::text(unit, "/4")});
   co_return units;
 }
 
 Task<Result<std::vector<Unit>>> find_units(Bus& bus, std::vector<std::string> patterns) {
   auto units = co_await list_units(bus);
   if (!units) co_return units;
+  co_return co_await find_units(bus, std::move(patterns), std::move(*units));
+}
+
+Task<Result<std::vector<Unit>>> find_units(Bus& bus, std::vector<std::string> patterns, std::vector<Unit> loaded) {
   for (std::string& pattern : patterns) {
     pattern = full_name(pattern);
     const bool plain = pattern.find_first_of("*?[") == std::string::npos;
-    if (!plain || std::ranges::count(*units, pattern, &Unit::name) > 0) continue;
+    if (!plain || std::ranges::count(loaded, pattern, &Unit::name) > 0) continue;
     const auto listed_as = co_await resolve_alias(bus, pattern);
     if (!listed_as) co_return listed_as.error();
     pattern = *listed_as;
   }
-  std::erase_if(*units, [&](const Unit& unit) {
+  std::erase_if(loaded, [&](const Unit& unit) {
     return std::ranges::none_of(patterns, [&](const std::string& pattern) {
       return fnmatch(pattern.c_str(), unit.name.c_str(), FNM_NOESCAPE) == 0;
     });
   });
-  co_return units;
+  co_return loaded;
 }
 
 Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string unit) {
@@ -71,6 +73,28 @@ Task<Result<std::string>> queue_job(Bus& bus, std::string method, std::string un
   auto reply = co_await bus.call(member, arguments);
   if (!reply) co_return reply.error();
   co_return json::text(reply->body, "/0");
+}
+
+Task<Result<Unit>> get_unit(Bus& bus, std::string name) {
+  const Member get = manager("GetUnit");
+  const std::vector<std::string> arguments{name};
+  auto reply = co_await bus.call(get, arguments);
+  if (!reply) co_return reply.error();
+  co_return Unit{.name = std::move(name), .path = json::text(reply->body, "/0")};
+}
+
+Task<Result<json::Value>> unit_property(Bus& bus, Unit unit, std::string name) {
+  const Member property{service, unit.path, "org.freedesktop.systemd1.Unit", std::move(name)};
+  co_return co_await bus.property(property);
+}
+
+Task<Result<std::vector<std::string>>> dependencies(Bus& bus, Unit unit, std::string name) {
+  const auto reply = co_await unit_property(bus, std::move(unit), std::move(name));
+  std::vector<std::string> names;
+  if (failed_with(reply, "org.freedesktop.DBus.Error.UnknownProperty")) co_return names;
+  if (!reply) co_return reply.error();
+  for (const json::Value& each : json::list(*reply)) names.push_back(json::text(each));
+  co_return names;
 }
 
 Task<Result<json::Value>> type_property(Bus& bus, Unit unit, std::string name) {

@@ -31,6 +31,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return boost::algorithm::join(parts, separator);
 }
 
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t shown = 5;
+  if (names.size() <= shown) return join(names, ", ");
+  return join({names.begin(), names.begin() + shown}, ", ") + " and " + std::to_string(names.size() - shown) + " more";
+}
+
 std::string_view after_last(std::string_view text, char separator) { return text.substr(text.rfind(separator) + 1); }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

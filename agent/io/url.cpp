@@ -40,4 +40,11 @@ std::optional<Address> parse_address(std::string_view text) {
   return Address{host, static_cast<std::uint16_t>(*port)};
 }
 
+bool same_ip(const std::string& one, const std::string& other) {
+  boost::system::error_code bad_one;
+  boost::system::error_code bad_other;
+  const bool same = boost::asio::ip::make_address(one, bad_one) == boost::asio::ip::make_address(other, bad_other);
+  return same && !bad_one && !bad_other;
+}
+
 }  // namespace lastcall::io

@@ -14,9 +14,7 @@ constexpr Duration reload_interval = 5s;
 constexpr Duration write_timeout = 35s;
 constexpr Duration max_read_timeout = 65s;
 
-/// Short, because a watch whose connection is dead looks the same as one with no events.
-constexpr std::chrono::seconds watch_length = 15s;
-/// How long after that a watch that the server has not ended counts as broken. It grows on a slow server.
+/// How long after its length a watch that the server has not ended counts as broken. It grows on a slow server.
 constexpr Duration min_watch_margin = 3s;
 
 }  // namespace
@@ -61,10 +59,12 @@ Result<> WatchReader::feed(std::string_view bytes, const std::function<void(cons
   return success;
 }
 
-Client::Client(io::HttpClient& http, const io::Path& kubeconfig, TokenSource tokens)
+Client::Client(io::HttpClient& http, const io::Path& kubeconfig, const std::vector<std::string>& trusted_users,
+               TokenSource tokens)
     : http_(http),
       tokens_(std::move(tokens)),
-      file_(http.loop(), reload_interval, [kubeconfig] { return load_kubeconfig(kubeconfig); }),
+      file_(http.loop(), reload_interval,
+            [kubeconfig, trusted_users] { return load_kubeconfig(kubeconfig, trusted_users); }),
       authenticating_(http.loop()) {}
 
 Task<Result<>> Client::reload() {
@@ -151,13 +151,14 @@ Task<Result<json::Value>> Client::call_now(Call call) {
   co_return value;
 }
 
-Task<Result<>> Client::watch(std::string path, std::function<void(const json::Value&)> on_event) {
+Task<Result<>> Client::watch(std::string path, std::function<void(const json::Value&)> on_event,
+                             std::chrono::seconds length) {
   if (auto ready = co_await authenticate(); !ready) co_return ready;
   io::Request request =
-      request_for(fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", path, watch_length.count()));
+      request_for(fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", path, length.count()));
   WatchReader reader;
   Result<> read = success;
-  request.timeout = watch_length + latency_.timeout(min_watch_margin, write_timeout);
+  request.timeout = length + latency_.timeout(min_watch_margin, write_timeout);
   request.stream = [&](std::string_view bytes) { return (read = reader.feed(bytes, on_event)).has_value(); };
   const auto response = co_await send(std::move(request));
   co_return response ? read : response.error();

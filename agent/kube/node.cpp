@@ -110,6 +110,14 @@ Call Node::dry_run_cordon() const {
   return call;
 }
 
+Call Node::dry_run_taint() const {
+  // If it has the taint already, removing that needs the same permission.
+  Call call = set_taint(set_taint(false).body.is_null());
+  call.body.as_object().erase("metadata");  // with no resourceVersion, it cannot conflict
+  call.path += "&dryRun=All";
+  return call;
+}
+
 Call Node::uncordon(bool keep_cordon) const {
   json::object body;
   json::object metadata;

@@ -30,8 +30,8 @@ Result<io::Command> command_for(const Kubeconfig& config, const Plugin& plugin, 
     if (!found) return fail(Cause::invalid, "not found on PATH");
     command.program = *found;
   }
-  if (const auto trusted = io::check_trust(command.program); !trusted)
-    return Failure{Cause::denied, trusted.error().message_with_fix()};
+  if (const auto trusted = check_owner(command.program, plugin.trusted_owners); !trusted)
+    return trusted.error().as(Cause::denied);
   return command;
 }
 

@@ -10,11 +10,21 @@ constexpr std::int64_t critical_priority = 2'000'000'000;
 constexpr std::int64_t default_grace = 30;
 constexpr std::int64_t max_grace = std::chrono::seconds{std::chrono::days{3650}}.count();
 
+/// Short, because a watch whose connection is dead looks the same as one with no events.
+constexpr std::chrono::seconds watch_length = 15s;
 /// A watch that the server closes sooner is not reopened at once, as that would be a busy loop.
 constexpr Duration min_watch_length = 1s;
 
 std::string pods_on(const std::string& node) {
   return "/api/v1/pods?fieldSelector=" + io::url_encode("spec.nodeName=" + node);
+}
+
+std::string pods_since(const std::string& node, const std::string& version) {
+  return fmt::format("{}&resourceVersion={}", pods_on(node), io::url_encode(version));
+}
+
+std::string path_of(const Pod& pod) {
+  return fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.space), io::url_encode(pod.name));
 }
 
 bool tolerates_cordon(const json::Value& toleration) {
@@ -90,11 +100,27 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
   };
   for (;;) {
     const Instant began = io::now().mono;
-    auto ended =
-        co_await client.watch(fmt::format("{}&resourceVersion={}", pods_on(node), io::url_encode(version)), on_event);
+    auto ended = co_await client.watch(pods_since(node, version), on_event, watch_length);
     if (!ended) co_return ended;
     if (io::now().mono - began < min_watch_length) co_return fail(Cause::transient, "the API server closed the watch");
   }
+}
+
+Task<Result<>> try_watch(Client& client, std::string node, std::string version) {
+  return client.watch(pods_since(node, version), [](const json::Value& /*event*/) {}, 1s);
+}
+
+Task<Result<>> mark_disrupted(Client& client, Pod pod, WallTime now) {
+  const json::object condition{{"type", "DisruptionTarget"},
+                               {"status", "True"},
+                               {"reason", "DeletionByLastcall"},
+                               {"message", "lastcall: deleting, as its node is out of time"},
+                               {"lastTransitionTime", to_text(now)}};
+  // A UID cannot be changed, so the patch fails on another pod of the same name.
+  const json::object body{{"metadata", json::object{{"uid", pod.uid}}},
+                          {"status", json::object{{"conditions", json::array(1, condition)}}}};
+  const Call call{.method = "PATCH", .path = path_of(pod) + "/status", .body = json::Value(body), .ignore_reply = true};
+  co_return without_value(co_await client.call(call));
 }
 
 Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Duration()> grace) {
@@ -102,12 +128,12 @@ Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Du
   // A grace of 0 would drop the object while its containers still run.
   const std::int64_t seconds = std::max<std::int64_t>(1, std::chrono::ceil<std::chrono::seconds>(grace()).count());
   json::object options{{"gracePeriodSeconds", seconds}, {"preconditions", json::object{{"uid", pod.uid}}}};
-  const std::string path =
-      fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.space), io::url_encode(pod.name));
+  if (how == Removal::dry_remove) options["dryRun"] = json::array(1, "All");
+  const std::string path = path_of(pod);
   Call call{"DELETE", path, json::Value(options)};
-  if (how != Removal::remove) {
+  if (how == Removal::evict || how == Removal::dry_evict) {
     call = {"POST",
-            path + (how == Removal::dry_run ? "/eviction?dryRun=All" : "/eviction"),
+            path + (how == Removal::dry_evict ? "/eviction?dryRun=All" : "/eviction"),
             {{"apiVersion", "policy/v1"},
              {"kind", "Eviction"},
              {"metadata", {{"name", pod.name}, {"namespace", pod.space}}},

@@ -126,6 +126,18 @@ Result<> make_folder(const Path& path, mode_t mode) {
   return success;
 }
 
+std::string read_head(const Path& path) {
+  std::array<char, 256> head{};
+  const ssize_t count = read(open_file(path, O_RDONLY | O_NONBLOCK).get(), head.data(), head.size());
+  return {head.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+bool is_being_written(const Path& path) {
+  // The kernel refuses a read lease on such a file. Closing the descriptor gives the lease back.
+  const Fd file = open_file(path, O_RDONLY | O_NONBLOCK);
+  return file && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
 Result<std::vector<std::string>> list_folder(const Path& path) {
   std::vector<std::string> names;
   std::error_code error;

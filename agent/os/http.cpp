@@ -152,31 +152,24 @@ class CaFile {
     if (copy->memory && !memory_) memory_ = copy->memory;
     // A newer copy replaces the first under the same descriptor, because calls in flight may be about to open that.
     if (copy->memory && copy->memory != memory_) dup3(copy->memory->get(), memory_->get(), O_CLOEXEC);
-    co_return memory_ ? path_of(*memory_) : copy->file;
+    if (memory_) co_return path_of(*memory_);
+    co_return copy->file;
   }
 
  private:
   struct Copy {
-    std::string file;
+    Result<std::string> file;
     std::shared_ptr<const Fd>
         memory;  ///< none if the copy could not be made. libcurl then reports what is wrong with the file
   };
 
   static std::string path_of(const Fd& fd) { return fmt::format("/proc/self/fd/{}", fd.get()); }
 
-  /// A static binary cannot know at build time which distribution it will run on.
-  static std::string system_bundle() {
-    for (const char* path : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt",
-                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-      if (io::exists(path)) return path;
-    }
-    return {};
-  }
-
   static Copy copy_of(const std::string& named) {
     constexpr std::size_t limit = std::size_t{4} * 1024 * 1024;
-    Copy copy{named.empty() ? system_bundle() : named, nullptr};
-    const auto text = read_file(copy.file, limit);
+    Copy copy{named.empty() ? find_ca_bundle() : Result<std::string>{named}, nullptr};
+    if (!copy.file) return copy;
+    const auto text = read_file(*copy.file, limit);
     auto memory = std::make_shared<const Fd>(memfd_create("ca-certificates", MFD_CLOEXEC));
     if (text && write(memory->get(), text->data(), text->size()) == std::ssize(*text) && io::exists(path_of(*memory)))
       copy.memory = std::move(memory);
@@ -220,9 +213,9 @@ Task<Result<Response>> HttpClient::send(Request request) {
   request.direct |= direct_;
 
   const bool secure = !request.url.starts_with("http://");
-  const bool own_ca = request.tls && !request.tls->ca.empty();
+  const bool needs_ca = !request.tls || (request.tls->ca.empty() && request.tls->verify);
   Transfer::CaPaths ca;
-  if (secure && !own_ca) {
+  if (secure && needs_ca) {
     const std::string file = request.tls ? request.tls->ca_file : "";
     const auto path = co_await impl_->ca_path(file);
     if (!path) co_return path.error();

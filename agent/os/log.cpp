@@ -84,6 +84,12 @@ class Writer {
     queued_.notify_one();
   }
 
+  void configure(Level min_level, Format format) {
+    min_level_ = min_level;
+    const std::scoped_lock lock{mutex_};
+    formatter_ = Formatter{format};
+  }
+
   bool half_full() {
     const std::scoped_lock lock{mutex_};
     return queue_.size() > max_queued_lines / 2;
@@ -95,8 +101,9 @@ class Writer {
     while (queued_.wait(lock, stop, [this] { return !queue_.empty(); })) {
       const Line line = std::move(queue_.front());
       queue_.pop_front();
+      const Formatter formatter = formatter_;
       lock.unlock();
-      put(formatter_.render(line));
+      put(formatter.render(line));
       lock.lock();
     }
   }
@@ -144,6 +151,10 @@ Session::Session(Level min_level, Format format) {
 }
 
 Session::~Session() { destination().writer.reset(); }
+
+void configure(Level min_level, Format format) {
+  if (auto& writer = destination().writer) writer->configure(min_level, format);
+}
 
 void redirect(std::function<void(Level, std::string_view)> to) { destination().redirect = std::move(to); }
 

@@ -115,7 +115,7 @@ Environment basic_environment() {
 }
 
 std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): none is set once a thread has started
   return value ? value : "";
 }
 

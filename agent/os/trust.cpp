@@ -3,36 +3,50 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/users.hpp"
 
 namespace lastcall::io {
 namespace {
 
 constexpr int max_links = 40;
 
-Failure untrusted(const Path& path, std::string_view why, std::string_view command) {
-  return {.cause = Cause::denied,
-          .message = fmt::format("not trusted: {} is {}", path.native(), why),
-          .fix = fmt::format("{} {}", command, shell_quote(path))};
+/// Whether its owner or mode can be changed without harm. Something else may depend on those of /home/app or /srv.
+bool is_ours_to_change(const Path& step, const struct stat& info, const Path& named) {
+  if (step == named && (!S_ISDIR(info.st_mode) || step.extension() == ".d" || step.filename() == "hooks")) return true;
+  return std::ranges::count(step, Path{"lastcall"}) > 0;
 }
 
-Result<> check_step(const Path& path, const struct stat& info, bool is_parent) {
-  if (info.st_uid != 0 && info.st_uid != geteuid())
-    return untrusted(path, fmt::format("owned by user {}", info.st_uid), "chown -h root");
+Result<> check_step(const Path& step, const struct stat& info, bool is_parent, const Path& named,
+                    const std::vector<uid_t>& also) {
+  const auto untrusted = [&](std::string_view why, std::string_view command, std::string_view code) {
+    Failure failure{Cause::denied, fmt::format("not trusted: {} is {}", step.native(), why), std::string{code}};
+    if (is_ours_to_change(step, info, named)) {
+      failure.fix = fmt::format("{} {}", command, shell_quote(step));
+    } else {
+      failure.message += "; use a place that only root can change";
+    }
+    return failure;
+  };
+  if (info.st_uid != 0 && info.st_uid != geteuid() && std::ranges::count(also, info.st_uid) == 0)
+    return untrusted("owned by user " + user_name(info.st_uid), "chown -h root", wrong_owner);
   const bool sticky = is_parent && S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
   if (!S_ISLNK(info.st_mode) && !sticky && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0)
-    return untrusted(path, "writable by others", "chmod go-w");
+    return untrusted("writable by others", "chmod go-w", "");
   return success;
 }
 
 }  // namespace
 
-Result<> check_trust(const Path& path) {
+Result<> check_trust(const Path& path, const std::vector<uid_t>& also) {
   std::error_code error;
   const Path whole = std::filesystem::absolute(path, error);
   if (error) return system_failure(path.native(), error.value());
+
+  const Path named = whole.lexically_normal();
 
   // Walk the path as the kernel does. Resolving it first would hide who owns the links.
   std::deque<Path> ahead{whole.begin(), whole.end()};
@@ -44,7 +58,7 @@ Result<> check_trust(const Path& path) {
     ahead.pop_front();
     if (stays) continue;
     if (lstat(step.c_str(), &info) != 0) return system_failure(path.native());
-    if (auto checked = check_step(step, info, true); !checked) return checked;
+    if (auto checked = check_step(step, info, true, named, also); !checked) return checked;
     if (!S_ISLNK(info.st_mode)) {
       here = step;
       continue;
@@ -54,7 +68,7 @@ Result<> check_trust(const Path& path) {
     ahead.insert(ahead.begin(), target.begin(), target.end());
   }
   if (lstat(here.c_str(), &info) != 0) return system_failure(path.native());
-  return check_step(here, info, false);
+  return check_step(here, info, false, named, also);
 }
 
 }  // namespace lastcall::io

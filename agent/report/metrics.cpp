@@ -1,5 +1,7 @@
 #include "lastcall/report/metrics.hpp"
 
+#include "lastcall/report/protection.hpp"
+
 namespace lastcall::report {
 namespace {
 
@@ -61,6 +63,14 @@ std::string metrics(const Snapshot& snapshot) {
   page.family("source_last_success_timestamp_seconds", "When the source was last read; 0 for never.");
   for (const auto& [kind, health] : snapshot.sources)
     page.sample("source", kind, health.last_success.value_or(WallTime{}).time_since_epoch() / 1s);
+  const Protection protection = protection_of(snapshot);
+  page.family("protected", "1 where a notice would be seen and the host drained.");
+  page.sample(int{protection.is_protected == core::YesNo::yes});
+  page.family("unprotected", "1 for each reason why it would not.");
+  page.samples<Gap>("reason", [&](Gap gap) { return std::ranges::count(protection.gaps, gap, &Unprotected::gap) > 0; });
+
+  page.family("config_stale", "1 while the configuration's files differ from what runs.");
+  page.sample(int{snapshot.config != ConfigState::current});
   page.family("config_errors", "Keys and files of the configuration that were skipped.");
   page.sample(snapshot.config_errors.size());
   page.family("warnings", "The agent's own problems, such as a state file that cannot be written.");

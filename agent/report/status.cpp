@@ -1,14 +1,12 @@
 #include "lastcall/report/status.hpp"
 
 #include "lastcall/io/text.hpp"
+#include "lastcall/report/protection.hpp"
 
 namespace lastcall::report {
 namespace {
 
 constexpr int status_version = 1;
-
-/// A path counts as unreadable only after this many failed polls in a row.
-constexpr int failures_to_confirm = 3;
 
 json::array to_json(const std::vector<core::Problem>& problems) {
   json::array list;
@@ -25,6 +23,7 @@ json::Value to_json(const std::optional<core::Episode>& episode) {
           {"began", json::from(episode->began.wall)},
           {"ended", episode->ended ? json::from(episode->ended->wall) : nullptr},
           {"outcome", json::from(episode->outcome)},
+          {"rehearsal", episode->rehearsal},
           {"problems", to_json(episode->problems)}};
 }
 
@@ -35,11 +34,14 @@ json::Value to_json(const Snapshot& snapshot) {
   const aws::Identity self = snapshot.identity.value_or(aws::Identity{});
   json::array notices;
   for (const core::NoticeView& notice : view.notices) {
-    notices.push_back({{"kind", name(notice.kind)},
+    notices.push_back({{"kind", name(notice.rehearses.value_or(notice.kind))},
                        {"detail", json::from(notice.detail)},
                        {"action", notice.action},
                        {"seen", json::from(notice.seen)},
-                       {"deadline", json::from(notice.deadline)}});
+                       {"deadline", json::from(notice.deadline)},
+                       {"rehearsal", notice.rehearses.has_value()},
+                       {"reason", json::from(notice.reason)},
+                       {"user", json::from(notice.user)}});
   }
   json::array waiting;
   for (const core::Wait& wait : view.waiting) waiting.push_back({{"name", wait.name}, {"reason", wait.reason}});
@@ -51,9 +53,14 @@ json::Value to_json(const Snapshot& snapshot) {
   }
   return {{"version", status_version},
           {"time", json::from(snapshot.time)},
-          {"phase", name(view.phase)},
+          {"agent_version", LASTCALL_VERSION},
+          {"phase", snapshot.stopped ? "stopped" : name(view.phase)},
+          {"observe_only", view.observe_only},
           {"notice", json::from(view.context.kind)},
           {"detail", json::from(view.context.detail)},
+          {"rehearsal", view.context.rehearsal},
+          {"reason", json::from(view.context.reason)},
+          {"user", json::from(view.context.user)},
           {"deadline", json::from(view.context.deadline)},
           {"seconds_left", view.time_left ? json::Value(*view.time_left / 1s) : nullptr},
           {"outcome", view.episode ? json::from(view.episode->outcome) : nullptr},
@@ -72,6 +79,9 @@ json::Value to_json(const Snapshot& snapshot) {
           {"running_hooks", view.running_scripts},
           {"problems", view.episode ? to_json(view.episode->problems) : json::array{}},
           {"sources", std::move(sources)},
+          {"protection", describe_protection(snapshot)},
+          {"config_stale", snapshot.config != ConfigState::current},
+          {"needs_restart", snapshot.config == ConfigState::needs_restart},
           {"config_errors", json::from(snapshot.config_errors)},
           {"warnings", json::from(snapshot.warnings)},
           {"last_episode", to_json(view.last_episode)}};
@@ -80,7 +90,7 @@ json::Value to_json(const Snapshot& snapshot) {
 std::optional<std::string> unwatched_reason(const Sources& sources) {
   for (const auto& [kind, health] : sources) {
     if (kind != core::NoticeKind::spot && kind != core::NoticeKind::scale_in) continue;
-    if (!health.last_success || health.failures >= failures_to_confirm) {
+    if (health.blind()) {
       return fmt::format("blind to {} notices: {}", kind, health.error.empty() ? "no answer yet" : health.error);
     }
   }
@@ -89,8 +99,11 @@ std::optional<std::string> unwatched_reason(const Sources& sources) {
 
 std::string status_line(const Snapshot& snapshot) {
   const core::View& view = snapshot.view;
+  if (snapshot.stopped) return "stopped";
   std::string line{name(view.phase)};
-  if (view.context.kind) line += fmt::format(": {} notice", *view.context.kind);
+  if (view.observe_only) line += " (observe only)";
+  if (view.context.kind)
+    line += fmt::format(": {} {}", *view.context.kind, view.context.rehearsal ? "rehearsal" : "notice");
   if (view.context.deadline) line += ", deadline " + to_text(*view.context.deadline);
   if (view.episode && view.episode->outcome) line += fmt::format(", outcome {}", *view.episode->outcome);
   if (!view.waiting.empty()) line += "; waiting for " + view.waiting.front().name;

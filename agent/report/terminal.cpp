@@ -55,6 +55,42 @@ void add_problems(Section section, const json::Value& episode) {
   }
 }
 
+/// Each member of an object, as `describe` words it.
+std::vector<std::string> describe_members(const json::Value& object, auto describe) {
+  std::vector<std::string> texts;
+  if (const json::object* members = object.if_object()) {
+    for (const auto& member : *members) texts.push_back(describe(std::string{member.key()}, member.value()));
+  }
+  return texts;
+}
+
+void add_protection(std::string& out, const Terminal& terminal, const json::Value& protection) {
+  Section answer{out, terminal, "protected"};
+  if (json::at(protection, "/protected").is_null()) answer.add("not known yet");
+  if (json::flag(protection, "/protected"))
+    answer.add("yes. Permissions are not tried at rest; `lastcall doctor` does that", Colour::green);
+  for (const json::Value& gap : json::list(protection, "/gaps"))
+    answer.add("no: " + json::text(gap, "/message"), Colour::red);
+
+  const auto pair = [](const std::string& key, const json::Value& value) {
+    return fmt::format("{}: {}", key, json::text(value));
+  };
+  if (const auto notices = describe_members(json::at(protection, "/notices"), pair); !notices.empty())
+    Section{out, terminal, "on notice"}.add(joined(notices));
+
+  Section drains{out, terminal, "drains"};
+  for (const std::string& workload : describe_members(json::at(protection, "/workloads"), pair)) drains.add(workload);
+  const auto count = [](const std::string& stage, const json::Value& value) {
+    return fmt::format("{} {}", json::write(value), stage);
+  };
+  if (const auto scripts = describe_members(json::at(protection, "/hook_scripts"), count); !scripts.empty())
+    drains.add("hook scripts: " + joined(scripts));
+
+  Section lifecycle{out, terminal, "lifecycle"};
+  for (const json::Value& hook : json::list(protection, "/lifecycle_hooks"))
+    lifecycle.add(fmt::format("{} hook {}", json::text(hook, "/transition"), json::text(hook, "/name")));
+}
+
 void add_sources(Section section, const json::Value& status) {
   const json::object* sources = json::at(status, "/sources").if_object();
   if (!sources) return;
@@ -88,6 +124,10 @@ std::string Terminal::row(std::string_view label, std::string_view text, Colour 
   return out;
 }
 
+std::string stale_config_fix(const json::Value& status) {
+  return json::flag(status, "/needs_restart") ? "systemctl start lastcall-restart" : "lastcall reload";
+}
+
 std::string render_outcome(const json::Value& status, const Terminal& terminal) {
   std::string out;
   if (const std::string outcome = json::text(status, "/outcome"); !outcome.empty())
@@ -101,11 +141,15 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   const auto section = [&](std::string_view heading) { return Section{out, terminal, heading}; };
   const auto field = [&](std::string_view pointer) { return json::text(status, pointer); };
 
-  section("phase").add(field("/phase"), field("/phase") == "watching" ? Colour::green : Colour::yellow);
+  section("phase").add(joined({field("/phase"), json::flag(status, "/observe_only") ? "observe only" : ""}),
+                       field("/phase") == "watching" ? Colour::green : Colour::yellow);
   Section notices = section("notices");
   for (const json::Value& notice : json::list(status, "/notices")) {
-    notices.add(joined({json::text(notice, "/kind") + prefixed(": ", json::text(notice, "/detail")),
-                        "action " + json::text(notice, "/action"), prefixed("due ", json::text(notice, "/deadline"))}));
+    notices.add(
+        joined({json::text(notice, "/kind") + prefixed(": ", json::text(notice, "/detail")),
+                json::flag(notice, "/rehearsal") ? "a rehearsal" : "", "action " + json::text(notice, "/action"),
+                prefixed("due ", json::text(notice, "/deadline")), prefixed("by ", json::text(notice, "/user")),
+                prefixed("reason: ", json::text(notice, "/reason"))}));
   }
   if (const auto left = json::integer(status, "/seconds_left")) {
     section("time left")
@@ -118,18 +162,24 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   }
   if (waits.size() > max_rows) waiting.add(fmt::format("and {} more", waits.size() - max_rows));
   out += render_outcome(status, terminal);
+  if (json::list(status, "/notices").empty()) add_protection(out, terminal, json::at(status, "/protection"));
 
   const std::string instance = joined({field("/instance/id"), field("/instance/type"), field("/instance/zone"),
                                        prefixed("group ", field("/instance/group"))});
   section("instance").add(instance.empty() ? "not known yet" : instance);
   add_sources(section("sources"), status);
+  if (!field("/agent_version").empty()) section("version").add(field("/agent_version"));
+  if (json::flag(status, "/config_stale"))
+    section("config").add("the running agent has other settings than the files; run: " + stale_config_fix(status),
+                          Colour::yellow);
   Section skipped = section("skipped");
   for (const json::Value& error : json::list(status, "/config_errors")) skipped.add(json::text(error), Colour::red);
   Section warnings = section("warnings");
   for (const json::Value& warning : json::list(status, "/warnings")) warnings.add(json::text(warning), Colour::yellow);
   if (const json::Value& last = json::at(status, "/last_episode"); last.is_object()) {
-    section("last").add(joined({json::text(last, "/notice"), prefixed("outcome ", json::text(last, "/outcome")),
-                                "ended " + json::text(last, "/ended")}));
+    section("last").add(
+        joined({json::text(last, "/notice"), json::flag(last, "/rehearsal") ? "a rehearsal" : "",
+                prefixed("outcome ", json::text(last, "/outcome")), "ended " + json::text(last, "/ended")}));
     add_problems(section(""), last);
   }
   return out;

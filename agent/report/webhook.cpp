@@ -23,7 +23,8 @@ std::string slack_escape(std::string text) {
 
 std::string headline(core::ReportType type, const core::View& view) {
   const core::DrainContext& context = view.context;
-  const std::string notice = fmt::format("{} notice{}", context.kind.value_or(core::NoticeKind::manual),
+  const std::string notice = fmt::format("{} {}{}", context.kind.value_or(core::NoticeKind::manual),
+                                         context.rehearsal ? "rehearsal" : "notice",
                                          context.detail.empty() ? "" : " (" + context.detail + ")");
   if (type == core::ReportType::resuming) return ":arrows_counterclockwise: *resuming* after a " + notice;
   if (type == core::ReportType::notice || !view.episode || !view.episode->outcome) {
@@ -41,10 +42,16 @@ std::string headline(core::ReportType type, const core::View& view) {
 std::string slack_text(core::ReportType type, const Snapshot& snapshot) {
   const core::View& view = snapshot.view;
   const aws::Identity self = snapshot.identity.value_or(aws::Identity{.instance_id = "unknown instance"});
-  std::vector<std::string> details{self.instance_id, self.type, self.zone, view.group ? "group " + *view.group : "",
-                                   "episode " + view.context.episode};
+  std::vector<std::string> details{self.instance_id,
+                                   self.type,
+                                   self.zone,
+                                   view.group ? "group " + *view.group : "",
+                                   "episode " + view.context.episode,
+                                   view.observe_only ? "observe only" : "",
+                                   view.context.user.empty() ? "" : "by " + view.context.user};
   std::erase(details, "");
   std::vector<std::string> lines{headline(type, view), io::printable(io::join(details, ", "))};
+  if (!view.context.reason.empty()) lines.push_back("reason: " + io::printable(view.context.reason));
   if (type == core::ReportType::outcome && view.episode) {
     const auto& problems = view.episode->problems;
     for (const core::Problem& problem : std::span{problems}.first(std::min(problems.size(), max_slack_problems))) {

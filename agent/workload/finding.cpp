@@ -1,24 +1,17 @@
 #include "lastcall/workload/finding.hpp"
 
+#include "lastcall/io/text.hpp"
+
 namespace lastcall::workload {
 
-std::string policy_fix() {
-  return "lastcall policy > lastcall-policy.json\n"
-         "aws iam put-role-policy --role-name ROLE --policy-name lastcall --policy-document "
-         "file://lastcall-policy.json\n"
-         "# Terraform\n"
-         "resource \"aws_iam_role_policy\" \"lastcall\" {\n"
-         "  role   = \"ROLE\"\n"
-         "  policy = file(\"lastcall-policy.json\")\n"
-         "}";
-}
+std::string comment(std::string_view text) { return "# " + io::join(io::split(text, '\n'), "\n# "); }
 
 Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost) {
   const std::string id = fmt::format("iam:{}", action);
   if (tried) return {id, Grade::ok, "allowed"};
   const Failure& failure = tried.error();
   const bool refused = failure.code.starts_with("AccessDenied") || failure.code == "UnauthorizedOperation";
-  if (refused) return {id, if_denied, fmt::format("{} is denied, so {}", action, cost), policy_fix()};
+  if (refused) return {id, if_denied, fmt::format("{} is denied, so {}", action, cost), "", true};
   const bool got_past_iam =
       failure.code == "MISSING" || failure.cause == Cause::absent ||
       (failure.cause == Cause::invalid && !failure.code.empty() && std::isalpha(failure.code.front()) != 0);

@@ -7,18 +7,19 @@ _lastcall() {
   case $previous in
     --config) compopt -o default; return ;;
     --hooks) compopt -o dirnames; return ;;
-    --set | --within | --group) return ;;
+    --set | --within | --group | --cluster | --reason) return ;;
+    --as) mapfile -t COMPREPLY < <(compgen -W 'spot scale-in' -- "$current"); return ;;
   esac
   if [ "$COMP_CWORD" -eq 1 ]; then
-    words='run status drain resume drill doctor policy config --help --version'
+    words='run status drain resume reload drill doctor policy config --help --version'
   else
     case ${COMP_WORDS[1]} in
       status) words+=' --json --watch' ;;
-      drain) words+=' --json --within --dry-run' ;;
-      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs rebalance launch' ;;
+      drain) words+=' --json --within --dry-run --as --reason' ;;
+      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs rebalance maintenance shutdown launch' ;;
       doctor) words+=' --json --group' ;;
-      policy) words+=' --json --group --no-doctor' ;;
-      resume | config) words+=' --json' ;;
+      policy) words+=' --json --group --cluster --wildcards --no-doctor' ;;
+      resume | reload | config) words+=' --json' ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

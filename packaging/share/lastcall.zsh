@@ -5,6 +5,7 @@ local -a commands=(
   'status:show what the agent sees and waits for'
   'drain:drain this host by hand'
   'resume:put this host back to work'
+  'reload:apply the configuration to the running agent'
   'drill:rehearse a notice against a built-in cloud'
   'doctor:check the host, its permissions and its group'
   'policy:print the least IAM policy'
@@ -20,11 +21,13 @@ local within='--within[time until the deadline]:duration:' group='--group[Auto S
 [[ $words[2] == run ]] || options+=('--json[print JSON]')
 case $words[2] in
   status) options+=('--watch[keep following]') ;;
-  drain) options+=($within '--dry-run[print the plan only]') ;;
+  drain) options+=($within '--dry-run[print the plan only]' '--as[rehearse a notice]:notice:(spot scale-in)'
+                   '--reason[why]:text:') ;;
   drill) options+=($within '--hooks[really run these hooks]:folder:_files -/'
-                   ':scenario:(spot scale-in kubernetes ecs rebalance launch)') ;;
+                   ':scenario:(spot scale-in kubernetes ecs rebalance maintenance shutdown launch)') ;;
   doctor) options+=($group) ;;
-  policy) options+=($group '--no-doctor[leave out what only doctor needs]') ;;
+  policy) options+=($group '--cluster[ECS cluster]:name:' '--wildcards[allow writes on all]'
+                    '--no-doctor[leave out what only doctor needs]') ;;
 esac
 shift words
 (( CURRENT-- ))

@@ -74,11 +74,11 @@ TEST(Configuration, LaterWinsAndTablesMerge) {
   const auto drop_in = folder.write("config.d/10.toml", "hooks.timeout = 2\nspot.interval = 2\nhooks.env.B = 'b'");
   static_cast<void>(folder.write("config.d/10.toml.rpmsave", "broken"));
   const Config config =
-      load(config_keys(), main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"});
+      load(config_keys(), {main, {"spot.interval=3", R"(systemd.units=["a", "b"])", "hooks.env.C=007"}});
   EXPECT_THAT(config.errors, IsEmpty());
   EXPECT_EQ(std::tuple(config.core.reserve, config.core.script_timeout, config.spot_interval), std::tuple(1s, 2s, 3s));
   EXPECT_EQ(config.origins.at("hooks.timeout"), drop_in.native() + ":1");
-  EXPECT_THAT(config.section<workload::units::Settings>().patterns, ElementsAre("a", "b"));
+  EXPECT_THAT(config.section<workload::units::Settings>().units, ElementsAre("a", "b"));
   EXPECT_EQ(json::write(find_key(config_keys(), "hooks.env")->get(config)), R"({"A":"a","B":"b","C":"007"})");
 }
 

@@ -19,8 +19,8 @@ Task<Findings> check(Clients& clients, const config::Config& config) {
   const auto settings = config.section<Settings>();
   const auto self = co_await aws::ecs::registration(clients.http, settings.agent_endpoint);
   if (!self)
-    co_return Findings(
-        1, {"ecs", Grade::fail, self.error().message + "; no task would be drained", "systemctl status ecs"});
+    co_return Findings(1, {"ecs", Grade::fail, self.error().message + "; no task would be drained",
+                           "# see why with: systemctl status ecs"});
   // Nothing has this id, so the calls change nothing.
   const std::string unused_id(32, '0');
   const aws::ecs::Registration unused{self->cluster, unused_id};
@@ -40,16 +40,18 @@ Task<Findings> check(Clients& clients, const config::Config& config) {
 Task<Permissions> permissions(Clients& clients, const config::Config& config, const PolicyScope& scope) {
   const std::unique_ptr<Workload> workload = create(clients, config);
   const YesNo present = co_await workload->present();
-  if (present == YesNo::no) co_return Permissions{};
+  if (present == YesNo::no && scope.cluster == "*") co_return Permissions{};
   const auto settings = config.section<Settings>();
   const auto self =
       co_await io::within(PolicyScope::lookup_timeout, aws::ecs::registration(clients.http, settings.agent_endpoint));
-  const std::string cluster{self ? io::after_last(self->cluster, '/') : "*"};
+  const std::string cluster{self && scope.cluster == "*" ? io::after_last(self->cluster, '/') : scope.cluster};
+  const std::string unknown = cluster == "*" ? "the ECS cluster is not known; name it with --cluster" : "";
   Permissions needed;
   needed.push_back({"DrainContainerInstance",
                     {"ecs:DescribeContainerInstances", "ecs:UpdateContainerInstancesState"},
-                    {scope.arn("ecs", fmt::format("container-instance/{}/*", cluster))}});
-  needed.push_back({"StopTasks", {"ecs:StopTask"}, {scope.arn("ecs", fmt::format("task/{}/*", cluster))}});
+                    {scope.arn("ecs", fmt::format("container-instance/{}/*", cluster))},
+                    unknown});
+  needed.push_back({"StopTasks", {"ecs:StopTask"}, {scope.arn("ecs", fmt::format("task/{}/*", cluster))}, unknown});
   co_return needed;
 }
 

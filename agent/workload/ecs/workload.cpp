@@ -38,6 +38,7 @@ core::Item task_item(const aws::ecs::LocalTask& task, Duration grace) {
           .name = fmt::format("task {}", io::after_last(task.arn, '/')),
           .grace = grace,
           .forceable = true,
+          .fixed_grace = true,
           .leaving = task.stopping,
           .blocker = task.stopping ? "" : task.family + " is still running; ECS moves only a service's tasks"};
 }
@@ -133,12 +134,17 @@ class Ecs final : public Workload {
     co_return readiness;
   }
 
-  Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& /*events*/) override {
+  Task<Result<core::Preview>> dry_run(WorkloadEvents& /*events*/) override {
     const auto tasks = co_await aws::ecs::local_tasks(http_, settings_.agent_endpoint);
     if (!tasks) co_return tasks.error();
-    std::vector<core::Item> items;
-    for (const aws::ecs::LocalTask& task : *tasks) items.push_back(task_item(task, settings_.stop_timeout));
-    co_return items;
+    core::Preview preview{"set the container instance to DRAINING, so that ECS moves the tasks of services"};
+    for (const aws::ecs::LocalTask& task : *tasks) preview.items.push_back(task_item(task, settings_.stop_timeout));
+    co_return preview;
+  }
+
+  Task<Summary> summarise(WorkloadEvents& /*events*/) override {
+    if (!registration_) co_return Summary{.problem = "the ECS agent has not registered"};
+    co_return Summary{fmt::format("the tasks of cluster {}", io::after_last(registration_->cluster, '/'))};
   }
 
  private:

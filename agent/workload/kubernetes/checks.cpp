@@ -1,24 +1,18 @@
 #include "lastcall/workload/kubernetes/checks.hpp"
 
+#include "lastcall/core/window.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
 namespace lastcall::workload::kubernetes {
 namespace {
 
-constexpr Duration spot_warning = 2min;
 constexpr std::size_t max_dry_runs = 16;
-
-std::string some_of(const std::vector<std::string>& names) {
-  constexpr std::size_t shown = 5;
-  if (names.size() <= shown) return io::join(names, ", ");
-  return fmt::format("{} and {} more", io::join({names.begin(), names.begin() + shown}, ", "), names.size() - shown);
-}
 
 Task<Result<>> try_eviction(kube::Client& client, io::AsyncSemaphore& in_flight, kube::Pod pod) {
   const auto permit = co_await in_flight.acquire();
   const std::function grace = [own = pod.grace] { return own; };
-  co_return co_await kube::remove_pod(client, pod, kube::Removal::dry_run, grace);
+  co_return co_await kube::remove_pod(client, pod, kube::Removal::dry_evict, grace);
 }
 
 /// A dry-run eviction uses up no disruption budget, but shows which one would refuse.
@@ -43,8 +37,39 @@ Task<Result<std::vector<core::Item>>> try_evictions(OwnNode& node, const Setting
   co_return items;
 }
 
+/// What a drain needs besides the cordon and evictions. Only a refusal is a finding.
+Task<> check_other_rights(OwnNode& own, const Settings& settings, kube::Node node, kube::PodList listed,
+                          Findings& findings) {
+  const auto watched = co_await kube::try_watch(own.client(), node.name(), listed.version);
+  if (!watched) {
+    findings.push_back({"kubernetes-watch", Grade::warn,
+                        fmt::format("pods cannot be watched ({}), so a drain has to list them again and again",
+                                    watched.error().message),
+                        "# allow the verb watch on pods, and let any proxy pass streamed replies"});
+  }
+  if (settings.taint) {
+    const kube::Call taint = node.dry_run_taint();
+    if (const auto tainted = co_await kube::write(own.client(), taint); !tainted) {
+      findings.push_back(
+          {"kubernetes-taint", Grade::fail, "kubernetes.taint is on, but would be refused: " + tainted.error().message,
+           "# a kubelet may not change taints. Turn kubernetes.taint off, or name a wider kubernetes.kubeconfig"});
+    }
+  }
+  const auto pod =
+      std::ranges::find_if(listed.pods, [](const kube::Pod& each) { return !each.mirror && !each.daemon; });
+  if (!settings.force || pod == listed.pods.end()) co_return;
+  const std::function grace = [own_grace = pod->grace] { return own_grace; };
+  const auto deleted = co_await kube::remove_pod(own.client(), *pod, kube::Removal::dry_remove, grace);
+  if (failed_as(deleted, Cause::denied)) {
+    findings.push_back(
+        {"kubernetes-force", Grade::fail,
+         "a pod that a budget blocks could not be deleted, and would die with no SIGTERM: " + deleted.error().message,
+         "# allow the verb delete on this Node's pods, or turn kubernetes.force off"});
+  }
+}
+
 void check_pods(const Settings& settings, Duration reserve, const std::vector<core::Item>& items, Findings& findings) {
-  const Duration room = spot_warning - std::min(reserve, spot_warning / 4);
+  const Duration room = core::spot_warning - std::min(reserve, core::spot_warning / 4);
   std::vector<std::string> slow;
   std::vector<std::string> blocked;
   for (const core::Item& item : items) {
@@ -54,36 +79,41 @@ void check_pods(const Settings& settings, Duration reserve, const std::vector<co
   findings.push_back(
       slow.empty()
           ? Finding{"pod-grace", Grade::ok, "every pod's grace period fits a Spot notice"}
-          : Finding{
-                "pod-grace", Grade::warn,
-                fmt::format("a Spot notice leaves {}, which cuts short the grace of {}", to_text(room), some_of(slow)),
-                fmt::format("terminationGracePeriodSeconds: {}   # or run it on On-Demand nodes", room / 1s)});
+          : Finding{"pod-grace", Grade::warn,
+                    fmt::format("a Spot notice leaves {}, which cuts short the grace of {}", to_text(room),
+                                io::some_of(slow)),
+                    fmt::format("# set terminationGracePeriodSeconds to {} or less, or run it on On-Demand nodes",
+                                room / 1s)});
   findings.push_back(
       blocked.empty()
           ? Finding{"pod-budget", Grade::ok, "no disruption budget would block an eviction now"}
           : Finding{"pod-budget", Grade::warn,
                     fmt::format("these could not be evicted now, and would {}: {}",
                                 settings.force ? "be deleted despite their disruption budgets" : "die with no SIGTERM",
-                                some_of(blocked)),
-                    "kubectl get pdb -A   # add a replica, or allow maxUnavailable: 1"});
+                                io::some_of(blocked)),
+                    "# add a replica, or allow maxUnavailable: 1. `kubectl get pdb -A` lists the budgets"});
 }
 
 }  // namespace
 
-Task<Result<std::vector<core::Item>>> dry_run_evictions(OwnNode& node, const Settings& settings) {
+Task<Result<core::Preview>> dry_run_evictions(OwnNode& node, const Settings& settings) {
   const auto found = co_await node.get();
   if (!found) co_return found.error();
   const auto listed = co_await kube::list_pods(node.client(), found->name(), kube::Freshness::cached);
   if (!listed) co_return listed.error();
-  co_return co_await try_evictions(node, settings, listed->pods);
+  auto items = co_await try_evictions(node, settings, listed->pods);
+  if (!items) co_return items.error();
+  co_return core::Preview{fmt::format("cordon{} Node {}", settings.taint ? " and taint" : "", found->name()),
+                          std::move(*items)};
 }
 
 Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reserve) {
   const auto broken = [](const Failure& failure) {
     const Grade grade = failure.cause == Cause::absent ? Grade::warn : Grade::fail;
-    return Findings(1,
-                    {"kubernetes", grade, failure.message + "; no pod would be drained",
-                     "lastcall config | grep kubernetes   # the kubelet's own kubeconfig has all the rights needed"});
+    return Findings(
+        1,
+        {"kubernetes", grade, failure.message + "; no pod would be drained",
+         "# check kubernetes.kubeconfig and kubernetes.node. The kubelet's own kubeconfig has all the rights needed"});
   };
   const auto node = co_await own.get();
   if (!node) co_return broken(node.error());
@@ -96,14 +126,17 @@ Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reser
 
   Findings findings{{"kubernetes", Grade::ok,
                      fmt::format("Node {} can be cordoned, and {} pods evicted", node->name(), items->size())}};
+  co_await check_other_rights(own, settings, *node, *listed, findings);
   check_pods(settings, reserve, *items, findings);
   for (const kube::Pod& pod : listed->pods) {
     if (pod.finished || pod.name.find("node-termination-handler") == std::string::npos || !pod.daemon) continue;
-    findings.push_back({"other-handler", Grade::warn,
-                        fmt::format("pod {}/{} drains this Node too, and lastcall cannot change the grace period of a "
-                                    "pod that it evicts first",
-                                    pod.space, pod.name),
-                        fmt::format("helm uninstall -n {} aws-node-termination-handler", pod.space)});
+    findings.push_back(
+        {"other-handler", Grade::warn,
+         fmt::format("pod {}/{} drains this Node too, and lastcall cannot change the grace period of a "
+                     "pod that it evicts first",
+                     pod.space, pod.name),
+         fmt::format("# once lastcall runs on every node: helm uninstall -n {} aws-node-termination-handler",
+                     io::printable(pod.space))});
   }
   co_return findings;
 }

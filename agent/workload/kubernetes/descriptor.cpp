@@ -9,6 +9,11 @@ Result<> check_node_name(const std::string& name) {
   return config::require(name.empty() || io::made_of(name, ".-", max_length), "a Node's name");
 }
 
+Result<> check_user_names(const std::vector<std::string>& users) {
+  return config::require(std::ranges::all_of(users, [](const std::string& user) { return io::made_of(user, "._-@$"); }),
+                         R"(a list of user names or UIDs, such as ["kube", "1001"])");
+}
+
 std::unique_ptr<Workload> create(Clients& clients, const config::Config& config) {
   return make_workload(clients.http, clients.instance, config.section<Settings>());
 }
@@ -24,7 +29,8 @@ Task<Findings> check(Clients& clients, const config::Config& config) {
 Descriptor descriptor() {
   using config::section_key;
   return {.name = workload_name,
-          .keys = {section_key("kubernetes.enabled", &Settings::enabled),
+          .keys = {section_key("agent.trusted_users", &Settings::trusted_users, check_user_names),
+                   section_key("kubernetes.enabled", &Settings::enabled),
                    section_key("kubernetes.kubeconfig", &Settings::kubeconfig),
                    section_key("kubernetes.node", &Settings::node, check_node_name),
                    section_key("kubernetes.force", &Settings::force),

@@ -28,11 +28,22 @@ std::string_view reason_for(std::optional<core::NoticeKind> kind) {
 
 std::string message_for(const core::PrepareRequest& request) {
   const core::DrainContext& context = request.context;
-  return fmt::format("lastcall is {} this node for a {} notice{}; {}",
-                     request.level == core::DrainLevel::drain ? "draining" : "cordoning",
-                     context.kind.value_or(core::NoticeKind::manual),
-                     context.detail.empty() ? "" : " (" + context.detail + ")",
-                     context.deadline ? "deadline " + to_text(*context.deadline) : "no deadline");
+  std::string message = fmt::format(
+      "lastcall is {} this node for {} {} notice{}; {}",
+      request.level == core::DrainLevel::drain ? "draining" : "cordoning", context.rehearsal ? "a rehearsal of a" : "a",
+      context.kind.value_or(core::NoticeKind::manual), context.detail.empty() ? "" : " (" + context.detail + ")",
+      context.deadline ? "deadline " + to_text(*context.deadline) : "no deadline");
+  if (!context.user.empty()) message += "; asked for by " + context.user;
+  return context.reason.empty() ? message : fmt::format("{}; reason: {}", message, context.reason);
+}
+
+/// The agent's variables that a plugin needs to reach the instance's role. The kubelet does not have the agent's keys,
+/// profile or endpoints, and with them the plugin would sign as someone else.
+io::Environment plugin_environment(io::Environment variables) {
+  std::erase_if(variables, [](const auto& variable) {
+    return !variable.first.starts_with("AWS_EC2_METADATA_") && variable.first != "AWS_CA_BUNDLE";
+  });
+  return variables;
 }
 
 }  // namespace
@@ -41,25 +52,28 @@ OwnNode::OwnNode(io::HttpClient& http, aws::Instance& instance, Settings setting
     : loop_(http.loop()),
       instance_(instance),
       settings_(std::move(settings)),
-      client_(http, settings_.kubeconfig, [this](kube::Kubeconfig config) { return credential(std::move(config)); }),
+      client_(http, settings_.kubeconfig, settings_.trusted_users,
+              [this](kube::Kubeconfig config) { return credential(std::move(config)); }),
       naming_(loop_),
       getting_(loop_),
       name_(settings_.node),
       background_writes_(loop_, 1) {}
 
-/// Makes an EKS token in process if it can, because the AWS CLI takes a second or more to start.
+/// Makes an EKS token in process if it can, because the AWS CLI takes a second or more to start. It is signed as the
+/// kubelet's is: by the instance's role, for STS's own endpoint.
 Task<Result<kube::Credential>> OwnNode::credential(kube::Kubeconfig config) {
   auto request = aws::eks::recognise(config.plugin.value().command);
-  if (!request) co_return co_await kube::run_plugin(loop_, config, instance_.environment().variables());
+  if (!request)
+    co_return co_await kube::run_plugin(loop_, config, plugin_environment(instance_.environment().variables()));
 
   if (request->region.empty()) {
-    const auto region = co_await instance_.region();
-    if (!region) co_return region.error();
-    request->region = *region;
+    const auto self = co_await instance_.identity();
+    if (!self) co_return self.error();
+    request->region = self->region;
   }
-  const auto keys = co_await instance_.credentials();
+  const auto keys = co_await instance_.role_credentials();
   if (!keys) co_return keys.error();
-  const std::string endpoint = co_await instance_.endpoint(aws::service::sts, request->region);
+  const std::string endpoint = co_await instance_.default_endpoint(aws::service::sts, request->region);
   const WallTime now = instance_.now().wall;
   const Duration life = std::min(aws::eks::token_life, keys->expires ? *keys->expires - now : Duration::max());
   co_return kube::Credential{.token = aws::eks::token(*request, endpoint, *keys, now),
@@ -137,6 +151,14 @@ Task<> OwnNode::announce(kube::Node node, core::PrepareRequest request, bool is_
   }
 }
 
+Task<> OwnNode::announce_outcome(core::Outcome outcome, std::string summary) {
+  if (!marked_) co_return;
+  const bool clean = outcome == core::Outcome::clean;
+  const char* reason = clean ? "Drained" : outcome == core::Outcome::forced ? "DrainForced" : "DrainIncomplete";
+  // The API takes a message of 1,024 bytes.
+  co_await write_optional("Event", marked_->event(!clean, reason, "lastcall " + io::printable(summary, 900), now()));
+}
+
 Task<> OwnNode::taint() {
   const auto permit = co_await background_writes_.acquire();
   const auto set = co_await set_taint(true);
@@ -156,6 +178,7 @@ Task<Result<>> OwnNode::cordon(kube::Node node, core::PrepareRequest request) {
 }
 
 Task<Answer> OwnNode::mark(WorkloadEvents& events, kube::Node node, core::PrepareRequest request, bool recheck) {
+  marked_ = node;
   // After a restart, only our marks show that this was already done. For a drain, the marks of a plain cordon are not
   // enough.
   const bool marked = node.cordon_episode() == request.context.episode &&
@@ -183,6 +206,7 @@ Task<Answer> OwnNode::mark(WorkloadEvents& events, kube::Node node, core::Prepar
 
 Task<Answer> OwnNode::unmark(WorkloadEvents& events, kube::Node node) {
   announced_.clear();
+  marked_.reset();
   if (!node.has_any_mark()) co_return Answer::nothing_to_do();
   const auto remover = node.has_our_cordon() ? node.other_remover() : std::nullopt;
 

@@ -1,3 +1,4 @@
+#include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/workload/kubernetes/checks.hpp"
 #include "lastcall/workload/kubernetes/node_items.hpp"
@@ -11,10 +12,16 @@ constexpr Duration cordon_recheck_interval = 3s;
 
 /// Once the Node is known to be ours, it is read only for its volumes. The list of pods waits only this long for it.
 constexpr Duration known_node_timeout = 1s;
+/// How long a deletion waits for the pod's DisruptionTarget condition. The wait comes out of the pod's grace. On a
+/// slower server the condition still arrives first, as it was sent first.
+constexpr Duration disruption_head_start = 250ms;
+/// Conditions in flight. It keeps descriptors free for the deletions.
+constexpr std::size_t max_marking = 128;
 
 bool kubelet_installed() {
-  static constexpr std::array units{"kubelet.service", "k3s.service", "k3s-agent.service", "rke2-server.service",
-                                    "rke2-agent.service"};
+  static constexpr std::array units{"kubelet.service",     "snap.kubelet-eks.daemon.service",
+                                    "k3s.service",         "k3s-agent.service",
+                                    "rke2-server.service", "rke2-agent.service"};
   return std::ranges::any_of(units, io::systemd::unit_installed) || kube::find_kubelet_kubeconfig();
 }
 
@@ -27,7 +34,8 @@ class Kubernetes final : public Workload {
   Kubernetes(io::HttpClient& http, aws::Instance& instance, Settings settings)
       : settings_(std::move(settings)),
         presence_(http.loop(), settings_.enabled, !settings_.kubeconfig.empty(), kubelet_installed),
-        node_(http, instance, settings_) {}
+        node_(http, instance, settings_),
+        marking_(http.loop(), max_marking) {}
 
   [[nodiscard]] core::Traits traits() const override {
     return {.name = workload_name,
@@ -87,7 +95,13 @@ class Kubernetes final : public Workload {
     if (pod == items->pods.to_evict().end()) co_return Answer::nothing_to_do("already gone");
     const auto how = request.mode == core::RemovalMode::ask ? kube::Removal::evict : kube::Removal::remove;
     const std::function grace = [&request] { return request.grace_at(io::now().mono); };
-    const auto removed = co_await kube::remove_pod(node_.client(), pod->second, how, grace);
+    const kube::Pod target = pod->second;  // the tracker can drop it at any wait
+    if (how == kube::Removal::remove) {
+      const auto marked = std::make_shared<io::AsyncEvent>(node_.loop());
+      events.spawn(mark_disrupted(target, marked));
+      co_await io::race(marked->wait(), io::sleep(disruption_head_start));
+    }
+    const auto removed = co_await kube::remove_pod(node_.client(), target, how, grace);
     co_return failed_as(removed, Cause::absent) ? Answer::nothing_to_do(removed.error().message) : Answer{removed};
   }
 
@@ -125,14 +139,30 @@ class Kubernetes final : public Workload {
     co_return readiness;
   }
 
-  Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& /*events*/) override {
-    auto items = co_await dry_run_evictions(node_, settings_);
-    if (!items && not_joined(items.error()) && settings_.enabled != config::Enabled::yes)
-      co_return std::vector<core::Item>{};
-    co_return items;
+  Task<Result<core::Preview>> dry_run(WorkloadEvents& /*events*/) override {
+    auto preview = co_await dry_run_evictions(node_, settings_);
+    if (!preview && not_joined(preview.error()) && settings_.enabled != config::Enabled::yes) co_return core::Preview{};
+    co_return preview;
+  }
+
+  Task<Summary> summarise(WorkloadEvents& /*events*/) override {
+    const auto loaded = co_await node_.client().reload();
+    co_return loaded ? Summary{"the pods of this Node"} : Summary{.problem = loaded.error().message};
+  }
+
+  Task<> announce(core::Outcome outcome, std::string summary) override {
+    return node_.announce_outcome(outcome, std::move(summary));
   }
 
  private:
+  Task<> mark_disrupted(kube::Pod pod, std::shared_ptr<io::AsyncEvent> ended) {
+    const auto permit = co_await marking_.acquire();
+    const auto marked = co_await kube::mark_disrupted(node_.client(), pod, node_.now());
+    if (!marked && !failed_as(marked, Cause::absent))
+      log::warn("{}: continuing without the condition DisruptionTarget: {}", pod_name(pod), marked.error().message);
+    ended->set();
+  }
+
   std::shared_ptr<NodeItems> node_items(const WorkloadEvents& events) {
     if (!items_) items_ = std::make_shared<NodeItems>(node_, settings_, events.undo_record());
     return items_;
@@ -164,6 +194,7 @@ class Kubernetes final : public Workload {
   Settings settings_;
   Presence presence_;
   OwnNode node_;
+  io::AsyncSemaphore marking_;
   std::shared_ptr<NodeItems> items_;
   std::shared_ptr<NodeItems>
       watched_items_;  ///< the source of the core's current items. It is kept, so that a late undo cannot lose them

@@ -1,5 +1,8 @@
 #include "lastcall/workload/load_balancer/targets.hpp"
 
+#include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
+
 namespace lastcall::workload::load_balancer {
 namespace {
 
@@ -8,8 +11,12 @@ constexpr Duration max_delay = 65min;
 
 std::string write_record(const Targets& targets) {
   json::array list;
-  for (const aws::elb::Target& target : targets)
-    list.push_back({{"group", target.group}, {"id", target.id}, {"port", target.port}});
+  for (const aws::elb::Target& target : targets) {
+    json::object entry{{"group", target.group}, {"id", target.id}, {"port", target.port}};
+    if (!target.zone.empty()) entry["zone"] = target.zone;
+    if (!target.quic_server_id.empty()) entry["quic_server_id"] = target.quic_server_id;
+    list.push_back(std::move(entry));
+  }
   return targets.empty() ? "" : json::write(list);
 }
 
@@ -21,18 +28,60 @@ Task<Result<std::vector<aws::elb::TargetHealth>>> own_targets(aws::Api& api, std
   if (!self) co_return self.error();
   auto targets = co_await aws::elb::describe(api, arn);
   if (!targets) co_return targets.error().about(aws::elb::group_name(arn));
+  std::vector<std::string> addresses;
+  const auto is_ipv6 = [](const aws::elb::TargetHealth& health) {
+    return health.target.id.find(':') != std::string::npos && !health.target.id.starts_with("arn:");
+  };
+  if (std::ranges::any_of(*targets, is_ipv6)) {
+    auto own = co_await api.instance().ipv6_addresses();
+    if (!own) co_return own.error().about("this instance's IPv6 addresses are unknown");
+    addresses = std::move(*own);
+  }
   std::erase_if(*targets, [&](const aws::elb::TargetHealth& health) {
-    return !health.registered || (health.target.id != self->instance_id && health.target.id != self->private_ip);
+    const std::string& id = health.target.id;
+    const auto is_target = [&](const std::string& address) { return io::same_ip(address, id); };
+    return !health.registered ||
+           (id != self->instance_id && id != self->private_ip && std::ranges::none_of(addresses, is_target));
   });
   co_return targets;
+}
+
+Task<Result<core::Preview>> preview_targets(aws::Api& api, std::vector<std::string> arns) {
+  core::Preview preview;
+  std::vector<std::string> serving;
+  for (const std::string& arn : arns) {
+    const auto ours = co_await own_targets(api, arn);
+    if (!ours) co_return ours.error();
+    if (ours->empty()) continue;
+    serving.push_back(arn);
+    const auto delay = co_await aws::elb::deregistration_delay(api, arn);
+    if (!delay) {
+      preview.warnings.push_back(
+          fmt::format("the deregistration delay of {} is taken to be {}, as it cannot be read: {}",
+                      aws::elb::group_name(arn), to_text(default_deregistration_delay), delay.error().message));
+    }
+    for (const aws::elb::TargetHealth& health : *ours) {
+      core::Item& item = preview.items.emplace_back(target_item(health.target, ""));
+      item.leaving = health.draining();
+      if (health.state != "unused") item.grace = delay ? *delay : default_deregistration_delay;
+    }
+  }
+  if (!serving.empty()) preview.change = "deregister from " + describe_groups(serving);
+  co_return preview;
+}
+
+std::string describe_groups(const std::vector<std::string>& arns) {
+  std::vector<std::string> names;
+  std::ranges::transform(arns, std::back_inserter(names), aws::elb::group_name);
+  return fmt::format("target group{} {}", names.size() == 1 ? "" : "s", io::some_of(names));
 }
 
 Targets recorded_targets(const WorkloadEvents& events) {
   Targets targets;
   if (const auto value = json::parse(events.undo_record())) {
     for (const json::Value& entry : json::list(*value)) {
-      targets.insert(
-          {json::text(entry, "/group"), json::text(entry, "/id"), json::integer(entry, "/port").value_or(0)});
+      targets.insert({json::text(entry, "/group"), json::text(entry, "/id"), json::integer(entry, "/port").value_or(0),
+                      json::text(entry, "/zone"), json::text(entry, "/quic_server_id")});
     }
   }
   return targets;

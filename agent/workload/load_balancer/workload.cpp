@@ -48,14 +48,6 @@ core::Item unread_group_item(const std::string& arn) {
           .blocker = "not deregistered yet"};
 }
 
-/// The answer that needs the soonest retry.
-Answer worst_of(const std::vector<Answer>& answers) {
-  for (const core::Status status : {core::Status::unknown, core::Status::failed, core::Status::not_yet}) {
-    if (const auto found = std::ranges::find(answers, status, &Answer::status); found != answers.end()) return *found;
-  }
-  return Answer::done();
-}
-
 class LoadBalancer final : public Workload {
  public:
   LoadBalancer(io::Loop& loop, aws::Api& api, Settings settings)
@@ -92,7 +84,7 @@ class LoadBalancer final : public Workload {
     if (attached_is_fresh_) co_return co_await leave_known(events, known, request, retry_due);
     const auto [of_known, of_more] = co_await io::gather(leave_known(events, known, request, retry_due),
                                                          find_and_leave_more(events, known, request, retry_due));
-    const Answer worst = worst_of({of_known, of_more});
+    const Answer worst = core::worst_of({of_known, of_more});
     co_return worst.is(core::Status::done) ? of_more : worst;
   }
 
@@ -109,7 +101,7 @@ class LoadBalancer final : public Workload {
       for (auto& [arn, targets] : awaited_groups()) polls.push_back(poll_targets(std::move(targets)));
       const std::vector<Answer> answers = co_await io::gather(std::move(polls));
       if (std::ranges::count(answers, core::Status::done, &Answer::status) > 0) report_items(events);
-      if (Answer worst = worst_of(answers); !worst.is(core::Status::done)) co_return worst;
+      if (Answer worst = core::worst_of(answers); !worst.is(core::Status::done)) co_return worst;
     }
   }
 
@@ -123,21 +115,24 @@ class LoadBalancer final : public Workload {
     std::vector<Task<Answer>> returning;
     for (auto& [arn, targets] : by_group(recorded_targets(events)))
       returning.push_back(register_again(events, std::move(targets)));
-    co_return worst_of(co_await io::gather(std::move(returning)));
+    co_return core::worst_of(co_await io::gather(std::move(returning)));
   }
 
-  Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& events) override {
-    std::vector<core::Item> items;
-    Result<Arns> arns = settings_.target_groups;
-    if (arns->empty()) arns = co_await look_up_attached(events);
-    if (settings_.optional() && failed_as(arns, Cause::denied)) co_return items;
+  Task<Result<core::Preview>> dry_run(WorkloadEvents& events) override {
+    const Result<Arns> attached = co_await look_up_attached(events);
+    const Result<Arns> arns = settings_.target_groups.empty() ? attached : settings_.target_groups;
+    if (settings_.optional() && failed_as(arns, Cause::denied)) co_return core::Preview{};
     if (!arns) co_return arns.error();
-    for (const std::string& arn : *arns) {
-      const auto ours = co_await own_targets(api_, arn);
-      if (!ours) co_return ours.error();
-      for (const elb::TargetHealth& health : *ours) items.push_back(target_item(health.target, ""));
-    }
-    co_return items;
+    auto preview = co_await preview_targets(api_, *arns);
+    if (preview && !preview->items.empty() && elb_health_checks_) preview->warnings.emplace_back(replacement_warning);
+    co_return preview;
+  }
+
+  Task<Summary> summarise(WorkloadEvents& /*events*/) override {
+    const Arns arns = settings_.target_groups.empty() ? attached_.value_or(Arns{}) : settings_.target_groups;
+    if (!arns.empty()) co_return Summary{describe_groups(arns)};
+    co_return attached_ || settings_.optional() ? Summary{}
+                                                : Summary{.problem = "the group's target groups are not known"};
   }
 
  private:
@@ -153,11 +148,12 @@ class LoadBalancer final : public Workload {
     const auto group = co_await events.group();
     if (!group) co_return group.error();
     if (!*group) co_return Arns{};
-    auto arns = co_await autoscaling_.target_groups(**group);
-    if (!arns) co_return arns;
-    attached_ = *arns;
+    const auto balancing = co_await autoscaling_.load_balancing(**group);
+    if (!balancing) co_return balancing.error();
+    attached_ = balancing->target_groups;
+    elb_health_checks_ = balancing->elb_health_checks;
     attached_is_fresh_ = drain_began_.has_value();
-    co_return arns;
+    co_return *attached_;
   }
 
   Task<Result<Arns>> look_up_attached(WorkloadEvents& events) { return lookup_.run(read_attached(events)); }
@@ -194,7 +190,7 @@ class LoadBalancer final : public Workload {
       if (check_is_due(arn, groups_[arn], request)) leaving.push_back(leave(events, arn, request));
     }
     if (!leaving.empty()) report_items(events);
-    co_return worst_of(co_await io::gather(std::move(leaving)));
+    co_return core::worst_of(co_await io::gather(std::move(leaving)));
   }
 
   [[nodiscard]] bool check_is_due(const std::string& arn, const GroupProgress& group,
@@ -324,6 +320,7 @@ class LoadBalancer final : public Workload {
   Settings settings_;
   io::SharedCall<Result<Arns>> lookup_;
   std::optional<Arns> attached_;  ///< the target groups attached to the Auto Scaling group
+  bool elb_health_checks_ = false;
 
   // The state of the current drain.
   std::optional<Instant> drain_began_;

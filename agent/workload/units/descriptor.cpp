@@ -1,3 +1,5 @@
+#include "lastcall/io/text.hpp"
+#include "lastcall/workload/units/unit_finder.hpp"
 #include "lastcall/workload/units/units.hpp"
 
 namespace lastcall::workload::units {
@@ -8,26 +10,32 @@ std::unique_ptr<Workload> create(Clients& clients, const config::Config& config)
 }
 
 Task<Findings> check(Clients& clients, const config::Config& config) {
-  const auto settings = config.section<Settings>();
-  StopTimeouts timeouts;
-  const auto items = co_await running_units(clients.bus, settings, timeouts);
-  Finding finding{"units", Grade::ok, ""};
-  if (!items) {
-    finding = {"units", Grade::fail, items.error().message + "; no unit would be stopped", "systemctl status dbus"};
-  } else if (items->empty()) {
-    finding = {"units", Grade::warn, "nothing that systemd.units names is running",
-               "systemctl list-units --state=active"};
-  } else {
-    finding.message = fmt::format("{} would be stopped", items->size());
+  UnitFinder finder{clients.bus, config.section<Settings>()};
+  const auto found = co_await finder.find();
+  if (!found) {
+    co_return Findings(1, {"units", Grade::fail, found.error().message + "; no unit would be stopped",
+                           "# see why with: systemctl status dbus"});
   }
-  co_return Findings(1, finding);
+  std::vector<std::string> names;
+  for (const core::Item& item : found->items) {
+    names.push_back(item.id);
+    if (item.blocker.empty()) continue;
+    co_return Findings(1, {"units", Grade::fail, fmt::format("{}: {}", item.name, item.blocker),
+                           "# name another unit, or take out the dependency of lastcall.service on this one"});
+  }
+  if (names.empty()) {
+    co_return Findings(1, {"units", Grade::warn, "nothing that systemd.units or systemd.stop_first names is running",
+                           "# compare the names with: systemctl list-units --state=active"});
+  }
+  co_return Findings(1, {"units", Grade::ok, fmt::format("{} would be stopped", io::some_of(names))});
 }
 
 }  // namespace
 
 Descriptor descriptor() {
   return {.name = workload_name,
-          .keys = {config::section_key("systemd.units", &Settings::patterns, config::check_unit_names)},
+          .keys = {config::section_key("systemd.units", &Settings::units, config::check_unit_names),
+                   config::section_key("systemd.stop_first", &Settings::stop_first, config::check_unit_names)},
           .create = create,
           .check = check};
 }

@@ -5,6 +5,11 @@
 
 namespace lastcall::aws {
 
+struct LoadBalancing {
+  std::vector<std::string> target_groups;  ///< their ARNs
+  bool elb_health_checks = false;          ///< the group replaces an instance that they call unhealthy
+};
+
 class AutoScaling {
  public:
   explicit AutoScaling(Api& api) : api_(api) {}
@@ -14,7 +19,7 @@ class AutoScaling {
 
   Task<Result<std::vector<core::LifecycleHook>>> describe_hooks(std::string group);
   Task<Result<json::Value>> describe_group(std::string group);
-  Task<Result<std::vector<std::string>>> target_groups(std::string group);
+  Task<Result<LoadBalancing>> load_balancing(std::string group);
 
   /// Completes the hook, or with no result sends a heartbeat. Fails as `absent` if the hook is not open.
   Task<Result<>> signal_hook(std::string group, std::string hook, std::optional<core::LifecycleResult> action_result);

@@ -21,8 +21,17 @@ class Instance {
   Task<Result<std::string>> region();
   Task<std::string> endpoint(Service service, std::string region);
 
-  /// From the environment if set there, and otherwise the role's. If renewing those fails, the old ones are used.
+  /// The service's public endpoint, whatever the environment says.
+  Task<std::string> default_endpoint(Service service, std::string region);
+
+  /// From the environment if set there, and otherwise the role's.
   Task<Result<Credentials>> credentials();
+  /// If renewing them fails, the old ones are used.
+  Task<Result<Credentials>> role_credentials();
+  Task<Result<std::string>> role_name();
+
+  /// The IPv6 addresses of the primary network interface.
+  Task<Result<std::vector<std::string>>> ipv6_addresses();
   [[nodiscard]] bool uses_role() const { return environment_.get("AWS_ACCESS_KEY_ID").empty(); }
   void invalidate_credentials() { credentials_invalid_ = true; }
 
@@ -37,6 +46,7 @@ class Instance {
  private:
   Task<Result<Identity>> fetch_identity();
   Task<Result<Credentials>> fetch_credentials();
+  Task<std::string> endpoint_in(Environment environment, Service service, std::string region);
 
   Environment environment_;
   Imds imds_;

@@ -14,8 +14,12 @@ struct Options {
   bool watch = false;
   bool dry_run = false;
   bool no_doctor = false;
+  bool wildcards = false;
   std::optional<Duration> within;
   std::optional<std::string> group;
+  std::optional<std::string> cluster;
+  std::optional<core::NoticeKind> rehearse;
+  std::string reason;
   std::optional<std::string> hooks;
   std::string scenario;
 };
@@ -24,6 +28,7 @@ Exit run(const Options& options);
 Exit status(const Options& options);
 Exit drain(const Options& options);
 Exit resume(const Options& options);
+Exit reload(const Options& options);
 Exit drill(const Options& options);
 Exit doctor(const Options& options);
 Exit policy(const Options& options);
@@ -31,6 +36,9 @@ Exit show_config(const Options& options);
 
 /// The ExecStop command of lastcall-shutdown.service.
 Exit shutdown(const Options& options);
+
+/// The first command of lastcall-restart.service.
+Exit wait_for_hooks(const Options& options);
 
 /// Parses the command line, and runs its command.
 Exit dispatch(int count, const char* const* arguments);

@@ -9,14 +9,16 @@ namespace lastcall::cli {
 /// Makes a failed write an ordinary error, and keeps signals that mean nothing here from ending the process.
 void ignore_stray_signals();
 
-/// Sets an event at SIGTERM, SIGINT, SIGHUP or SIGQUIT.
-class StopSignals {
+/// Calls a function at each of some signals.
+class SignalHandler {
  public:
-  explicit StopSignals(io::Loop& loop);
-  io::AsyncEvent received;
+  SignalHandler(io::Loop& loop, std::initializer_list<int> numbers, std::function<void()> on_signal);
 
  private:
+  void wait();
+
   boost::asio::signal_set signals_;
+  std::function<void()> on_signal_;
 };
 
 }  // namespace lastcall::cli

@@ -19,8 +19,19 @@ struct Webhook {
   enum class Format : std::uint8_t { json, slack };
   std::string url;  ///< a secret
   Format format = Format::json;
+  bool operator==(const Webhook&) const = default;
 };
 constexpr auto names_of(Webhook::Format /*tag*/) { return names("json", "slack"); }
+
+/// Where a configuration is read from.
+struct Source {
+  std::optional<std::filesystem::path> file{};  ///< none for the default
+  std::vector<std::string> overrides{};         ///< each is "section.key=value"
+
+  [[nodiscard]] std::filesystem::path folder() const { return file.value_or(default_file).parent_path(); }
+  /// The service's variables. systemd reads it, at each start.
+  [[nodiscard]] std::filesystem::path environment_file() const { return folder() / "environment"; }
+};
 
 struct Config {
   core::Settings core;
@@ -43,6 +54,12 @@ struct Config {
   std::map<std::string, std::string> origins;
   /// What was skipped, each with the file, the line and the fix.
   std::vector<std::string> errors;
+  /// Each list that a later file has replaced, so that entries of an earlier one are lost.
+  std::vector<std::string> replaced_lists;
+
+  std::optional<Source> source;              ///< none if it was not read from files, as in a drill
+  std::vector<std::filesystem::path> files;  ///< those that were read
+  std::size_t environment_hash = 0;          ///< of the environment file's text
 
   /// Each workload's own settings, by their type.
   std::map<std::type_index, std::any> sections;

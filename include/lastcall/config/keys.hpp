@@ -22,8 +22,14 @@ Keys all_keys(const Keys& workload_keys);
 
 const Key* find_key(const Keys& keys, std::string_view name);
 
-/// The valid name with the smallest edit distance.
-std::string_view nearest(std::string_view name, const std::vector<std::string_view>& valid);
+/// The valid name that `name` is probably a misspelling of. None if all are far off.
+std::optional<std::string_view> nearest(std::string_view name, const std::vector<std::string_view>& valid);
+
+/// "did you mean a?", or else "choose from a, b, c".
+std::string suggest(std::string_view name, const std::vector<std::string_view>& valid);
+
+/// What to tell the user about a key that does not exist.
+std::string advice_for(const Keys& keys, std::string_view name);
 
 /// A key for one member of a workload's settings. `check` can refuse a value that has the right type.
 template <class Settings, class Value>

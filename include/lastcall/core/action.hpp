@@ -83,6 +83,16 @@ struct Undo {
   WorkloadId workload{};
 };
 
+/// Lets a workload record the drain's outcome with its own server.
+struct Announce {
+  WorkloadId workload{};
+  Outcome outcome = Outcome::clean;
+  std::string summary;
+};
+
+/// Logs what the active notices would do if the agent were not only observing.
+struct LogPlan {};
+
 /// Answer: Delivered.
 struct Deliver {
   Report report;
@@ -93,9 +103,10 @@ struct Deliver {
 /// From SIGTERM to SIGKILL. It is short, because the script has already had all of its time.
 inline constexpr Duration kill_delay = 2s;
 
-using Action = std::variant<action::Log, action::CountMetric, action::ListScripts, action::RunScript,
-                            action::StopScript, action::DescribeInstance, action::DescribeHooks, action::SignalHook,
-                            action::CheckReadiness, action::CheckShutdown, action::Prepare, action::Watch,
-                            action::Remove, action::Cancel, action::Undo, action::Deliver>;
+using Action =
+    std::variant<action::Log, action::CountMetric, action::ListScripts, action::RunScript, action::StopScript,
+                 action::DescribeInstance, action::DescribeHooks, action::SignalHook, action::CheckReadiness,
+                 action::CheckShutdown, action::Prepare, action::Watch, action::Remove, action::Cancel, action::Undo,
+                 action::Announce, action::LogPlan, action::Deliver>;
 
 }  // namespace lastcall::core

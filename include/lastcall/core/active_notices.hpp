@@ -29,6 +29,12 @@ std::string new_notice_id(StepContext& ctx, NoticeKind kind);
 
 void run_notice_scripts(StepContext& ctx);
 
+/// For when a real notice drains the host.
+void end_rehearsal(StepContext& ctx);
+
+/// Opens an episode for the active notices, if they have none. A rehearsal's beginning and end each open a new one.
+void open_episode(StepContext& ctx);
+
 /// Ends the episode if no notice is active.
 void close_episode(StepContext& ctx);
 

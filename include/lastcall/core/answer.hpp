@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "lastcall/core/result.hpp"
 
 namespace lastcall::core {
@@ -42,5 +44,8 @@ struct Answer {
 };
 
 using Status = Answer::Status;
+
+/// The answer that needs the soonest retry. `done` if none does.
+Answer worst_of(const std::vector<Answer>& answers);
 
 }  // namespace lastcall::core

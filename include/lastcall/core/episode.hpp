@@ -24,6 +24,9 @@ struct ActionSchedule {
 ActionSchedule action_schedule(const State& state, const Notice& notice);
 RequiredAction required_action(const State& state, const Notice& notice, Instant now);
 
+/// The same, as if `agent.observe_only` were off.
+RequiredAction configured_action(const State& state, const Notice& notice, Instant now);
+
 /// How long before a maintenance event the host drains. None if the event only notifies.
 std::optional<Duration> maintenance_lead(const Settings& settings, const Notice& notice);
 
@@ -42,6 +45,15 @@ bool shutdown_unconfirmed(const State& state);
 
 const Notice* find_notice(const PersistentState& persistent, NoticeKind kind);
 Notice* find_notice(PersistentState& persistent, NoticeKind kind);
+
+/// The manual notice, if it is a rehearsal.
+const Notice* find_rehearsal(const PersistentState& persistent);
+
+/// Whether a Spot or scale-in notice is active.
+bool going_away(const PersistentState& persistent);
+
+/// What scripts, workloads and reports are told about one notice, apart from its deadline.
+DrainContext context_of(const PersistentState& persistent, const Notice& notice);
 
 struct NoticeSummary {
   RequiredAction required;

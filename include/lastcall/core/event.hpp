@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <variant>
 #include <vector>
 
 #include "lastcall/core/lifecycle_state.hpp"
 #include "lastcall/core/persistent_state.hpp"
+#include "lastcall/core/settings.hpp"
 #include "lastcall/core/workload.hpp"
 
 // Everything that can happen to the core. A failed poll is not an event, because it changes nothing.
@@ -94,8 +96,20 @@ struct ShutdownChecked {
 };
 struct DrainRequested {
   std::optional<Duration> within;
+  std::optional<NoticeKind> rehearse{};  ///< `spot` or `scale_in`
+  std::string reason{};
+  std::string user{};
 };
 struct ResumeRequested {};
+
+/// A reload has been applied. It never comes while `reload_must_wait`.
+struct Reloaded {
+  Settings settings;
+  /// The workloads that were made anew. Their calls in flight get no answer.
+  std::map<WorkloadId, Traits> replaced{};
+  /// The new position of each earlier webhook that is still there.
+  std::map<std::size_t, std::size_t> webhooks{};
+};
 
 struct ScriptsListed {
   Serial run{};
@@ -182,14 +196,14 @@ struct Delivered {
 
 }  // namespace event
 
-using Event =
-    std::variant<event::Tick, event::IdentityRead, event::StateFileRead, event::WokeFromHibernation, event::SpotPolled,
-                 event::TargetPolled, event::RebalancePolled, event::MaintenancePolled, event::ShutdownBegan,
-                 event::ShutdownCancelled, event::ShutdownChecked, event::DrainRequested, event::ResumeRequested,
-                 event::ScriptsListed, event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed,
-                 event::GroupNeeded, event::HooksDescribed, event::HookAnswered, event::ReadinessChecked,
-                 event::UndoRecorded, event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged,
-                 event::ItemGone, event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
+using Event = std::variant<event::Tick, event::IdentityRead, event::StateFileRead, event::WokeFromHibernation,
+                           event::SpotPolled, event::TargetPolled, event::RebalancePolled, event::MaintenancePolled,
+                           event::ShutdownBegan, event::ShutdownCancelled, event::ShutdownChecked,
+                           event::DrainRequested, event::ResumeRequested, event::Reloaded, event::ScriptsListed,
+                           event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed, event::GroupNeeded,
+                           event::HooksDescribed, event::HookAnswered, event::ReadinessChecked, event::UndoRecorded,
+                           event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged, event::ItemGone,
+                           event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
 
 /// The metadata path that a poll came from. None for any other event.
 std::optional<NoticeKind> source_of(const Event& event);

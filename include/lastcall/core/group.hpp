@@ -18,6 +18,12 @@ void invalidate_lookups(StepContext& ctx);
 bool is_ours(const std::vector<std::string>& patterns, const std::string& hook);
 bool belongs_to_aws(std::string_view hook);
 
+/// Whether EKS or ECS drains the instance while this termination hook holds it.
+bool aws_drains_under(std::string_view hook);
+
+/// Keeps only the known hooks that the settings let the agent call.
+void drop_others_hooks(StepContext& ctx);
+
 /// The group's name, or none if the instance is known to be in no group. It fails while that is not known.
 Result<std::optional<std::string>> group_name(const State& state);
 

@@ -15,9 +15,6 @@ void on(StepContext& ctx, const event::ItemAnswered& answered);
 /// at its force time even without it.
 void remove_items(StepContext& ctx, WorkloadState& workload, const std::optional<Window>& force_window, bool may_ask);
 
-/// The earliest time to ask an item, in a drain that began at `began`. It ignores scripts and waves.
-Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const std::optional<Window>& force_window);
-
 /// Whether any item that affects the outcome is stopping.
 bool items_leaving(const State& state);
 

@@ -23,6 +23,7 @@ void advance_spot(StepContext& ctx);
 void advance_maintenance(StepContext& ctx);
 void advance_shutdown(StepContext& ctx);
 void advance_scale_in(StepContext& ctx);
+void advance_manual(StepContext& ctx);
 
 /// For an instance that has started or woken. It has left any warm pool, so the next reply counts as a new target
 /// state, even if it names that pool again.
@@ -30,6 +31,9 @@ void mark_warm_pool_left(PersistentState& persistent);
 
 /// True when each metadata path has answered since the state file was loaded, or has timed out.
 bool sources_wait_over(StepContext& ctx);
+
+/// Why `lastcall drain` would be refused now, if it would.
+std::optional<std::string> drain_refusal(const State& state, const event::DrainRequested& requested, Instant now);
 
 /// Why `lastcall resume` would be refused now, if it would.
 std::optional<std::string> resume_refusal(const State& state);

@@ -37,6 +37,10 @@ struct Notice {
   std::string boot_id{};          ///< of the boot that saw it first
   Timestamp seen{};
   StageRun scripts{};
+  // Only a manual notice has these.
+  std::optional<NoticeKind> rehearses{};
+  std::string reason{};
+  std::string user{};
   bool operator==(const Notice&) const = default;
 };
 
@@ -48,6 +52,7 @@ struct Episode {
   std::optional<Outcome> outcome{};
   std::vector<Problem> problems{};
   std::optional<Timestamp> ended{};
+  bool rehearsal = false;
   bool operator==(const Episode&) const = default;
 };
 

@@ -12,6 +12,9 @@ void begin_resume(StepContext& ctx);
 
 void advance_resume(StepContext& ctx);
 
+/// Why the host may not rejoin its load balancers yet, if it may not.
+std::optional<std::string> traffic_blocker(const State& state);
+
 /// Whether a resume has steps left, other than those that wait for the instance to be in service.
 bool resume_blocks_launch(const State& state);
 

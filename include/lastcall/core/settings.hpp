@@ -14,6 +14,7 @@ inline constexpr Duration default_maintenance_lead = 30min;
 
 /// The part of the configuration that decisions depend on.
 struct Settings {
+  bool observe_only = false;
   Duration reserve = 10s;
   Duration script_timeout = 1h;
   Duration scale_in_timeout = 2h;

@@ -113,6 +113,7 @@ struct GroupState {
   EmptyReplies empty_replies;
   std::optional<Membership> member;
   std::optional<std::vector<LifecycleHook>> hooks;  ///< only ours
+  bool aws_drains = false;  ///< a termination hook of EKS or ECS holds a scale-in while AWS drains
   std::map<std::string, HeldHook> held_hooks;
 };
 
@@ -170,6 +171,7 @@ struct State {
   GroupState group;
   GateState gate;
   std::map<Serial, RetryState> deliveries;
+  std::optional<DrainContext> planned;  ///< what the plan was last logged for, while only observing
 
   WorkloadState& operator[](WorkloadId id) { return workloads.at(static_cast<std::size_t>(id)); }
 };

@@ -71,6 +71,9 @@ struct DrainContext {
   std::optional<NoticeKind> kind;  ///< none at launch
   std::string detail;
   std::optional<WallTime> deadline;
+  bool rehearsal = false;  ///< `lastcall drain --as` gave it its `kind`
+  std::string reason{};    ///< from `lastcall drain --reason`
+  std::string user{};      ///< who ran `lastcall drain`
   bool operator==(const DrainContext&) const = default;
 };
 

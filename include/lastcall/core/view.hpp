@@ -11,6 +11,17 @@ struct NoticeView {
   std::string_view action;  ///< notify, cordon, hooks or drain
   WallTime seen;
   std::optional<WallTime> deadline;
+  std::optional<NoticeKind> rehearses{};
+  std::string reason{};
+  std::string user{};
+};
+
+/// What is known of the lifecycle hooks of the instance's group.
+struct GroupView {
+  bool wants_hooks = true;  ///< `autoscaling.lifecycle_hooks` is not empty
+  bool aws_drains = false;
+  std::optional<std::vector<LifecycleHook>> hooks;  ///< ours. None until they are known
+  std::optional<std::string> refusal;               ///< why they cannot be held or completed
 };
 
 struct View {
@@ -26,11 +37,16 @@ struct View {
   std::optional<WallTime> drain_began;
   std::optional<WallTime> drain_ended;
   std::optional<std::string> group;
+  std::optional<GroupView> lifecycle;  ///< none if the instance is in no group
+  bool observe_only = false;
+  /// What each kind of notice would do here, named as in NoticeView.
+  std::map<NoticeKind, std::string_view> actions;
   std::vector<std::string> warnings;
 };
 
 Phase phase_of(const State& state);
-View view(const State& state, Timestamp moment);
+/// `clustered` says that a scheduler could move this host's work.
+View view(const State& state, Timestamp moment, bool clustered = false);
 
 /// Whether a shutdown should still be kept waiting.
 bool delays_shutdown(const State& state, Instant now);

@@ -5,6 +5,9 @@
 
 namespace lastcall::core {
 
+/// From a Spot notice to the interruption.
+inline constexpr Duration spot_warning = 2min;
+
 /// The time from learning a deadline to reaching it. For a Spot notice with the default reserve:
 ///
 ///     0 s    start                 workloads are prepared, and `pre-drain` scripts start

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "lastcall/core/answer.hpp"
 #include "lastcall/core/types.hpp"
 
@@ -45,6 +47,8 @@ struct Item {
   int wave = 0;  ///< lower waves go first
   bool askable = false;
   bool forceable = false;
+  bool stop_first = false;   ///< it is asked as the drain begins, whatever the stage
+  bool fixed_grace = false;  ///< a request cannot shorten its grace period
   std::optional<WallTime>
       let_finish_until{};             ///< it is not asked before this time or its force time. max() means no limit
   bool leaving = false;               ///< it has been seen stopping, so it only needs waiting for
@@ -70,6 +74,14 @@ struct RemoveRequest {
     if (!stop_by) return grace;
     return std::max<Duration>(1s, std::chrono::ceil<std::chrono::seconds>(std::min(grace, *stop_by - now)));
   }
+};
+
+/// What a drain would find in a workload now.
+struct Preview {
+  std::string change{};  ///< what `prepare` would do, such as "cordon Node a". Empty if nothing
+  /// One with a `blocker` stays until it is forced. One that cannot be asked leaves by itself, after its `grace`.
+  std::vector<Item> items{};
+  std::vector<std::string> warnings{};
 };
 
 /// A workload's answer to the launch gate.

@@ -4,6 +4,8 @@
 #include "lastcall/daemon/calls.hpp"
 #include "lastcall/daemon/identity.hpp"
 #include "lastcall/daemon/metadata_poller.hpp"
+#include "lastcall/daemon/plan.hpp"
+#include "lastcall/daemon/reloader.hpp"
 #include "lastcall/daemon/script_runner.hpp"
 #include "lastcall/daemon/storage.hpp"
 
@@ -17,6 +19,9 @@ class Agent final : public EventSink {
   /// Runs until `stop` is set. A drain is then left unfinished, and the next start continues it from the state file.
   /// It fails if another agent has locked the state folder.
   Task<Result<>> run(io::AsyncEvent& stop);
+
+  /// For SIGHUP. Requests that come during a reload cause one more.
+  void request_reload() { reload_requested_.set(); }
 
   void feed(core::Event event) override;
   Task<> next_group_reply() override;
@@ -35,6 +40,7 @@ class Agent final : public EventSink {
   Task<> open_run_folder();
   Task<> serve_control(io::Fd listener);
   void start_services();
+  Task<> reload_on_request();
 
   // The loop, in agent.cpp.
   void step(const core::Event& event);
@@ -51,6 +57,10 @@ class Agent final : public EventSink {
   MetadataPoller poller_;
   IdentityReader identity_;
   Storage storage_;
+  HostChecker host_;
+  MetricsServer metrics_;
+  Planner planner_;
+  Reloader reloader_;
 
   core::State state_;
   std::deque<core::Action> pending_actions_;
@@ -64,6 +74,7 @@ class Agent final : public EventSink {
   io::AsyncEvent run_folder_opened_;
   io::AsyncEvent running_;
   io::AsyncEvent start_failed_;
+  io::AsyncEvent reload_requested_;
   Result<> exit_result_ = success;
   bool stopping_ = false;
 

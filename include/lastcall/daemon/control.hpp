@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lastcall/daemon/workload_runner.hpp"
+#include "lastcall/daemon/plan.hpp"
+#include "lastcall/daemon/reloader.hpp"
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/http_server.hpp"
 
@@ -8,16 +9,23 @@
 namespace lastcall::daemon {
 
 namespace control {
-struct Status {};
-struct Plan {
-  std::optional<Duration> within;
+struct Status {
+  bool refresh = false;  ///< check the host and the configuration's files first
 };
+struct Plan {
+  core::event::DrainRequested drain;
+};
+struct Reload {};
 /// Does the agent still need the shutdown to wait?
 struct Delaying {};
 }  // namespace control
 
-using ControlRequest = std::variant<control::Status, control::Plan, control::Delaying, core::event::DrainRequested,
-                                    core::event::ResumeRequested, core::event::ShutdownBegan>;
+using ControlRequest =
+    std::variant<control::Status, control::Plan, control::Reload, control::Delaying, core::event::DrainRequested,
+                 core::event::ResumeRequested, core::event::ShutdownBegan>;
+
+/// In bytes. A reason is copied into every report and the Node's condition.
+inline constexpr std::size_t max_reason = 500;
 
 /// Its `url` is only the path.
 io::Request encode_request(const ControlRequest& request);
@@ -25,9 +33,9 @@ Result<ControlRequest> parse_request(const io::Incoming& request);
 
 struct ControlContext {
   EventSink& sink;
-  WorkloadRunner& workloads;
-  io::Loop& loop;
-  const io::Path& hooks_dir;
+  HostChecker& host;
+  Planner& planner;
+  Reloader& reloader;
 };
 
 Task<io::Reply> handle_request(ControlContext context, io::Incoming request);

@@ -15,4 +15,16 @@ Result<std::vector<core::Script>> try_list_scripts(const io::Path& hooks_dir, co
 /// The same, with a failure as one refused script.
 std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage stage);
 
+/// Something in the hooks folder that looks meant to run, but is in no stage's folder.
+struct MisplacedHook {
+  io::Path path;
+  std::optional<core::Stage> meant;  ///< for a folder whose name is nearly a stage's
+  std::string cause;
+};
+
+std::vector<MisplacedHook> find_misplaced_hooks(const io::Path& hooks_dir);
+
+/// By its name, such as README.md.
+bool is_document(const io::Path& path);
+
 }  // namespace lastcall::daemon

@@ -1,16 +1,26 @@
 #pragma once
 
-#include "lastcall/core/state.hpp"
-#include "lastcall/io/files.hpp"
-#include "lastcall/io/json.hpp"
+#include "lastcall/config/config.hpp"
+#include "lastcall/daemon/workload_runner.hpp"
 
 namespace lastcall::daemon {
 
-/// The hook scripts that a drain would run. It reads the disk.
-json::array describe_scripts(const io::Path& hooks_dir);
+/// Makes dry runs.
+class Planner {
+ public:
+  Planner(io::Loop& loop, const config::Config& config, EventSink& sink, WorkloadRunner& workloads)
+      : loop_(loop), config_(config), sink_(sink), workloads_(workloads) {}
 
-/// What `drain --dry-run --json` prints. `dry_runs` holds one answer for each workload.
-json::Value describe_plan(const core::State& state, const std::vector<Result<std::vector<core::Item>>>& dry_runs,
-                          json::array scripts, std::optional<Duration> within, Timestamp now);
+  /// What `drain --dry-run --json` prints. With no request, it is the plan for the active notices.
+  Task<json::Value> plan(std::optional<core::event::DrainRequested> request);
+
+  Task<> log_plan();
+
+ private:
+  io::Loop& loop_;
+  const config::Config& config_;
+  EventSink& sink_;
+  WorkloadRunner& workloads_;
+};
 
 }  // namespace lastcall::daemon

@@ -24,7 +24,7 @@ class ScriptRunner {
 
  private:
   Task<> list(core::action::ListScripts request);
-  Task<> check_before_start(core::action::RunScript run, Result<>& trusted);
+  Task<> check_before_start(core::Stage stage, io::Path path, Result<>& trusted);
   Task<> supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop);
   [[nodiscard]] io::Environment environment_for(const core::action::RunScript& run) const;
 

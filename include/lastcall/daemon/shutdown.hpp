@@ -6,8 +6,10 @@
 // A shutdown is announced twice: by logind before anything stops, and by lastcall-shutdown.service when that stops.
 namespace lastcall::daemon {
 
-/// Holds a logind delay lock whenever logind is running. It never ends.
-Task<> watch_logind(io::Bus& bus, EventSink& sink);
+/// Holds a logind delay lock whenever logind is running, and tells `on_lock` whether it has one. It never ends.
+Task<> watch_logind(io::Bus& bus, EventSink& sink, std::function<void(bool)> on_lock);
+
+Task<core::YesNo> shutdown_unit_is_active(io::Bus& bus);
 
 /// Whether the system is shutting down, according to systemd and logind.
 Task<core::YesNo> system_is_stopping(io::Bus& bus);

@@ -26,6 +26,9 @@ class StatusFile {
   /// Ends when the latest phase and notices are in the file, or its disk has timed out.
   Task<> flushed();
 
+  /// From now on the file says that the agent has stopped. It ends as `flushed` does.
+  Task<> publish_stopped();
+
   /// It never ends. It writes only after the state file, so that whatever the status says survives a crash.
   Task<> keep_current(StateFile& state_file);
 
@@ -48,6 +51,7 @@ class StatusFile {
   std::uint64_t renderings_ = 0;
   std::uint64_t headline_ = 0;
   std::uint64_t published_headline_ = 0;
+  bool stopped_ = false;
 };
 
 }  // namespace lastcall::daemon

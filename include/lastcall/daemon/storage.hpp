@@ -24,6 +24,7 @@ class Storage {
 
   Task<> flush_state_file() { return state_file_.flushed(); }
   Task<> until_published() { return status_.flushed(); }
+  Task<> publish_stopped() { return status_.publish_stopped(); }
   Task<> until_saved();
   [[nodiscard]] bool stalled() const { return state_file_.stalled(); }
 
@@ -35,6 +36,7 @@ class Storage {
     core::Serial newest_notice{};
     std::size_t notices = 0;
     bool spot_warning = false;
+    bool observe_only = false;
     bool operator==(const Headline&) const = default;
   };
 

@@ -10,6 +10,6 @@ namespace lastcall::doctor {
 workload::Findings audit(const Capacity& capacity, const core::Settings& settings);
 
 /// The same ids, each skipped for this reason.
-workload::Findings skip_audit(const std::string& why, const std::string& fix);
+workload::Findings skip_audit(const std::string& why, bool needs_policy = false);
 
 }  // namespace lastcall::doctor

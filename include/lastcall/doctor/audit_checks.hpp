@@ -11,8 +11,11 @@ using workload::Grade;
 // In audit_spot.cpp.
 Finding audit_rebalancing(const Capacity& capacity, const core::Settings& settings);
 Finding audit_strategy(const Capacity& capacity, const core::Settings& settings);
-Finding audit_diversity(const Capacity& capacity, const core::Settings& settings);
+
 Finding audit_max_price(const Capacity& capacity, const core::Settings& settings);
+
+// In audit_diversity.cpp.
+Finding audit_diversity(const Capacity& capacity, const core::Settings& settings);
 
 // In audit_group.cpp.
 Finding audit_size(const Capacity& capacity, const core::Settings& settings);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lastcall/doctor/service_environment.hpp"
 #include "lastcall/workload/descriptor.hpp"
 
 namespace lastcall::doctor {
@@ -9,14 +10,24 @@ using workload::Finding;
 using workload::Findings;
 using workload::Grade;
 
-/// Runs every check concurrently, and changes nothing. With `group` it checks only that group, from any machine.
-Task<Findings> run_checks(Clients& clients, const config::Config& config, std::optional<std::string> group);
+/// What the command has learned about the service, before any check.
+struct Service {
+  ServiceEnvironment environment;
+  Result<json::Value> status;  ///< the running agent's
+};
 
-// Its parts.
+/// Runs every check of this host and its group concurrently, and changes nothing.
+Task<Findings> run_checks(Clients& clients, const config::Config& config, Service service);
 
+/// Checks only that group, from any machine.
+Task<Findings> run_group_checks(Clients& clients, const config::Config& config, std::string group);
+
+// Their parts.
 Finding check_configuration(const config::Config& config);
+Findings check_environment(const ServiceEnvironment& environment, const aws::Environment& aws);
 Findings check_hooks(const io::Path& hooks_dir);
-Finding check_service(const config::Config& config);
+Finding check_service(const config::Config& config, const Result<json::Value>& status);
+Task<Findings> check_mounts(io::Bus& bus);
 Findings check_other_handlers();
 Task<Findings> check_metadata(aws::Instance& instance);
 

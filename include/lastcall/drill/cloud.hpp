@@ -15,6 +15,7 @@ class Cloud {
   void launch() { state_ = "Pending:Wait"; }
   void interrupt(WallTime at);
   void recommend_rebalance(WallTime at);
+  void schedule_reboot(WallTime at);
   void scale_in();
 
   /// The instance's lifecycle state.

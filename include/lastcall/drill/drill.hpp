@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lastcall/config/config.hpp"
 #include "lastcall/drill/scenarios.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/report/status.hpp"
@@ -16,8 +17,12 @@ struct TimelineEntry {
 struct Options {
   std::optional<io::Path> hooks;  ///< the user's, in place of the samples
   std::optional<Duration> window;
+  config::Config settings{};  ///< the user's. Only those for which `uses_key` is true count
   std::function<void(const TimelineEntry&)> print_entry;
 };
+
+/// Whether a drill applies this key. It has its own folders, cloud and workloads, and reports to nobody.
+bool uses_key(std::string_view key);
 
 /// Runs the real agent against the built-in cloud, in a temporary folder, and returns its final status. It fails if the
 /// scenario did not reach its end.

@@ -7,7 +7,7 @@ namespace lastcall::drill {
 /// A pod or a task, and how it behaves.
 struct FakeItem {
   core::Item item;
-  Duration takes{};       ///< to stop, once it has been description to
+  Duration takes{};       ///< to stop, once it has been told to
   std::string refusal{};  ///< why it refuses to stop until it is forced
 };
 

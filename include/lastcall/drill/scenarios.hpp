@@ -1,15 +1,23 @@
 #pragma once
 
+#include "lastcall/daemon/event_sink.hpp"
 #include "lastcall/drill/cloud.hpp"
 #include "lastcall/drill/fake_workload.hpp"
 
 namespace lastcall::drill {
 
-/// Something that the cloud does, and its line in the timeline.
+/// What a step can act on.
+struct Target {
+  Cloud& cloud;
+  daemon::EventSink& agent;  ///< for a shutdown, as there is no systemd to announce it
+  Duration window;
+};
+
+/// Something that happens to the instance, and its line in the timeline.
 struct Step {
   Duration at;
   std::string_view description;
-  void (*act)(Cloud&, Duration window);
+  void (*act)(const Target&);
 };
 
 struct Scenario {

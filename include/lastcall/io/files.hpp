@@ -31,6 +31,12 @@ FileType file_type(const Path& path);
 /// Reads a regular file of at most `limit` bytes.
 Result<std::string> read_file(const Path& path, std::size_t limit);
 
+/// The start of a file, as much as the kernel reads to learn how to run it. Empty if it cannot be read.
+std::string read_head(const Path& path);
+
+/// Whether any process has the file open for writing. False if that cannot be told.
+bool is_being_written(const Path& path);
+
 enum class Sync : std::uint8_t { no, yes };
 
 /// Replaces a file atomically. With `Sync::yes` that also holds through a power failure.

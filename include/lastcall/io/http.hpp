@@ -58,6 +58,9 @@ Failure too_large(std::size_t limit);
 /// The `code` of a Failure where nothing listens.
 inline constexpr std::string_view connection_refused = "refused";
 
+/// The file that SSL_CERT_FILE names, else the distribution's. It reads the disk.
+Result<std::string> find_ca_bundle();
+
 /// It follows no redirect, and never puts the URL in a failure's message.
 class HttpClient {
  public:

@@ -17,6 +17,9 @@ class Session {
   ~Session();
 };
 
+/// Changes the Session's settings, for the lines that follow.
+void configure(Level min_level, Format format);
+
 /// Sends lines to a function instead, such as a drill's timeline. An empty function switches that off.
 void redirect(std::function<void(Level, std::string_view)> to);
 

@@ -13,6 +13,9 @@ std::string lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// "a, b, c, d, e and 2 more"
+std::string some_of(const std::vector<std::string>& names);
+
 /// What follows the last `separator`, or all of it.
 std::string_view after_last(std::string_view text, char separator);
 

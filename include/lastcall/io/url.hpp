@@ -27,4 +27,7 @@ struct Address {
 /// "127.0.0.1:9420", "[::1]:9420", "localhost:9420", or ":9420" for every IPv4 address.
 std::optional<Address> parse_address(std::string_view text);
 
+/// Whether both are the same IP address, however each is written.
+bool same_ip(const std::string& one, const std::string& other);
+
 }  // namespace lastcall::io

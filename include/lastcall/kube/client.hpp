@@ -21,7 +21,11 @@ struct Call {
 class Client {
  public:
   /// With an empty `kubeconfig`, the kubelet's own. It is read when needed, and again as it changes.
-  Client(io::HttpClient& http, const io::Path& kubeconfig, TokenSource tokens);
+  Client(io::HttpClient& http, const io::Path& kubeconfig, const std::vector<std::string>& trusted_users,
+         TokenSource tokens);
+
+  /// Reads the kubeconfig, if that is due. It calls no server.
+  Task<Result<>> reload();
 
   /// Reads the kubeconfig and gets a token, if either is due. `call` and `watch` do this themselves.
   Task<Result<>> authenticate() { return authenticating_.run(refresh_credentials()); }
@@ -32,13 +36,12 @@ class Client {
   Task<Result<json::Value>> call_now(Call call);
 
   /// Passes each event of a watch to `on_event`, until the server ends it. An ERROR event is a failure.
-  Task<Result<>> watch(std::string path, std::function<void(const json::Value&)> on_event);
+  Task<Result<>> watch(std::string path, std::function<void(const json::Value&)> on_event, std::chrono::seconds length);
 
   /// The user name that the server authenticates us as.
   Task<Result<std::string>> user_name();
 
  private:
-  Task<Result<>> reload();
   Task<Result<>> refresh_credentials();
   [[nodiscard]] io::Request request_for(const std::string& path) const;
   Task<Result<io::Response>> send(io::Request request);

@@ -40,6 +40,7 @@ class Node {
   [[nodiscard]] Call cordon(const std::string& episode, bool exclude_from_load_balancers) const;
   /// It tests the permission even if the Node is already cordoned.
   [[nodiscard]] Call dry_run_cordon() const;
+  [[nodiscard]] Call dry_run_taint() const;
   [[nodiscard]] Call uncordon(bool keep_cordon) const;
   [[nodiscard]] Call set_condition(std::string_view reason, std::string_view message, WallTime now) const;
   [[nodiscard]] Call clear_condition() const;

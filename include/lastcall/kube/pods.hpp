@@ -41,7 +41,13 @@ Task<Result<PodList>> list_pods(Client& client, std::string node, Freshness fres
 Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
                           std::function<void(const Pod&, bool)> on_change);
 
-enum class Removal : std::uint8_t { dry_run, evict, remove };
+/// Watches for a second, to learn whether that is allowed.
+Task<Result<>> try_watch(Client& client, std::string node, std::string version);
+
+/// Sets the condition DisruptionTarget, as an eviction does and a deletion does not. A Job's podFailurePolicy reads it.
+Task<Result<>> mark_disrupted(Client& client, Pod pod, WallTime now);
+
+enum class Removal : std::uint8_t { evict, remove, dry_evict, dry_remove };
 
 /// `remove` bypasses disruption budgets. The request names the UID, so it never hits another pod with the same name.
 /// `grace` is called just before the request is sent.

@@ -15,7 +15,9 @@ struct Finding {
   std::string id;
   Grade grade = Grade::ok;
   std::string message;
+  /// Each line is a shell command that is safe to paste as it is, or a comment.
   std::string fix{};
+  bool needs_policy = false;  ///< the fix is to attach `lastcall policy`. `doctor` writes it, as it knows the role
 };
 
 using Findings = std::vector<Finding>;
@@ -24,7 +26,7 @@ using Findings = std::vector<Finding>;
 /// that the action is allowed. `cost` says what is lost without it.
 Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost);
 
-/// How to give the instance's role what it lacks.
-std::string policy_fix();
+/// Makes each line a comment, for a fix.
+std::string comment(std::string_view text);
 
 }  // namespace lastcall::workload

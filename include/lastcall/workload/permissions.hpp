@@ -11,6 +11,8 @@ struct Permission {
   std::string id;
   std::vector<std::string> actions;
   std::vector<std::string> resources{"*"};  ///< Describe calls cannot be narrowed
+  /// For a write whose resource has "*" for want of a name: what is not known, and how to give it.
+  std::string unknown{};
 };
 
 using Permissions = std::vector<Permission>;
@@ -23,7 +25,9 @@ struct PolicyScope {
   std::string region = "*";
   std::string account = "*";
   std::string group = "*";
+  std::string cluster = "*";  ///< of ECS
   bool on_ec2 = false;
+  bool in_no_group = false;  ///< Auto Scaling has said so
 
   [[nodiscard]] std::string arn(std::string_view service, std::string_view resource) const {
     return fmt::format("arn:{}:{}:{}:{}:{}", aws::partition_of(region).name, service, region, account, resource);

@@ -9,6 +9,12 @@ namespace lastcall::workload {
 using core::Answer;
 using core::YesNo;
 
+/// What `status` says about a workload at rest.
+struct Summary {
+  std::string drains{};   ///< such as "target group web". Empty if there is nothing
+  std::string problem{};  ///< why a drain would not work now
+};
+
 /// Something that runs work on this host or sends it requests: Kubernetes, ECS, load balancers, systemd units.
 ///
 /// In a drain, the core calls `prepare` and `watch` together, and then `remove` for each item when its time comes. The
@@ -48,8 +54,14 @@ class Workload {
   /// For the launch gate: whether the host can take work, and if asked, whether it already has some.
   virtual Task<core::Readiness> ready(bool /*look_for_work*/) { co_return core::Readiness{}; }
 
-  /// The items that a drain would find now, and what would block them. It changes nothing.
-  virtual Task<Result<std::vector<core::Item>>> dry_run(WorkloadEvents& events) = 0;
+  /// What a drain would do and find now. It changes nothing.
+  virtual Task<Result<core::Preview>> dry_run(WorkloadEvents& events) = 0;
+
+  /// It is called at rest, so it may read this host but must call no API.
+  virtual Task<Summary> summarise(WorkloadEvents& events) = 0;
+
+  /// Records a drain's outcome with the workload's own server, if that has a place for it. It is not retried.
+  virtual Task<> announce(core::Outcome /*outcome*/, std::string /*summary*/) { co_return; }
 };
 
 using Workloads = std::vector<std::unique_ptr<Workload>>;

@@ -216,7 +216,7 @@ TEST_P(Conformance, LookingChangesNothing) {
   std::size_t found = 0;
   call([](workload::Workload& work, RecordedEvents& sink, std::size_t& count) -> Task<bool> {
     const auto items = co_await work.dry_run(sink);
-    count = items ? items->size() : 0;
+    count = items ? items->items.size() : 0;
     co_return true;
   }(*subject, events, found));
   EXPECT_EQ(found, 1);

@@ -384,7 +384,7 @@ TEST_F(Draining, ThePlanGivesTheTimesThatADrainKeeps) {
   const Pod& db = blocked_pod("db", 45s);
   start_and_settle();
   json::Value plan;
-  host.command(daemon::control::Plan{2min}, [&](const io::Reply& reply) { plan = *json::parse(reply.body); });
+  host.command(daemon::control::Plan{{2min}}, [&](const io::Reply& reply) { plan = *json::parse(reply.body); });
   pass(1s);
   EXPECT_THAT(world.timeline.changes, IsEmpty());
   drain(2min);

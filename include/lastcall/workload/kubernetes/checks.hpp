@@ -6,7 +6,7 @@
 namespace lastcall::workload::kubernetes {
 
 /// The pods that a drain would move, each with the budget that would block it now.
-Task<Result<std::vector<core::Item>>> dry_run_evictions(OwnNode& node, const Settings& settings);
+Task<Result<core::Preview>> dry_run_evictions(OwnNode& node, const Settings& settings);
 
 /// For `doctor`.
 Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reserve);

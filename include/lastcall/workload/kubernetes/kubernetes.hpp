@@ -14,6 +14,7 @@ struct Settings {
   bool daemonsets = false;
   bool taint = false;
   Duration eviction_delay{};
+  std::vector<std::string> trusted_users{};
 };
 
 Descriptor descriptor();

@@ -30,6 +30,11 @@ class OwnNode {
   /// Removes our marks. It answers `not_yet` if the cordon has to stay for now.
   Task<Answer> unmark(WorkloadEvents& events, kube::Node node);
 
+  /// Sends an Event with the drain's outcome.
+  Task<> announce_outcome(core::Outcome outcome, std::string summary);
+
+  [[nodiscard]] WallTime now() const { return instance_.now().wall; }
+
   /// Ends when the writes that `mark` left running in the background have finished.
   Task<> until_writes_finish() { const auto permit = co_await background_writes_.acquire(); }
 
@@ -51,6 +56,7 @@ class OwnNode {
   io::SharedCall<Result<kube::Node>> getting_;
   std::string name_;
   std::string verified_name_;
+  std::optional<kube::Node> marked_;      ///< as `mark` last saw it
   std::string announced_;                 ///< the message of the latest condition and Event
   io::AsyncSemaphore background_writes_;  ///< held by the condition, Event and taint writes, which no answer waits for
 };

@@ -10,8 +10,22 @@ namespace lastcall::workload::load_balancer {
 
 using Targets = std::set<aws::elb::Target>;
 
+/// What a target group has unless it is changed.
+inline constexpr Duration default_deregistration_delay = 300s;
+
+/// For a group with ELB health checks.
+inline constexpr std::string_view replacement_warning =
+    "the group has ELB health checks, so it will probably replace an instance that a manual, maintenance or rebalance "
+    "drain has deregistered";
+
 /// This instance's registered targets in one target group.
 Task<Result<std::vector<aws::elb::TargetHealth>>> own_targets(aws::Api& api, std::string arn);
+
+/// What a drain would do about these target groups. A target's `grace` is its deregistration delay.
+Task<Result<core::Preview>> preview_targets(aws::Api& api, std::vector<std::string> arns);
+
+/// "target groups web, api"
+std::string describe_groups(const std::vector<std::string>& arns);
 
 Targets recorded_targets(const WorkloadEvents& events);
 void update_recorded_targets(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets, bool removed);

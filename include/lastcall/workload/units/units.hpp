@@ -6,18 +6,17 @@ namespace lastcall::workload::units {
 
 inline constexpr const char* workload_name = "systemd";
 
+/// Names or patterns of units.
 struct Settings {
-  std::vector<std::string> patterns;
+  std::vector<std::string> units;
+  std::vector<std::string> stop_first;
 };
 
 Descriptor descriptor();
 
 std::unique_ptr<Workload> make_workload(io::Bus& bus, Settings settings);
 
-/// Each unit's stop timeout, cached so that it is read only once.
-using StopTimeouts = std::map<std::string, Duration>;
-
-/// The matching units that have not stopped.
-Task<Result<std::vector<core::Item>>> running_units(io::Bus& bus, const Settings& settings, StopTimeouts& timeouts);
+/// A unit's name in status and logs.
+inline std::string title(const std::string& unit) { return "unit " + unit; }
 
 }  // namespace lastcall::workload::units

@@ -13,7 +13,7 @@ thread_local AgentProcess* current_process = nullptr;
 /// As at a real start, it is read before the loop runs.
 config::Config read_config(Disk& disk) {
   config::Config loaded;
-  disk.run([&] { loaded = config::load(workload::config_keys(), config_path, {}); });
+  disk.run([&] { loaded = config::load(workload::config_keys(), {config_path}); });
   return loaded;
 }
 

@@ -2,6 +2,7 @@
 
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/trust.hpp"
+#include "lastcall/io/users.hpp"
 #include "world/host/host.hpp"
 
 namespace lastcall::io {
@@ -62,7 +63,10 @@ Result<std::vector<std::string>> list_folder(const Path& path) {
 }
 
 Result<> make_folder(const Path& path, mode_t /*mode*/) { return touch(path); }
-Result<> check_trust(const Path& path) { return touch(path); }
+Result<> check_trust(const Path& path, const std::vector<uid_t>& /*also*/) { return touch(path); }
+Result<uid_t> find_user(const std::string& user) { return fail(Cause::absent, "there is no user {}", user); }
+bool is_being_written(const Path& /*path*/) { return false; }
+std::string read_head(const Path& /*path*/) { return "#!/bin/sh"; }
 Result<Fd> lock_folder(const Path& /*folder*/) { return Fd{}; }
 Fd mark_in_use(const Path& /*folder*/) { return {}; }
 

@@ -80,5 +80,6 @@ void write(Level level, std::string_view text) {
 }
 
 bool congested() { return false; }
+void configure(Level /*min_level*/, Format /*format*/) {}
 
 }  // namespace lastcall::log

@@ -41,6 +41,12 @@ std::optional<io::Response> Elb::handle(const CallPtr& call) {
   const std::string action = call->parameter("Action");
   const std::string id = call->parameter("Targets.member.1.Id");
   if (action == "DescribeTargetHealth") return result(*call, health(*group, !id.empty()));
+  if (action == "DescribeTargetGroupAttributes") {
+    return result(*call,
+                  fmt::format("<Attributes><member><Key>deregistration_delay.timeout_seconds</Key><Value>{}</Value>"
+                              "</member></Attributes>",
+                              group->delay / 1s));
+  }
   if (id != instance_id_ && id != "i-neighbour") return error(400, "InvalidTarget", "no such instance");
 
   const bool leaving = action == "DeregisterTargets";

@@ -182,7 +182,7 @@ io::Response Kubernetes::remove_pod(const Call& call) {
   const auto found = std::ranges::find(pods, json::text(options, "/preconditions/uid"), &Pod::name);
   if (found == pods.end() || found->gone) return status_reply(404, "pod not found");
 
-  const bool dry_run = !call.parameter("dryRun").empty();
+  const bool dry_run = !call.parameter("dryRun").empty() || !json::list(options, "/dryRun").empty();
   const Duration grace = std::chrono::seconds{json::integer(options, "/gracePeriodSeconds").value()};
   if (!dry_run) record(eviction ? Op::evict : Op::delete_pod, found->name, call, grace);
   if (eviction && found->blocked && !found->stopping())
@@ -198,6 +198,7 @@ std::optional<io::Response> Kubernetes::handle(const CallPtr& call) {
     return call->method == "GET" ? io::Response{200, json::write(node_object())} : patch_node(*call);
   }
   if (path.starts_with("/api/v1/pods")) return call->parameter("watch").empty() ? list_pods() : watch_pods(call);
+  if (path.starts_with("/api/v1/namespaces/default/pods/") && path.ends_with("/status")) return io::Response{200, "{}"};
   if (path.starts_with("/api/v1/namespaces/default/pods/")) return remove_pod(*call);
   return path.ends_with("/events") ? io::Response{201, "{}"} : status_reply(404, "not found");
 }

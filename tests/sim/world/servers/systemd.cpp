@@ -77,19 +77,21 @@ json::Value Systemd::property(const std::string& path, const std::string& proper
   if (property_name == "Version") return json::Value("252");
   const auto unit = std::ranges::find(units, path, &Unit::name);
   if (unit == units.end()) return nullptr;
+  if (property_name != "Result" && property_name != "TimeoutStopUSec") return json::array{};  // it has no dependencies
   if (property_name == "Result") return json::Value(was_killed(*unit) ? "timeout" : "success");
   return json::Value(unit->grace / 1us);
 }
 
 std::optional<io::Response> Systemd::handle(const CallPtr& call) {
   const json::Value arguments = *json::parse(call->body);
-  traced_ = call->method != "ListUnits";  // it is polled
+  traced_ = call->method != "ListUnits" && call->method != "Get";  // they are polled
   if (call->method == "ListUnits") return bus_reply(list_units());
   if (call->method == "Get") return bus_reply(property(call->path, json::text(arguments, "/1")));
   if (call->method == "Inhibit") return shutdown.empty() ? bus_reply(nullptr) : error(500);
 
   const auto unit = std::ranges::find(units, json::text(arguments, "/0"), &Unit::name);
   if (unit == units.end()) return error(404);
+  if (call->method == "GetUnit") return bus_reply(json::Value(unit->name));
   const bool stopping = call->method == "StopUnit";
   record(stopping ? Op::stop_unit : Op::start_unit, unit->name, *call);
   stopping ? stop(*unit) : start(*unit);

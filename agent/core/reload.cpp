@@ -1,0 +1,34 @@
+#include "lastcall/core/reload.hpp"
+
+#include "lastcall/core/group.hpp"
+#include "lastcall/core/view.hpp"
+
+namespace lastcall::core {
+namespace {
+
+void move_reports(StepContext& ctx, const std::map<std::size_t, std::size_t>& webhooks) {
+  std::erase_if(ctx.persistent.reports, [&](const Report& report) {
+    if (webhooks.contains(report.webhook)) return false;
+    ctx.warn("webhook {}: it has been removed, so its {} report is dropped", report.webhook + 1, report.type);
+    ctx.state.deliveries.erase(report.serial);
+    return true;
+  });
+  for (Report& report : ctx.persistent.reports) report.webhook = webhooks.at(report.webhook);
+}
+
+}  // namespace
+
+void on(StepContext& ctx, const event::Reloaded& reloaded) {
+  ctx.state.settings = reloaded.settings;
+  move_reports(ctx, reloaded.webhooks);
+  // As after a restart, such a workload starts again from its undo record.
+  for (const auto& [id, traits] : reloaded.replaced)
+    ctx.state[id] = {.id = id, .traits = traits, .cleanup_pending = ctx.state[id].cleanup_pending};
+  drop_others_hooks(ctx);
+  // A reload is also how an operator has a new lifecycle hook or permission noticed.
+  invalidate_lookups(ctx);
+}
+
+bool reload_must_wait(const State& state) { return phase_of(state) == Phase::draining; }
+
+}  // namespace lastcall::core

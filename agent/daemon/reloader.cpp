@@ -1,0 +1,115 @@
+#include "lastcall/daemon/reloader.hpp"
+
+#include "lastcall/config/load.hpp"
+#include "lastcall/core/reload.hpp"
+#include "lastcall/io/background.hpp"
+#include "lastcall/io/log.hpp"
+#include "lastcall/io/text.hpp"
+#include "lastcall/workload/registry.hpp"
+
+namespace lastcall::daemon {
+namespace {
+
+/// Shorter than `lastcall reload` waits.
+constexpr Duration read_timeout = 5s;
+
+/// It reads the disk. A file that is cut off between two lines is still valid TOML, so it also looks for a writer.
+Result<config::Config> read_for_reload(const config::Source& source) {
+  config::Config read = config::load(workload::config_keys(), source);
+  for (const io::Path& file : read.files) {
+    if (io::is_being_written(file))
+      read.errors.push_back(fmt::format("{}: it is still being written; reload once that has ended", file.native()));
+  }
+  return read;
+}
+
+/// A webhook is known by its URL. A new URL in the place of an old one is taken to be its correction.
+std::map<std::size_t, std::size_t> match_webhooks(const std::vector<config::Webhook>& before,
+                                                  const std::vector<config::Webhook>& after) {
+  std::map<std::size_t, std::size_t> positions;
+  for (std::size_t index = 0; index < before.size(); ++index) {
+    const auto same = std::ranges::find(after, before[index].url, &config::Webhook::url);
+    if (same != after.end()) {
+      positions[index] = static_cast<std::size_t>(same - after.begin());
+    } else if (index < after.size() && std::ranges::count(before, after[index].url, &config::Webhook::url) == 0) {
+      positions[index] = index;
+    }
+  }
+  return positions;
+}
+
+/// Setting a key to its default can matter too: it may show that the host has the workload.
+bool settings_changed(const config::Keys& keys, const config::Config& before, const config::Config& after) {
+  return !config::changed_keys(keys, before, after).empty() || std::ranges::any_of(keys, [&](const config::Key& key) {
+    return before.origins.contains(std::string{key.name}) != after.origins.contains(std::string{key.name});
+  });
+}
+
+}  // namespace
+
+Task<ReloadReport> Reloader::reload() {
+  if (!running_.source) co_return ReloadReport{{"this agent reads no configuration file"}};
+  const auto permit = co_await mutex_.acquire();
+  const std::function read = [source = *running_.source] { return read_for_reload(source); };
+  auto next = co_await io::within(read_timeout, io::in_background(clients_.loop, read));
+
+  ReloadReport report;
+  report.errors = next ? next->errors : std::vector{next.error().about("the configuration's disk").message};
+  for (const std::string& error : report.errors) log::error("reload refused, so the old settings stay: {}", error);
+  if (report.errors.empty()) {
+    report.needs_restart = config::needs_restart(running_, *next);
+    next->state_dir = running_.state_dir;
+    next->run_dir = running_.run_dir;
+    next->environment_hash = running_.environment_hash;
+    for (const std::string& what : report.needs_restart)
+      log::warn("reload: {} has changed, which needs a restart", what);
+    report.changed = config::changed_keys(workload::config_keys(), running_, *next);
+    report.deferred = core::reload_must_wait(sink_.state());
+    deferred_.reset();
+    if (report.deferred) {
+      log::info("reload: it is applied after this drain's outcome");
+      deferred_ = std::move(*next);
+    } else {
+      co_await apply(std::move(*next));
+    }
+  }
+  co_await host_.refresh();
+  co_return report;
+}
+
+void Reloader::on_step() {
+  if (deferred_ && !core::reload_must_wait(sink_.state())) may_apply_.set();
+}
+
+// In a coroutine of its own, because a step can begin inside a workload that the reload replaces.
+Task<> Reloader::apply_deferred() {
+  for (;;) {
+    co_await may_apply_.wait();
+    may_apply_.clear();
+    const auto permit = co_await mutex_.acquire();
+    if (!deferred_ || core::reload_must_wait(sink_.state())) continue;
+    config::Config next = *std::exchange(deferred_, std::nullopt);
+    co_await apply(std::move(next));
+    host_.request();
+  }
+}
+
+Task<> Reloader::apply(config::Config next) {
+  const config::Config before = std::exchange(running_, std::move(next));
+  log::configure(running_.log_level, running_.log_format);
+  const std::vector<std::string> changed = config::changed_keys(workload::config_keys(), before, running_);
+  log::info("reloaded: {}", changed.empty() ? "no setting has changed" : io::join(changed, ", "));
+
+  core::event::Reloaded reloaded{.settings = running_.core,
+                                 .webhooks = match_webhooks(before.webhooks, running_.webhooks)};
+  for (std::uint8_t index = 0; const workload::Descriptor& descriptor : workload::descriptors()) {
+    const core::WorkloadId id{index++};
+    if (settings_changed(descriptor.keys, before, running_))
+      reloaded.replaced[id] = workloads_.replace(id, descriptor.create(clients_, running_));
+  }
+  sink_.feed(reloaded);
+  for (const auto& [id, traits] : reloaded.replaced) workloads_.discover_again(id);
+  co_await metrics_.listen(running_.metrics);
+}
+
+}  // namespace lastcall::daemon

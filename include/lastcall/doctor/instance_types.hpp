@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+
+#include "lastcall/aws/api.hpp"
+
+namespace lastcall::doctor {
+
+/// Spot types that can do the work of `type`: the same architecture and accelerators, and one to two times its vCPUs
+/// and memory. The nearest in size come first, and only as many as `listed` lacks.
+Task<Result<std::vector<std::string>>> find_similar_types(aws::Api& api, std::string type,
+                                                          std::set<std::string> listed);
+
+}  // namespace lastcall::doctor
