@@ -107,7 +107,9 @@ fi
 systemctl --quiet --no-reload enable lastcall.service
 if [ -d /run/systemd/system ]; then systemctl daemon-reload; else start=no; fi
 if [ "$start" = yes ]; then
-  systemctl --no-block restart lastcall.service
+  # That unit lets running hooks end first. An older package does not have it.
+  { systemctl --quiet is-active lastcall.service && systemctl --no-block start lastcall-restart.service 2>/dev/null; } ||
+    systemctl --no-block restart lastcall.service
   echo "lastcall is installed and starting. Check it with 'lastcall doctor'."
 else
   echo "lastcall is installed, and starts at the next boot."

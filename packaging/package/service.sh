@@ -3,6 +3,8 @@
 
 systemd_runs() { [ -d /run/systemd/system ]; }
 
+is_running() { [ "$(systemctl show -p MainPID lastcall.service)" != MainPID=0 ]; }
+
 may_start() {
   systemd_runs && [ -z "${LASTCALL_NO_START:-}" ] || return 1
   [ ! -x /usr/sbin/policy-rc.d ] || /usr/sbin/policy-rc.d lastcall start || [ $? -ne 101 ]
@@ -19,13 +21,13 @@ after_install() {
   if may_start; then systemctl --no-block start lastcall.service || true; fi
 }
 
-# A disabled or stopped agent stays so. A running one picks its drain up again from the journal.
+# A disabled or stopped agent stays so. A running one is restarted once its hooks have ended, and goes on with its drain.
 after_upgrade() {
   reload
-  if may_start; then systemctl --no-block try-restart lastcall.service || true; fi
+  if may_start && is_running; then systemctl --no-block start lastcall-restart.service || true; fi
 }
 
 before_removal() {
-  if systemd_runs; then systemctl stop lastcall-shutdown.service lastcall.service || true; fi
+  if systemd_runs; then systemctl stop lastcall-restart.service lastcall-shutdown.service lastcall.service || true; fi
   if command -v systemctl >/dev/null; then systemctl --quiet --no-reload disable lastcall.service || true; fi
 }

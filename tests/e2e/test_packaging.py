@@ -9,7 +9,7 @@ from harness.packages import PACKAGING, output
 from harness.tools import require_tool
 
 SHARE = PACKAGING / "share"
-COMMANDS = ["run", "status", "drain", "resume", "drill", "doctor", "policy", "config"]
+COMMANDS = ["run", "status", "drain", "resume", "reload", "drill", "doctor", "policy", "config"]
 
 
 def uncommented(examples):
