@@ -1,9 +1,11 @@
 # Nothing here uses var.group_name, so a group's own launch template can take the result without a cycle.
 locals {
+  named_target_groups = [for arn in var.target_group_arns : arn if !endswith(arn, "*")]
+
   # The settings that the policy assumes.
   settings = compact([
     var.load_balancer ? "" : "load_balancer.enabled = false",
-    var.load_balancer && length(var.target_group_arns) > 0 ? "load_balancer.target_groups = ${jsonencode(var.target_group_arns)}" : "",
+    var.load_balancer && length(local.named_target_groups) > 0 ? "load_balancer.target_groups = ${jsonencode(local.named_target_groups)}" : "",
     var.ecs_cluster == null ? "" : "ecs.enabled = true",
   ])
 

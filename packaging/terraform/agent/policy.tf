@@ -2,9 +2,30 @@ data "aws_partition" "this" {}
 data "aws_region" "this" {}
 data "aws_caller_identity" "this" {}
 
+# The group may be made in this same apply. Reading it through this resource puts the look-up after that.
+resource "terraform_data" "group_name" {
+  count = local.finds_target_groups ? 1 : 0
+  input = var.group_name
+}
+
+data "aws_autoscaling_group" "this" {
+  count = local.finds_target_groups ? 1 : 0
+  name  = terraform_data.group_name[0].output
+}
+
+check "target_groups" {
+  assert {
+    condition     = !var.load_balancer || var.create_hooks || length(var.target_group_arns) > 0
+    error_message = "With create_hooks = false the group may not exist yet, so its target groups are not looked up, and lastcall may not leave them. Give target_group_arns, or set load_balancer = false."
+  }
+}
+
 locals {
+  finds_target_groups = var.load_balancer && var.create_hooks && length(var.target_group_arns) == 0
+  target_group_arns   = local.finds_target_groups ? sort(data.aws_autoscaling_group.this[0].target_group_arns) : var.target_group_arns
+
   arn = {
-    for service in ["autoscaling", "ecs", "elasticloadbalancing"] : service =>
+    for service in ["autoscaling", "ecs"] : service =>
     "arn:${data.aws_partition.this.partition}:${service}:${data.aws_region.this.region}:${data.aws_caller_identity.this.account_id}"
   }
 
@@ -21,16 +42,23 @@ locals {
     },
   ]
 
-  load_balancer_statements = !var.load_balancer ? [] : [
+  find_targets_statements = !var.load_balancer ? [] : [
     {
-      Sid      = "FindTargets"
-      Action   = ["autoscaling:DescribeAutoScalingGroups", "elasticloadbalancing:DescribeTargetHealth"]
-      Resource = tolist(["*"])
+      Sid = "FindTargets"
+      Action = [
+        "autoscaling:DescribeAutoScalingGroups",
+        "elasticloadbalancing:DescribeTargetGroupAttributes",
+        "elasticloadbalancing:DescribeTargetHealth",
+      ]
+      Resource = ["*"]
     },
+  ]
+
+  leave_targets_statements = !var.load_balancer || length(local.target_group_arns) == 0 ? [] : [
     {
       Sid      = "LeaveTargetGroups"
       Action   = ["elasticloadbalancing:DeregisterTargets", "elasticloadbalancing:RegisterTargets"]
-      Resource = tolist(coalescelist(var.target_group_arns, ["${local.arn.elasticloadbalancing}:targetgroup/*"]))
+      Resource = local.target_group_arns
     },
   ]
 
@@ -53,6 +81,7 @@ locals {
       Action = [
         "autoscaling:DescribeAutoScalingGroups",
         "ec2:DescribeFleets",
+        "ec2:DescribeInstanceTypes",
         "ec2:DescribeSpotFleetRequests",
         "ec2:DescribeTags",
         "ec2:GetInstanceTypesFromInstanceRequirements",
@@ -72,7 +101,8 @@ locals {
 
   statements = concat(
     local.group_statements,
-    local.load_balancer_statements,
+    local.find_targets_statements,
+    local.leave_targets_statements,
     local.ecs_statements,
     local.doctor_statements,
     local.package_statements,

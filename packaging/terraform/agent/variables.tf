@@ -65,7 +65,7 @@ variable "load_balancer" {
 }
 
 variable "target_group_arns" {
-  description = "The target groups to leave. With none, lastcall leaves the group's, and the policy allows any in the region."
+  description = "The target groups to leave. With none, the group's own. An ARN that ends in * only widens the policy."
   type        = list(string)
   default     = []
   nullable    = false

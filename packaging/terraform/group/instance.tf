@@ -54,6 +54,24 @@ resource "aws_iam_instance_profile" "this" {
   tags        = var.tags
 }
 
+# With any other name than the AMI's own, the volume would be a second disk.
+data "aws_ami" "root_volume" {
+  count              = var.root_volume != null && try(var.root_volume.device_name, null) == null ? 1 : 0
+  include_deprecated = true
+
+  filter {
+    name   = "image-id"
+    values = [var.image_id]
+  }
+
+  lifecycle {
+    precondition {
+      condition     = startswith(var.image_id, "ami-")
+      error_message = "root_volume needs its device_name, because image_id is not an AMI's id and cannot be looked up."
+    }
+  }
+}
+
 resource "aws_launch_template" "this" {
   name_prefix            = local.prefix
   image_id               = var.image_id
@@ -75,7 +93,7 @@ resource "aws_launch_template" "this" {
     for_each = var.root_volume[*]
 
     content {
-      device_name = block_device_mappings.value.device_name
+      device_name = coalesce(block_device_mappings.value.device_name, one(data.aws_ami.root_volume[*].root_device_name))
 
       ebs {
         volume_size           = block_device_mappings.value.size
@@ -101,6 +119,10 @@ resource "aws_launch_template" "this" {
     precondition {
       condition     = var.min_size <= var.max_size
       error_message = "min_size must not exceed max_size."
+    }
+    precondition {
+      condition     = length(flatten(data.aws_ami_ids.without_aws_cli[*].ids)) == 0
+      error_message = "An s3:// package needs the AWS CLI, which Canonical's Ubuntu images lack, so the launch hook would replace every instance. Use an https:// package, or an AMI that has lastcall or the CLI."
     }
   }
 }

@@ -117,9 +117,16 @@ variable "user_data_parts" {
 }
 
 variable "root_volume" {
-  description = "An encrypted gp3 root volume of this size in GiB, in place of the AMI's own settings."
-  type        = object({ size = number, device_name = optional(string, "/dev/xvda") })
+  description = "An encrypted gp3 root volume of this size in GiB, in place of the AMI's own settings. device_name is the AMI's unless given."
+  type        = object({ size = number, device_name = optional(string) })
   default     = null
+}
+
+variable "check_launch" {
+  description = "Look at the AMI and the subnets for what would make the launch hook replace every instance. Turn it off where a proxy or your own image provides what seems to be missing."
+  type        = bool
+  default     = true
+  nullable    = false
 }
 
 variable "metadata_hop_limit" {
