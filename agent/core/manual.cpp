@@ -38,13 +38,14 @@ void on(StepContext& ctx, const event::DrainRequested& requested) {
 
   Notice* active = find_notice(ctx.persistent, NoticeKind::manual);
   if (!active) {
-    return activate_notice(ctx, {.kind = NoticeKind::manual,
-                                 .id = new_notice_id(ctx, NoticeKind::manual),
-                                 .detail = rehearsed_detail(requested.rehearse),
-                                 .deadline = deadline,
-                                 .rehearses = requested.rehearse,
-                                 .reason = requested.reason,
-                                 .user = requested.user});
+    Notice notice{.kind = NoticeKind::manual,
+                  .id = new_notice_id(ctx, NoticeKind::manual),
+                  .detail = rehearsed_detail(requested.rehearse),
+                  .deadline = deadline,
+                  .rehearses = requested.rehearse,
+                  .reason = requested.reason,
+                  .user = requested.user};
+    return activate_notice(ctx, std::move(notice));
   }
   if (!requested.reason.empty()) {
     active->reason = requested.reason;

@@ -6,6 +6,7 @@
 #include "lastcall/aws/eks.hpp"
 #include "lastcall/aws/elb.hpp"
 #include "lastcall/aws/xml.hpp"
+#include "lastcall/config/environment_file.hpp"
 #include "lastcall/config/load.hpp"
 #include "lastcall/core/step.hpp"
 #include "lastcall/daemon/control.hpp"
@@ -79,6 +80,10 @@ void configuration(std::string_view input) {
   config::apply_text(workload::config_keys(), config, input, "file");
   for (const std::string& error : config.errors)
     require(error.starts_with("file:") && error.find('\n') == std::string::npos);
+}
+
+void environment_file(std::string_view input) {
+  for (const auto& [name, value] : config::parse_environment_file(input).variables) require(io::made_of(name, "_"));
 }
 
 void api_replies(std::string_view input) {
@@ -159,7 +164,7 @@ const std::map<std::string_view, void (*)(std::string_view)>& targets() {
       {"durations", durations},     {"config", configuration},
       {"api-replies", api_replies}, {"watch-stream", watch_stream},
       {"kubeconfig", kubeconfig},   {"journal", journal},
-      {"control", control}};
+      {"control", control},         {"environment", environment_file}};
   return all;
 }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "lastcall/config/environment_file.hpp"
 #include "lastcall/config/keys.hpp"
 #include "lastcall/config/load.hpp"
 #include "lastcall/workload/registry.hpp"
@@ -80,6 +81,17 @@ TEST(Configuration, LaterWinsAndTablesMerge) {
   EXPECT_EQ(config.origins.at("hooks.timeout"), drop_in.native() + ":1");
   EXPECT_THAT(config.section<workload::units::Settings>().units, ElementsAre("a", "b"));
   EXPECT_EQ(json::write(find_key(config_keys(), "hooks.env")->get(config)), R"({"A":"a","B":"b","C":"007"})");
+}
+
+TEST(Configuration, OnlyAKeyThatIsNearIsSuggested) {
+  EXPECT_THAT(read("kubernetes.froce = true").errors, ElementsAre(HasSubstr("did you mean kubernetes.force")));
+  EXPECT_THAT(read("kubernetes.dry_run = true").errors, ElementsAre(Not(HasSubstr("did you mean"))));
+}
+
+TEST(EnvironmentFile, LinesThatSystemdSkipsAreNamed) {
+  const EnvironmentFile file = parse_environment_file("# note\r\nA=1\r\nexport B=2\n\nC='x\ny'\nD\n");
+  EXPECT_EQ(file.variables, (io::Environment{{"A", "1"}, {"C", "x\ny"}}));
+  EXPECT_THAT(file.ignored_lines, ElementsAre(3, 7));
 }
 
 TEST(Configuration, EachStoredFormatStillOpensWhole) {

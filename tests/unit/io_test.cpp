@@ -48,7 +48,8 @@ TEST(Trust, EveryFolderAndLinkOnTheWayCounts) {
   EXPECT_FALSE(check_trust(folder.path / "loop"));
 
   chmod(file.parent_path().c_str(), 0775);
-  EXPECT_THAT(check_trust(folder.path / "link").error().fix, HasSubstr("chmod go-w " + file.parent_path().native()));
+  EXPECT_THAT(check_trust(folder.path / "link").error().message,
+              HasSubstr(file.parent_path().native() + " is writable"));
   chmod(file.parent_path().c_str(), 01777);
   EXPECT_TRUE(check_trust(file));
   EXPECT_FALSE(check_trust(file.parent_path()));

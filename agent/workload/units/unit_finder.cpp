@@ -31,15 +31,15 @@ Task<Result<StopGroup>> UnitFinder::read_group(StopGroup group, const Loaded& lo
   for (std::deque<std::string> ahead{group.named}; !ahead.empty(); ahead.pop_front()) {
     const auto unit = loaded.find(ahead.front());
     if (unit == loaded.end() || !group.members.insert(unit->first).second || is_agent(unit->first)) continue;
-    for (const char* kind : stop_dependencies) {
-      const auto dependents = co_await systemd::dependencies(bus_, unit->second, kind);
-      if (!dependents) co_return dependents.error();
-      std::ranges::copy(*dependents, std::back_inserter(ahead));
+    std::vector<Task<Result<std::vector<std::string>>>> reads;
+    reads.push_back(systemd::dependencies(bus_, unit->second, "TriggeredBy"));
+    for (const char* kind : stop_dependencies) reads.push_back(systemd::dependencies(bus_, unit->second, kind));
+    const auto lists = co_await io::gather(std::move(reads));
+    for (const auto& list : lists) {
+      if (!list) co_return list.error();
+      std::ranges::copy(*list, std::back_inserter(ahead));
     }
-    const auto triggers = co_await systemd::dependencies(bus_, unit->second, "TriggeredBy");
-    if (!triggers) co_return triggers.error();
-    std::ranges::copy(*triggers, std::back_inserter(group.triggers));
-    std::ranges::copy(*triggers, std::back_inserter(ahead));
+    std::ranges::copy(*lists.front(), std::back_inserter(group.triggers));
   }
   co_return group;
 }

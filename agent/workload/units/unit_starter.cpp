@@ -68,6 +68,8 @@ Task<Result<std::map<std::string, Answer>>> UnitStarter::advance(std::vector<std
       job_results_[job.mapped()] = json::text(signal->body, "/3");
   }
 
+  // systemd refuses to start a socket whose service is already active.
+  std::ranges::stable_partition(units, [](const std::string& name) { return name.ends_with(".socket"); });
   std::map<std::string, Answer> answers;
   for (const std::string& name : units) {
     const auto listed = std::ranges::find(*loaded, name, &systemd::Unit::name);

@@ -33,6 +33,7 @@ class Checker {
 
   /// Call it every second.
   void check();
+  void on_reload() { reloaded_ = now(); }
   /// Whether the agent has had nothing to do for a while, so that every check has had its chance.
   [[nodiscard]] bool at_rest() const { return now() > rest_begins() + 20s; }
 
@@ -114,6 +115,7 @@ class Checker {
   Duration work_here_ = long_ago;       ///< there was something to wait for
   Duration not_in_service_ = long_ago;  ///< by the group's state, or its target state changed
   Duration marked_ = long_ago;
+  Duration reloaded_ = long_ago;
   Duration not_ready_ = long_ago;  ///< the Node
   Duration ready_ = long_ago;
   Duration watch_broken_ = long_ago;

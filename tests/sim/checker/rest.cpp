@@ -21,7 +21,7 @@ Duration Checker::rest_begins() const {
   constexpr Duration longest_backoff = 5min;
   const auto resumed = script_running_.find(core::Stage::resume);
   Duration from =
-      std::max({notices.last_open, marked_, notices.state_file_ready(), world_.host.scripts.exhausted_until,
+      std::max({notices.last_open, marked_, reloaded_, notices.state_file_ready(), world_.host.scripts.exhausted_until,
                 resumed == script_running_.end() ? long_ago : resumed->second, not_in_service_ + 1min + 10s});
   from = due(from, {&world_.metadata}, longest_backoff);
   from = due(from, {&world_.kube, &world_.ecs, &world_.ecs_agent, &world_.systemd}, longest_backoff);

@@ -170,4 +170,18 @@ void History::act_as_another_tool() {
   }
 }
 
+/// Keys are set to their defaults, or unset. That changes no duty, but makes their workloads anew.
+void History::reload() {
+  std::string text;
+  const auto maybe = [&](bool applies, std::string_view line) {
+    if (applies && random_.chance(50)) text += fmt::format("{}\n", line);
+  };
+  maybe(world_.has_kubernetes, "kubernetes.daemonsets = false");
+  maybe(world_.has_ecs, "ecs.stop_timeout = '30s'");
+  maybe(true, "load_balancer.target_groups = []");
+  maybe(true, "systemd.stop_first = []");
+  world_.host.disk.files["/etc/lastcall/config.d/reload.toml"].content = text;
+  if (world_.host.command(daemon::control::Reload{})) checker_->on_reload();
+}
+
 }  // namespace lastcall::sim

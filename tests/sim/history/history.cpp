@@ -32,6 +32,7 @@ void History::schedule_events() {
     add(random_.pick(0, 2), &History::break_host);
     add(random_.pick(0, 1), &History::give_bad_reply);
     add(random_.pick(0, 1), &History::act_as_another_tool);
+    add(random_.pick(0, 1), &History::reload);
   }
   random_.after(length + random_.between(1s, 2min), [this] { become_calm(); });
 }

@@ -32,6 +32,7 @@ class History {
   void break_host();
   void give_bad_reply();
   void act_as_another_tool();
+  void reload();
   Server& any_server();
 
   // history.cpp

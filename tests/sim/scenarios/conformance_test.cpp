@@ -140,6 +140,15 @@ class Conformance : public testing::TestWithParam<workload::Descriptor> {
   Answer prepare(core::PrepareRequest request = {}, bool recheck = false) {
     return call(subject->prepare(events, std::move(request), recheck));
   }
+  /// As the core does, it asks again while the answer is `not_yet`.
+  Answer undo() {
+    Answer answer = call(subject->undo(events));
+    for (int tries = 0; answer.is(Status::not_yet) && tries < 10; ++tries) {
+      world.run_for(2s);
+      answer = call(subject->undo(events));
+    }
+    return answer;
+  }
   io::Job start_watch() {
     const io::Job job = events.scope->spawn(io::store(subject->watch(events, true), watch_answer));
     world.run_for(100ms);
@@ -204,7 +213,7 @@ TEST_P(Conformance, WhenDisabledItIsAbsentAndCallsNothing) {
   start();
   EXPECT_EQ(call(subject->present()), core::YesNo::no);
   EXPECT_NE(call(subject->discover(events)).status, Status::not_yet);
-  EXPECT_THAT(call(subject->undo(events)).status, testing::AnyOf(Status::done, Status::nothing_to_do));
+  EXPECT_THAT(undo().status, testing::AnyOf(Status::done, Status::nothing_to_do));
   EXPECT_EQ(calls(), 0);
 }
 
@@ -212,6 +221,9 @@ TEST_P(Conformance, LookingChangesNothing) {
   install_and_start();
   call(subject->discover(events));
   call(subject->ready(true));
+  const workload::Summary summary = call(subject->summarise(events));
+  EXPECT_NE(summary.drains, "");
+  EXPECT_EQ(summary.problem, "");
   call(GetParam().check(process->clients, process->config));
   std::size_t found = 0;
   call([](workload::Workload& work, RecordedEvents& sink, std::size_t& count) -> Task<bool> {
@@ -269,20 +281,20 @@ TEST_P(Conformance, AnotherProcessUndoesTheDrainFromItsRecord) {
   ASSERT_FALSE(backend.in_service(world));
   world.host.kill_agent();
   start();
-  EXPECT_EQ(call(subject->undo(events)).status, Status::done);
+  EXPECT_EQ(undo().status, Status::done);
   EXPECT_TRUE(backend.in_service(world));
 }
 
 TEST_P(Conformance, AnUndoWithNothingToUndoChangesNothing) {
   install_and_start();
-  EXPECT_THAT(call(subject->undo(events)).status, testing::AnyOf(Status::done, Status::nothing_to_do));
+  EXPECT_THAT(undo().status, testing::AnyOf(Status::done, Status::nothing_to_do));
   EXPECT_THAT(changes(), IsEmpty());
 }
 
 TEST_P(Conformance, ASecondDrainAfterAnUndoWorksAsTheFirstDid) {
   install_and_start();
   drain();
-  call(subject->undo(events));
+  undo();
   events.record.clear();
   drain();
   EXPECT_FALSE(backend.in_service(world));
@@ -317,7 +329,7 @@ TEST_P(Conformance, TheKindOfNoticeChangesNothing) {
   for (const core::NoticeKind kind : all_of<core::NoticeKind>()) {
     world.timeline.changes.clear();
     EXPECT_EQ(prepare({.context = {.episode = "e", .kind = kind}}).status, Status::done);
-    call(subject->undo(events));
+    undo();
     events.record.clear();
     different.insert(changes());
   }
@@ -349,11 +361,11 @@ TEST_P(Conformance, AnUndoThatFailsSaysSoAndKeepsItsRecord) {
   for (const Fault fault : {Fault::errors, Fault::refuses, Fault::hangs, Fault::denies}) {
     SCOPED_TRACE(name(fault));
     backend.servers(world).front()->set_fault(fault);
-    EXPECT_EQ(call(subject->undo(events)).status, fault == Fault::denies ? Status::failed : Status::unknown);
+    EXPECT_EQ(undo().status, fault == Fault::denies ? Status::failed : Status::unknown);
     EXPECT_EQ(events.record, record);
   }
   set_fault(Fault::none);
-  EXPECT_EQ(call(subject->undo(events)).status, Status::done);
+  EXPECT_EQ(undo().status, Status::done);
   EXPECT_TRUE(backend.in_service(world));
 }
 

@@ -23,6 +23,17 @@ TEST_F(Shutdown, ItRunsOnlyScriptsAndResumesAtTheNextBoot) {
   EXPECT_THAT(runs("resume/back"), SizeIs(1));
 }
 
+TEST_F(Shutdown, ScriptsArePromisedThreeMinutesAtMost) {
+  systemd.inhibit_delay = 10min;
+  script(Stage::drain, "save", never);
+  start_and_settle();
+  systemd.begin_shutdown("poweroff");
+  pass(5s);
+  EXPECT_THAT(deadline(), At(3min));
+  pass(3min);
+  EXPECT_TRUE(systemd.shutdown_may_proceed());
+}
+
 TEST_F(Shutdown, OneThatFailsEndsOnceTheSystemRunsAgain) {
   start_and_settle();
   systemd.begin_shutdown("poweroff");

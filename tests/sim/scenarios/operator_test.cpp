@@ -1,0 +1,108 @@
+// Reloads, rehearsals and observe-only.
+#include "scenario.hpp"
+
+namespace lastcall::sim {
+namespace {
+
+using core::NoticeKind;
+
+class Operator : public Scenario {
+ protected:
+  void reload(std::string drop_in) {
+    host.disk.files["/etc/lastcall/config.d/new.toml"].content = std::move(drop_in);
+    ASSERT_TRUE(host.command(daemon::control::Reload{}));
+  }
+  void rehearse(NoticeKind kind) { ASSERT_TRUE(host.command(core::event::DrainRequested{.rehearse = kind})); }
+  [[nodiscard]] bool flag(std::string_view pointer) const { return json::flag(world.status(), pointer); }
+};
+
+TEST_F(Operator, AReloadInADrainIsAppliedAfterTheOutcome) {
+  blocked_pod("db");
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(5s);
+  reload("kubernetes.force = false");
+  pass(1min);
+  EXPECT_TRUE(flag("/config_stale"));
+  pass(50s);
+  EXPECT_EQ(outcome(), "forced");
+  EXPECT_FALSE(flag("/config_stale"));
+}
+
+TEST_F(Operator, AWorkloadThatAReloadTurnsOffIsStillUndone) {
+  start_and_settle();
+  drain();
+  pass(5s);
+  reload("kubernetes.enabled = false");
+  pass(5s);
+  resume();
+  pass(10s);
+  EXPECT_FALSE(kube.node.has_agent_marks());
+  EXPECT_EQ(phase(), "watching");
+}
+
+TEST_F(Operator, AReloadOnAStalledDiskIsRefusedAndDelaysNoNotice) {
+  kube.add("web");
+  start_and_settle();
+  host.disk.stall(Volume::root, 1min);
+  reload("kubernetes.enabled = false");
+  metadata.interrupt(2min);
+  pass(10s);
+  EXPECT_LT(first(Op::cordon), 3s);
+  EXPECT_EQ(logged("reload refused"), 1);
+}
+
+TEST_F(Operator, ASpotRehearsalForcesAtTheTimeOfARealOneAndMakesNoLifecycleCall) {
+  lifecycle_hook("lastcall-terminate", 5min);
+  blocked_pod("db");
+  script(Stage::drain, "save");
+  start_and_settle();
+  rehearse(NoticeKind::spot);
+  pass(1s);
+  EXPECT_THAT(deadline(), At(2min));
+  pass(10min);
+  EXPECT_THAT(first(Op::delete_pod), At(80s));
+  EXPECT_EQ(variable("LASTCALL_NOTICE") + variable("LASTCALL_REHEARSAL"), "spot1");
+  EXPECT_EQ(phase(), "drained");
+  EXPECT_FALSE(ever(Op::proceed));
+}
+
+TEST_F(Operator, ARealNoticeEndsARehearsalAndEveryScriptRunsAgain) {
+  script(Stage::drain, "save");
+  start_and_settle();
+  rehearse(NoticeKind::scale_in);
+  pass(30s);
+  const std::string rehearsed = status("/episode");
+  metadata.interrupt(2min);
+  pass(10s);
+  EXPECT_NE(status("/episode"), rehearsed);
+  EXPECT_FALSE(flag("/rehearsal"));
+  EXPECT_THAT(runs("drain/save"), SizeIs(2));
+  EXPECT_FALSE(ever(Op::uncordon));
+}
+
+TEST_F(Operator, ARehearsalSurvivesARestart) {
+  start_and_settle();
+  rehearse(NoticeKind::spot);
+  pass(5s);
+  restart();
+  pass(5s);
+  EXPECT_TRUE(flag("/rehearsal"));
+  EXPECT_THAT(deadline(), At(2min));
+}
+
+TEST_F(Operator, AnObserverOnlyCompletesItsOwnLifecycleHook) {
+  world.configure("agent.observe_only = true\nautoscaling.lifecycle_hooks = ['lastcall*', 'old-handler']");
+  lifecycle_hook("lastcall-terminate", 5min);
+  lifecycle_hook("old-handler", 5min);
+  kube.add("web");
+  script(Stage::notice, "log");
+  start_and_settle();
+  group.scale_in();
+  pass(4min);
+  ASSERT_THAT(world.timeline.changes, SizeIs(1));
+  EXPECT_LT(first(Op::proceed, "lastcall-terminate"), 10s);
+}
+
+}  // namespace
+}  // namespace lastcall::sim
