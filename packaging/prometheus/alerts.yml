@@ -58,6 +58,31 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} skipped part of its configuration; run lastcall config"
 
+      # LastcallBlind, LastcallSourceFailing, LastcallConfigSkipped and the next rule cover the other reasons.
+      - alert: LastcallUnprotected
+        expr: lastcall_unprotected{reason!~"metadata|config-skipped|observe-only"} == 1
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is not protected ({{ $labels.reason }}); run lastcall status"
+
+      - alert: LastcallObserveOnly
+        expr: lastcall_unprotected{reason="observe-only"} == 1
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.instance }} only observes, and drains nothing"
+
+      - alert: LastcallConfigStale
+        expr: lastcall_config_stale == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} runs other settings than its files have; run lastcall reload"
+
       - alert: LastcallDegraded
         expr: lastcall_warnings > 0
         for: 15m

@@ -131,3 +131,36 @@ tests:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations:
               summary: a has a fault of its own; run lastcall status
+
+  - name: hosts that are not protected
+    interval: 1m
+    input_series:
+      - series: 'lastcall_unprotected{instance="a", reason="no-lifecycle-hook"}'
+        values: 1x70
+      - series: 'lastcall_unprotected{instance="b", reason="workload"}'
+        values: 1x10 0x60
+      - series: 'lastcall_unprotected{instance="c", reason="observe-only"}'
+        values: 1x70
+      - series: 'lastcall_config_stale{instance="a"}'
+        values: 1x70
+      - series: 'lastcall_config_stale{instance="b"}'
+        values: 1x10 0x60
+    alert_rule_test:
+      - alertname: LastcallUnprotected
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {instance: a, reason: no-lifecycle-hook, severity: warning}
+            exp_annotations:
+              summary: a is not protected (no-lifecycle-hook); run lastcall status
+      - alertname: LastcallObserveOnly
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {instance: c, reason: observe-only, severity: info}
+            exp_annotations:
+              summary: c only observes, and drains nothing
+      - alertname: LastcallConfigStale
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a runs other settings than its files have; run lastcall reload

@@ -124,7 +124,9 @@ def test_a_services_own_endpoint_beats_the_general_one(agent, cloud, webhook):
 
 
 @pytest.mark.parametrize("cloud", [{"tls": True}], indirect=True)
-def test_tls_trusts_the_named_bundle(agent, cloud):
+@pytest.mark.parametrize("variable", ["AWS_CA_BUNDLE", "SSL_CERT_FILE"])
+def test_tls_trusts_the_named_bundle(agent, cloud, variable):
+    agent.env[variable] = agent.env.pop("AWS_CA_BUNDLE")
     cloud.group.scale_in()
     agent.start()
     assert cloud.instance.wait_result() == "CONTINUE"

@@ -3,6 +3,7 @@ import email
 import functools
 import hashlib
 import http.server
+import json
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from harness.container import CLOSED_ENDPOINTS
 from harness.packages import PACKAGING, checksum, output, package, point_at, put, wait_active
 from harness.server import self_signed
 from harness.tools import require_tool
+from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.container"
 
@@ -144,6 +146,38 @@ def test_user_data_brings_the_agent_up_during_boot(container, cloud, download, t
     wait_active(container)
     assert container.read("/etc/lastcall/config.d/50-user-data.toml") == settings
     assert container.read("/etc/ecs/ecs.config") == ("ECS_CLUSTER=shop\n" if kind == "ecs" else "")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kind, options", [("plain", []), ("ecs", ["--cluster", "shop"]), ("eks", [])])
+def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container, cloud, download, kind,
+                                                                       options, tmp_path):
+    """Its image knows only the NoCloud source. A later script shows that the gate waits for all of it."""
+    url, certificate = download
+    container.image = require_tool("container-cloud-init", "root")
+    (tmp_path / "settings.toml").write_text('launch.units = ["dbus.service"]\n')
+    seed = "/var/lib/cloud/seed/nocloud"
+    container.write(f"{seed}/meta-data", f"instance-id: {cloud.instance.id}\n")
+    container.write(f"{seed}/user-data", user_data(kind, *options, "--config", tmp_path / "settings.toml",
+                                                   location=url, sha256=checksum(package("deb"))))
+    container.write("/etc/cloud/cloud.cfg.d/99-slow.cfg", "cloud_final_modules: [scripts-user, scripts-per-boot]")
+    container.write("/var/lib/cloud/scripts/per-boot/slow",
+                    "#!/bin/sh\nuntil [ -e /run/go ]; do sleep 0.1; done\n", 0o755)
+    container.copy(certificate, "/etc/ssl/certs/ca-certificates.crt")
+    container.write("/etc/ecs/ecs.config", "")
+    point_at(container, cloud)
+    cloud.group.add_launch_hook()
+    cloud.group.launch()
+
+    container.boot(wait=False)
+    wait_for(lambda: "cloud-init" in container.read("/run/lastcall/status.json"), timeout=120)
+    holds(lambda: not cloud.instance.action("lastcall-launch").result, 2)
+    container.run("touch /run/go")
+    assert cloud.instance.wait_result("lastcall-launch") == "CONTINUE"
+    result = json.loads(container.read("/run/cloud-init/result.json"))["v1"]
+    assert "NoCloud" in result["datasource"] and not result["errors"]
+    assert "dbus.service" in container.output("lastcall config")
+
 
 
 @pytest.mark.full

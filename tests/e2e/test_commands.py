@@ -42,6 +42,14 @@ def test_a_command_says_when_no_agent_runs(agent, command):
     assert "running" in agent.cli(command, expect=1).stderr
 
 
+@pytest.mark.parametrize("words, meant", [(["stauts"], "status"), (["drain", "--dryrun"], "--dry-run"),
+                                          (["explode"], None)])
+def test_only_a_near_command_or_option_is_suggested(agent, words, meant):
+    said = agent.cli(*words, expect=2, bare=True).stderr
+    assert f"did you mean {meant}?" in said if meant else "did you mean" not in said
+
+
+
 def test_status_at_rest(agent, cloud):
     agent.start().wait_for(lambda: agent.status()["instance"]["id"])
     agent.wait_phase("watching")

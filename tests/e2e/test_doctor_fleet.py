@@ -1,9 +1,9 @@
 """What doctor says of EC2 Fleets and Spot Fleets, each in its own spelling."""
 import pytest
 
-from harness.doctor import GROUP_IDS, examine
+from harness.doctor import GROUP_IDS, commands, examine
 from harness.ec2 import MATCHING, as_botocore_asks, instance_types
-from harness.imds import META
+from harness.imds import LIFE_CYCLE, META
 
 pytest_plugins = "harness.doctor"
 
@@ -58,7 +58,8 @@ def test_each_fault_is_found_alone(agent, ec2, join, id, options, said):
     join(ec2, **options)
     checks = examine(agent)
     assert checks.group("warn") == [id]
-    assert said in checks(id)["message"] and "aws ec2 " in checks(id)["fix"]
+    assert said in checks(id)["message"] and "# Terraform" in checks(id)["fix"]
+    assert not commands(checks(id)["fix"])  # Only its owner can make a fleet anew.
 
 
 @pytest.mark.parametrize("join, spelling", [(ec2_fleet, "price-capacity-optimized"),
@@ -78,6 +79,13 @@ def test_a_fleet_that_is_not_maintained_is_not_told_to_rebalance(agent, ec2, joi
 def test_an_on_demand_fleet_gets_no_spot_warnings(agent, ec2):
     ec2_fleet(ec2, market="on-demand", replacement=None, cheapest=True, overrides=pools(1, "a"))
     assert not examine(agent).group("warn")
+
+
+def test_a_fleet_of_capacity_blocks_gets_no_spot_warnings(agent, cloud, ec2):
+    cloud.imds.paths[LIFE_CYCLE] = "capacity-block"
+    ec2_fleet(ec2, market="capacity-block", replacement=None, cheapest=True, overrides=pools(1, "a"))
+    assert not examine(agent).group("warn")
+
 
 
 def test_a_spot_fleet_of_launch_specifications(agent, ec2):

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from harness.doctor import GROUP_IDS, examine, mixed, tags
+from harness.doctor import GROUP_IDS, commands, examine, mixed, tags
 from harness.ec2 import MATCHING, as_botocore_asks, instance_types
 from harness.imds import LIFE_CYCLE
 
@@ -22,6 +22,11 @@ def requiring(vcpus, **fields):
     return {"InstanceRequirements": {"VCpuCount": {"Min": vcpus}, "MemoryMiB": {"Min": 4096}, **fields}}
 
 
+def last_comment(fix):
+    return fix.splitlines()[-1].removeprefix("# ")
+
+
+
 def test_a_sound_group_passes(agent, group):
     assert examine(agent).group("ok") == GROUP_IDS
 
@@ -31,12 +36,12 @@ def test_a_sound_group_passes(agent, group):
     ("capacity-rebalance", {"CapacityRebalance": None}, "off", "--capacity-rebalance"),
     ("capacity-rebalance", {"NewInstancesProtectedFromScaleIn": True}, "protection", "--no-new-instances-"),
     ("allocation-strategy", {MIXED: mixed(SpotAllocationStrategy="lowest-price", SpotInstancePools=2)},
-     "lowest-price", "SpotInstancePools"),
+     "lowest-price", '"price-capacity-optimized"}'),
     ("allocation-strategy", {MIXED: mixed(SpotAllocationStrategy=None)}, "default", "price-capacity-"),
     ("instance-diversity", {MIXED: mixed(listed(9))}, "9 instance types", "--mixed-instances-policy"),
     ("instance-diversity", {MIXED: mixed(listed(5) * 2)}, "5 instance types", "--mixed-instances-policy"),
-    ("instance-diversity", {MIXED: None}, "1 instance type ", "--mixed-instances-policy"),
-    ("instance-diversity", {"AvailabilityZones": ["eu-west-1a"]}, "one zone", "--vpc-zone-identifier"),
+    ("instance-diversity", {MIXED: None}, "1 instance type ", "mixed instances policy"),
+    ("instance-diversity", {"AvailabilityZones": ["eu-west-1a"]}, "one zone", "add a subnet"),
     ("spot-max-price", {MIXED: mixed(SpotMaxPrice="0.05")}, "0.05", '"SpotMaxPrice":""'),
     ("group-size", {"MinSize": 4, "DesiredCapacity": 4}, "minimum 4", "--max-size 5"),
     ("group-size", {"DesiredCapacity": 8}, "outside", "--max-size 10"),
@@ -51,8 +56,8 @@ def test_each_fault_is_found_alone_and_has_a_fix(agent, group, id, description, 
     assert said in checks(id)["message"]
     command_line, terraform = checks(id)["fix"].split("# Terraform\n")
     assert option in command_line and terraform
-    words = shlex.split(command_line, comments=True)
-    assert words[words.index("--auto-scaling-group-name") + 1] == group.name
+    for words in map(shlex.split, commands(command_line)):
+        assert words[words.index("--auto-scaling-group-name") + 1] == group.name
 
 
 @pytest.mark.parametrize("distribution", [
@@ -107,7 +112,7 @@ def test_a_missing_termination_hook_can_be_added_or_adopted(agent, group):
     message, fix = checks("termination-hook")["message"], checks("termination-hook")["fix"]
     assert "old-drainer" in message and "CodeDeploy" in message
     assert "put-lifecycle-hook" in fix and "CodeDeploy" not in fix
-    agent.write_config(fix.splitlines()[-1], "config.d/adopt.toml")
+    agent.write_config(last_comment(fix), "config.d/adopt.toml")
     assert examine(agent).group("ok") == GROUP_IDS
 
 
@@ -159,7 +164,7 @@ def test_a_capacity_providers_protection_is_met_by_draining_on_rebalance(agent, 
     group.description.update(NewInstancesProtectedFromScaleIn=True, Tags=tags({"AmazonECSManaged": ""}))
     checks = examine(agent)
     assert checks.group("warn") == ["capacity-rebalance"]
-    agent.write_config(checks("capacity-rebalance")["fix"], "config.d/fix.toml")
+    agent.write_config(last_comment(checks("capacity-rebalance")["fix"]), "config.d/fix.toml")
     assert examine(agent).group("ok") == GROUP_IDS
 
 

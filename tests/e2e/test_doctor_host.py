@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.doctor import GROUP_IDS, examine, mixed
+from harness.doctor import GROUP_IDS, commands, examine, mixed
 from harness.imds import CREDENTIALS, ROLES
 from harness.waiting import wait_for
 
@@ -124,6 +124,50 @@ def test_a_hooks_interpreter_must_be_installed(agent, line, level):
     agent.hook("launch").path.write_text(line + "\n")
     check = examine(agent)("hooks")
     assert check["level"] == level and ("such-shell" in check["message"]) == (level == "fail")
+
+
+def test_a_readme_among_the_hooks_is_no_fault(agent):
+    (agent.hook("drain").path.parent / "README.md").write_text("# What these do\n")
+    assert examine(agent)("hooks")["level"] == "ok"
+
+
+def test_no_fix_takes_a_users_folder_from_them(agent):
+    home = agent.root / "home"
+    script = agent.write_config("#!/bin/sh\n", "home/save")
+    script.chmod(0o755)
+    os.chown(home, 12345, -1)
+    (agent.hook("drain").path.parent / "20-save").symlink_to(script)
+    check = examine(agent)("hooks")
+    assert check["level"] == "fail" and str(home) in check["message"] and not commands(check["fix"])
+
+
+def test_a_misspelt_stage_folder_is_named_and_its_fix_renames_it(agent):
+    agent.hook("pre-drain").path.parent.rename(agent.hooks.folder / "predrain.d")
+    check = examine(agent)("hooks")
+    assert check["level"] == "warn" and "did you mean pre-drain.d" in check["message"]
+    subprocess.run(["sh", "-ec", check["fix"]], check=True, cwd=agent.root)
+    assert examine(agent)("hooks")["message"].startswith("1 in ")
+
+
+def test_a_script_outside_every_stage_folder_is_named(agent):
+    agent.hook("drain").path.rename(agent.hooks.folder / "save")
+    assert "hooks/save is ignored" in examine(agent)("hooks")["message"]
+    assert "hooks/save is ignored" in agent.start().cli("status").stdout
+
+
+def test_a_list_that_a_later_file_replaces_is_named(agent):
+    agent.write_config('launch.units = ["a.service"]\n', "config.d/10-a.toml")
+    agent.write_config('launch.units = ["b.service"]\n', "config.d/20-b.toml")
+    check, shown = examine(agent)("config"), agent.cli("config")
+    for text in (check["message"], shown.stdout + shown.stderr):
+        assert "20-b.toml:1: launch.units replaces the list at" in text and "10-a.toml:1" in text
+    assert check["level"] == "warn"
+
+
+def test_elb_health_checks_are_a_warning(agent, cloud, equipped):
+    cloud.group.description["HealthCheckType"] = "ELB"
+    assert examine(agent)("elb-health-checks")["level"] == "warn"
+
 
 
 def test_an_agent_that_was_killed_is_not_running(agent):

@@ -51,6 +51,22 @@ def test_a_termination_handler_that_runs_as_a_pod(agent, node):
     assert {check["level"] for check in found} == {"warn"} and pod.label in found[-1]["message"]
 
 
+@pytest.mark.parametrize("id, level, refused", [
+    ("kubernetes-watch", "warn", lambda request: "watch=true" in request.path),
+    ("kubernetes-force", "fail", lambda request: request.method == "DELETE")], ids=["watch", "delete"])
+def test_a_right_that_a_drain_needs_later_is_tried_too(agent, node, front, id, level, refused):
+    node.add_pod("web")
+    front.intercept = lambda request: refused(request) and status(403, "not for you")
+    check = examine(agent)(id)
+    assert check["level"] == level and "not for you" in check["message"]
+
+
+def test_a_taint_that_the_kubelet_may_not_set_is_found(agent, node):
+    agent.configure({"kubernetes.taint": True})
+    assert examine(agent)("kubernetes-taint")["level"] == "fail" and node.pristine
+
+
+
 def test_a_node_that_is_already_cordoned_is_still_tried(agent, node, front):
     agent.start().cli("drain")
     agent.stop()

@@ -5,13 +5,13 @@ import pytest
 
 SCENARIOS = {"spot": ("drained", "spot"), "scale-in": ("released", "scale-in"),
              "rebalance": ("released", "scale-in"), "kubernetes": ("drained", "spot"),
-             "ecs": ("drained", "spot"), "launch": ("watching", None)}
+             "ecs": ("drained", "spot"), "launch": ("watching", None),
+             "maintenance": ("drained", "maintenance"), "shutdown": ("drained", "shutdown")}
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_drill_ends_with_its_status_and_touches_nothing_of_the_host(agent, cloud, scenario):
     hooks = agent.hook_every_stage()
-    agent.write_config("not [ toml")
     status = agent.json("drill", scenario)
     assert (status["version"], status["phase"], status["notice"]) == (1, *SCENARIOS[scenario])
     assert not cloud.imds.requests and not cloud.api.requests
@@ -47,6 +47,29 @@ def test_a_hook_that_outlasts_the_window_fails_the_drill(agent):
 
 def test_a_hooks_folder_that_does_not_exist_is_bad_usage(agent):
     assert "nowhere" in agent.cli("drill", "spot", "--hooks", "nowhere", expect=2).stderr
+
+
+@pytest.mark.parametrize("options, named", [
+    (["--config", "/nonexistent"], "/nonexistent"), (["--set", "nonsense=1"], "nonsense"),
+    (["--set", "agent.reserve=soon"], "agent.reserve")])
+def test_bad_settings_are_refused(agent, options, named):
+    result = agent.cli("drill", "spot", *options, bare=True, expect=2)
+    assert named in result.stderr and not result.stdout
+
+
+def test_settings_are_used_or_named_as_unused(agent):
+    hook = agent.hook("drain")
+    result = agent.cli("drill", "spot", "--hooks", "hooks", "--set", "hooks.env.QUEUE=jobs",
+                       "--set", 'systemd.units=["app.service"]', bare=True)
+    assert hook.runs[0].env["QUEUE"] == "jobs"
+    assert "does not use systemd.units" in result.stderr
+
+
+def test_a_hooks_folder_with_no_stage_in_it_is_bad_usage(agent):
+    hook = agent.hook("drain")
+    result = agent.cli("drill", "spot", "--hooks", hook.path.parent, bare=True, expect=2)
+    assert "10-test is ignored" in result.stderr and "no hook script" in result.stderr and not hook.runs
+
 
 
 def test_drills_run_side_by_side_behind_a_proxy_and_leave_nothing(agent, webhook):

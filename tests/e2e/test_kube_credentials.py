@@ -2,6 +2,7 @@
 import base64
 import datetime
 import json
+import os
 import time
 import urllib.parse
 from unittest import mock
@@ -65,6 +66,29 @@ def test_paths_are_relative_to_the_kubeconfig_and_the_current_context_counts(clo
     path = agent.write_config(yaml.safe_dump(config), "k3s/kubelet.kubeconfig")
     agent.start({"kubernetes.kubeconfig": path})
     assert_drains(cloud, agent, node)
+
+
+@pytest.mark.parametrize("user", ["nobody", "65534"])
+def test_a_trusted_user_may_own_the_kubeconfig_and_its_folder_but_no_hook(cloud, agent, node, user):
+    """As under Kubespray."""
+    path = agent.write_config(json.dumps(node.inline_kubeconfig()), "kubernetes/kubelet.conf")
+    for each in (path, path.parent):
+        os.chown(each, 65534, -1)
+    agent.start({"kubernetes.kubeconfig": path}).wait_log("agent.trusted_users can name that user")
+    agent.configure({"agent.trusted_users": [user]})
+    agent.cli("reload")
+    assert_drains(cloud, agent, node)
+    os.chown(agent.hook("drain").path, 65534, -1)
+    assert "drain/10-test will not run" in agent.cli("doctor", expect=1).stdout
+
+
+def test_a_plugin_does_not_get_the_agents_keys(cloud, agent, node, front):
+    key = cloud.api.keys.issue()
+    agent.env.update(AWS_ACCESS_KEY_ID=key.id, AWS_SECRET_ACCESS_KEY=key.secret)
+    use_plugin(agent, node, front, plugin(agent, print_credential("${AWS_ACCESS_KEY_ID:-none}")))
+    assert_drains(cloud, agent.start(), node)
+    assert {token_of(request) for request in front.requests} == {"none"}
+
 
 
 def test_a_rotated_client_certificate_is_read_again(cloud, agent, node):
@@ -158,6 +182,9 @@ def test_the_eks_token_is_minted_in_process_as_botocore_would(cloud, agent, node
     plugin(agent, print_credential("from the plugin"), f"bin/{program}")
     agent.env["PATH"] = f"{agent.root}/bin:{agent.env['PATH']}"
     use_plugin(agent, node, front, program, *args)
+    # The kubelet has neither these keys nor the agent's endpoint. The token is only signed, never sent to STS.
+    key = cloud.api.keys.issue()
+    agent.env.update(AWS_ACCESS_KEY_ID=key.id, AWS_SECRET_ACCESS_KEY=key.secret)
     assert_drains(cloud, agent.start(), node)
 
     [token] = {token_of(request) for request in front.requests}
@@ -165,7 +192,8 @@ def test_the_eks_token_is_minted_in_process_as_botocore_would(cloud, agent, node
     ours = urllib.parse.urlsplit(base64.urlsafe_b64decode(token.removeprefix("k8s-aws-v1.") + "==").decode())
     query = dict(urllib.parse.parse_qsl(ours.query))
     theirs = urllib.parse.urlsplit(
-        presigned_by_botocore(cloud.imds.credentials, cloud.api.url, region, "prod_1", query["X-Amz-Date"]))
+        presigned_by_botocore(cloud.imds.credentials, f"https://sts.{region}.amazonaws.com", region, "prod_1",
+                              query["X-Amz-Date"]))
     assert ours[:3] == theirs[:3] and query == dict(urllib.parse.parse_qsl(theirs.query))
 
 

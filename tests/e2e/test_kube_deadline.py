@@ -186,3 +186,17 @@ def test_a_dry_run_prints_the_plan_and_changes_nothing(agent, node):
     assert all(text in printed for text in (free.label, held.label, job.label, "keep-held", "4m20s"))
     assert not [call for call in node.calls() if call.writes]
     assert node.pristine and agent.status()["phase"] == "watching"
+
+
+def test_a_pod_is_marked_as_disrupted_before_it_is_deleted_and_an_event_has_the_outcome(agent, node):
+    pod = node.add_pod("db", grace=2, lingers=True)
+    node.add_budget(pod)
+    agent.start().spawn("drain", "--within", "6s")
+    deleted = pod.wait_deleted()
+    [marked] = [call for call in node.calls("patch", "pods/status") if call.code == 200]
+    assert marked.received < deleted.received
+    assert {"type": "DisruptionTarget", "status": "True"} in [
+        {key: condition[key] for key in ("type", "status")} for condition in pod.get()["status"]["conditions"]]
+    pod.finish()
+    [event] = agent.wait_for(lambda: [event for event in node.events() if event["reason"] == "DrainForced"])
+    assert event["type"] == "Warning" and pod.label in event["message"]

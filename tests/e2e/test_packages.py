@@ -6,8 +6,10 @@ import subprocess
 import pytest
 
 from harness.container import CLOSED_ENDPOINTS, IMAGE, PATH
-from harness.packages import ARCH, ARCHES, PACKAGING, checksum, output, package, point_at, put, wait_active
-from harness.waiting import wait_for
+from harness.packages import (ARCH, ARCHES, DIST, PACKAGING, checksum, output, package, point_at, put,
+                              wait_active)
+from harness.tools import require_tool
+from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.container"
 pytestmark = [pytest.mark.full, pytest.mark.xdist_group("packages")]
@@ -84,33 +86,40 @@ def assert_drill_passes(text):
 
 
 @pytest.mark.parametrize("kind", ["deb", "rpm", "tar.gz"])
-def test_an_upgrade_keeps_the_configuration_and_the_drain(system, cloud, kind, next_version):
+@pytest.mark.parametrize("first", ["this version", "the first release"])
+def test_an_upgrade_in_mid_drain_waits_for_the_running_hook_and_goes_on(system, cloud, kind, next_version,
+                                                                        first):
     def status():
         return json.loads(system.read("/run/lastcall/status.json"))
 
     cloud.group.add_hook()
-    install(system, kind)
+    targets = cloud.elb.add_target_group(delay=3600)  # It keeps the drain open while no hook runs.
+    install(system, kind, package(kind, folder=DIST if first == "this version" else
+                                  require_tool("released", "dist")))
     wait_active(system)
     assert enabled(system)
     assert_drill_passes(system.output("cd / && lastcall drill spot --json"))
 
     system.write(CONFIG, 'log.level = "debug"\n')
-    system.write(f"{HOOKS}/pre-drain.d/10-once", "#!/bin/sh\necho pre-drain >>/var/log/record\n", 0o755)
-    system.write(f"{HOOKS}/drain.d/10-wait", "#!/bin/sh\necho drain >>/var/log/record\n"
+    system.write(f"{HOOKS}/pre-drain.d/10-wait", "#!/bin/sh\necho pre-drain >>/var/log/record\n"
                  "until [ -e /var/log/go ]; do sleep 0.1; done\n", 0o755)
+    system.write(f"{HOOKS}/drain.d/10-once", "#!/bin/sh\necho drain >>/var/log/record\n", 0o755)
     cloud.group.scale_in()
-    wait_for(lambda: system.read("/var/log/record").split() == ["pre-drain", "drain"])
+    wait_for(lambda: system.read("/var/log/record").split() == ["pre-drain"])
     episode, pid = status()["episode"], system.show("lastcall.service", "MainPID")
 
     install(system, kind, package(kind, folder=next_version))
-    wait_for(lambda: system.read("/var/log/record").split() == ["pre-drain", "drain", "drain"])
-    assert system.show("lastcall.service", "MainPID") not in ("0", pid)
+    holds(lambda: system.show("lastcall.service", "MainPID") == pid, 2)
+    system.write("/var/log/go", "")
+    wait_for(lambda: system.show("lastcall.service", "MainPID") not in ("0", pid))
+    wait_for(lambda: status().get("agent_version") and status()["phase"] == "draining")
     assert system.read(CONFIG) == 'log.level = "debug"\n'
     assert cloud.instance.action().result is None
 
-    system.write("/var/log/go", "")
+    targets.finish_draining()
     assert cloud.instance.wait_result() == "CONTINUE"
     assert (status()["episode"], status()["outcome"]) == (episode, "clean")
+    assert system.read("/var/log/record").split() == ["pre-drain", "drain"]
 
 
 @pytest.mark.parametrize("kind", ["deb", "rpm"])

@@ -22,7 +22,8 @@ def test_the_agent_uses_each_action_of_its_scoped_policy_and_no_other(agent, clo
     cloud.api.calls.clear()
     cloud.api.allowed = actions(policy)
 
-    agent.start().cli("drain")
+    agent.start().cli("drain", "--dry-run")
+    agent.cli("drain")
     agent.cli("resume")
     agent.wait_for(lambda: ecs.status == "ACTIVE" and targets.ports(cloud.instance.id))
     ecs.add_task("batch", leaves=False)
@@ -74,9 +75,17 @@ def test_a_policy_for_another_group_does_not_cover_this_one(agent, cloud):
     ({}, {"FindOwnGroup", "HoldOwnLifecycleHooks", "FindTargets", "LeaveTargetGroups"}),
     ({"load_balancer.enabled": False}, {"FindOwnGroup", "HoldOwnLifecycleHooks"}),
     ({"load_balancer.enabled": False, "autoscaling.lifecycle_hooks": []}, {"FindOwnGroup"})])
-def test_what_is_turned_off_needs_no_permission(agent, settings, sids):
+def test_what_is_turned_off_needs_no_permission(agent, cloud, settings, sids):
+    cloud.elb.add_target_group()
     agent.configure(settings)
     assert set(resources(agent.json("policy", "--no-doctor"))) == sids
+
+
+def test_no_write_is_allowed_on_every_target_group_unless_that_is_asked_for(agent):
+    result = agent.cli("policy")
+    assert "LeaveTargetGroups" not in resources(json.loads(result.stdout))
+    assert "DeregisterTargets" not in result.stdout
+    assert resources(agent.json("policy", "--wildcards"))["LeaveTargetGroups"][0].endswith(":targetgroup/*")
 
 
 def test_named_target_groups_replace_the_groups(agent, cloud):
@@ -89,8 +98,8 @@ def test_named_target_groups_replace_the_groups(agent, cloud):
 def test_a_role_with_no_permission_yet_learns_its_group_from_a_tag(agent, cloud):
     cloud.api.allowed = set()
     result = agent.cli("policy")
-    assert "--group" in result.stderr
-    assert resources(json.loads(result.stdout))["HoldOwnLifecycleHooks"][0].endswith("GroupName/*")
+    assert "--group" in result.stderr and "HoldOwnLifecycleHooks" not in resources(json.loads(result.stdout))
+    assert resources(agent.json("policy", "--wildcards"))["HoldOwnLifecycleHooks"][0].endswith("GroupName/*")
     cloud.imds.paths[META + "tags/instance/aws:autoscaling:groupName"] = "web"
     assert resources(agent.json("policy"))["HoldOwnLifecycleHooks"][0].endswith("GroupName/web")
 

@@ -1,8 +1,10 @@
 """lastcall.service under a real systemd."""
+import itertools
 import json
 
 import pytest
 
+from harness.imds import SPOT
 from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.container_host"
@@ -94,7 +96,7 @@ def test_a_restart_in_mid_drain_goes_on_where_it_was(cloud, host, interrupt):
     assert (host.status()["episode"], host.status()["outcome"]) == (episode, "clean")
 
 
-def test_an_ordinary_root_hook_works_under_the_hardening(cloud, host):
+def test_an_ordinary_root_hook_works(cloud, host):
     host.unit("app.service")
     host.hook("drain", """set -ex
 for folder in /etc /home /opt /root /srv /tmp /usr/local /var/lib; do echo saved >$folder/saved; done
@@ -112,3 +114,53 @@ sync""")
     assert host.container.read("/tmp/saved") == "saved\n"
     assert host.container.read("/srv/saved") == "saved\nmore\n"
     assert host.state("app.service") == "inactive"
+
+
+def test_a_hook_has_no_seccomp_filter_of_ours_and_all_of_roots_capabilities(cloud, host):
+    """The container itself is confined, so the measure is its PID 1."""
+    fields = "grep -E '^(Cap(Prm|Eff|Bnd)|Seccomp|NoNewPrivs)' /proc/{0}/status; readlink /proc/{0}/ns/mnt"
+    host.hook("drain", f"({fields.format('self')}) >/root/seen")
+    host.boot()
+    cloud.imds.spot()
+    assert host.wait_phase("drained")["outcome"] == "clean"
+    assert host.container.read("/root/seen").strip() == host.container.output(fields.format(1))
+
+
+def test_reloads_under_load_leave_no_gap_in_spot_polls(cloud, host):
+    host.unit("web.service")
+    host.hook("drain", 'record "$ROUND"')
+    host.boot("web.service")
+    pid, began = host.container.show(SERVICE, "MainPID"), len(cloud.imds.polls(SPOT))
+    host.container.run("""
+for round in $(seq 40); do
+  printf 'hooks.env.ROUND = "%s"\\nsystemd.units = ["web.service", "other-%s"]\\n' $round $round >/root/new
+  mv /root/new /etc/lastcall/config.toml
+  lastcall status >/dev/null & lastcall drain --dry-run >/dev/null & kill -HUP """ + pid + """
+  systemctl reload lastcall || exit
+  wait
+done""")
+    polls = cloud.imds.polls(SPOT)[began:]
+    gaps = [later.time - earlier.time for earlier, later in itertools.pairwise(polls)]
+    assert gaps and max(gaps) < 1.5, "the interval is 1 s"
+    cloud.imds.spot()
+    assert host.wait_phase("drained")["outcome"] == "clean"
+    assert "40" in host.record() and host.container.show(SERVICE, "MainPID") == pid
+
+
+def test_a_failed_reload_fails_systemctl_and_leaves_the_service_running(host):
+    host.boot().configure("spot.interval = ")
+    assert host.container.run(["systemctl", "reload", SERVICE], check=False).returncode != 0
+    wait_for(lambda: "config.toml:1" in host.container.journal("-u", SERVICE))
+    assert host.state(SERVICE) == "active" and host.container.show(SERVICE, "NRestarts") == "0"
+
+
+def test_the_restart_unit_waits_for_a_running_hook(cloud, host):
+    host.hook("drain", "record begun; until [ -e /run/go ]; do sleep 0.1; done; record ended")
+    host.boot().begin_drain()
+    host.wait_record("begun")
+    pid = host.container.show(SERVICE, "MainPID")
+    host.systemctl("start", "--no-block", "lastcall-restart")
+    holds(lambda: host.container.show(SERVICE, "MainPID") == pid, 2)
+    host.container.run("touch /run/go")
+    wait_for(lambda: host.container.show(SERVICE, "MainPID") not in ("0", pid))
+    assert host.wait_phase("drained")["outcome"] == "clean" and host.record() == ["begun", "ended"]

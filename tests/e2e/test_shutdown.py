@@ -1,4 +1,6 @@
 """The shutdown notice, in a container that really powers off."""
+import json
+
 import pytest
 
 from harness.waiting import holds, wait_for
@@ -6,7 +8,8 @@ from harness.waiting import holds, wait_for
 pytest_plugins = "harness.container_host"
 
 STAGES = ("notice", "pre-drain", "drain", "post-drain", "resume")
-NEEDED_BY_HOOKS = ("kubelet.service", "ecs.service", "containerd.service", "docker.service", "link.service")
+NEEDED_BY_HOOKS = ("kubelet.service", "ecs.service", "containerd.service", "docker.service",
+                   "snap.kubelet-eks.daemon.service", "link.service")
 
 
 def holds_delay_lock(host):
@@ -50,6 +53,37 @@ def test_a_drop_in_keeps_another_service_up_for_the_hooks(host):
     host.boot("trainer.service").systemctl("mask", "--now", "systemd-logind.service")
     host.container.poweroff()
     assert host.record() == ["start trainer.service", "saved", "stop trainer.service"]
+
+
+def test_a_nofail_mount_outlasts_the_hooks(host):
+    host.container.write("/etc/fstab", "tmpfs /data tmpfs nofail 0 0\n")
+    host.hook("drain", "sleep 1; mountpoint -q /data && record mounted")
+    host.boot().systemctl("mask", "--now", "systemd-logind.service")
+    host.container.poweroff()
+    assert host.record() == ["mounted"]
+
+
+def test_hooks_are_promised_three_minutes_at_most(host):
+    """EKS raises logind's delay to 150 s, and the shutdown unit adds 120."""
+    host.container.write("/etc/systemd/logind.conf.d/eks.conf", "[Login]\nInhibitDelayMaxSec=150\n")
+    host.hook("drain", 'record "$LASTCALL_SECONDS_LEFT"')
+    host.boot()
+    wait_for(lambda: holds_delay_lock(host))
+    host.container.poweroff()
+    assert 150 < int(host.record()[0]) <= 180
+
+
+def test_a_host_whose_shutdown_would_not_wait_is_not_protected(hooked):
+    def reasons():
+        return [gap["reason"] for gap in json.loads(hooked.lastcall("status", "--json"))["protection"]["gaps"]]
+
+    hooked.configure("autoscaling.lifecycle_hooks = []")
+    hooked.container.boot().run("systemctl mask --now systemd-logind.service")
+    hooked.systemctl("start", "lastcall")
+    wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active" and not reasons())
+    hooked.systemctl("stop", "lastcall-shutdown")
+    assert reasons() == ["shutdown"]
+
 
 
 def test_a_hook_that_hangs_is_ended_within_the_time_that_the_unit_gives(hooked):

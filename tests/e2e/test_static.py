@@ -55,7 +55,8 @@ def test_the_bill_of_materials_and_the_licences_match_the_binary(arch):
     assert "Boost Software License" in licences and "GNU LESSER GENERAL PUBLIC LICENSE" in licences
 
 
-@pytest.mark.parametrize("scenario", ["spot", "scale-in", "kubernetes", "ecs", "rebalance", "launch"])
+@pytest.mark.parametrize("scenario", ["spot", "scale-in", "kubernetes", "ecs", "rebalance", "launch",
+                                      "maintenance", "shutdown"])
 def test_a_drill_ends_the_same_on_the_other_architecture(agent, scenario):
     other, = set(ARCHES) - {ARCH}
     commands = [[shipped(f"{ARCH}/lastcall")], [f"qemu-{other}", shipped(f"{other}/lastcall")]]

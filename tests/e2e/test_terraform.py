@@ -71,7 +71,9 @@ class Account:
     def __init__(self, moto):
         self.url, self.client = moto.url, moto.client
         self.autoscaling, self.ec2, self.iam = map(moto.client, ("autoscaling", "ec2", "iam"))
-        self.inputs = {"image_id": self.ec2.describe_images()["Images"][0]["ImageId"],
+        self.images = self.ec2.describe_images()["Images"]
+        self.inputs = {"image_id": next(each["ImageId"] for each in self.images
+                                        if each["RootDeviceName"] == "/dev/sda1"),
                        "subnet_ids": [each["SubnetId"] for each in self.ec2.describe_subnets()["Subnets"]]}
 
     def make_bad_group(self, name, **more):
@@ -128,7 +130,10 @@ def account(tmp_path_factory):
 @pytest.fixture(scope="module")
 def applied(account, tmp_path_factory):
     """The examples, and a group behind a load balancer. Destroying them must leave the older group whole."""
-    account.make_bad_group("old group/1")
+    vpc = account.ec2.describe_vpcs()["Vpcs"][0]["VpcId"]
+    [targets] = account.client("elbv2").create_target_group(Name="old", Protocol="HTTP", Port=80,
+                                                            VpcId=vpc)["TargetGroups"]
+    account.make_bad_group("old group/1", TargetGroupARNs=[targets["TargetGroupArn"]])
     account.iam.create_role(RoleName="old", AssumeRolePolicyDocument="{}")
     tofu = Tofu(tmp_path_factory.mktemp("tofu"), "test", account.url)
     (tofu.root / "main.tf").write_text(ROOT)
@@ -221,7 +226,19 @@ def test_the_default_policy_is_the_agents_and_may_fetch_the_package(applied, acc
     assert policy.pop("FetchPackage") == {
         "Sid": "FetchPackage", "Effect": "Allow", "Action": ["s3:GetObject"],
         "Resource": ["arn:aws:s3:::packages/lastcall.deb"]}
+    assert policy["LeaveTargetGroups"]["Resource"] == account.groups()["old group/1"]["TargetGroupARNs"]
+    agent.env.update(KEYS, AWS_ENDPOINT_URL=account.url, AWS_REGION=REGION)
     assert by_sid(agent.json("policy", "--group", "old group/1")) == policy
+
+
+def test_a_group_with_no_target_group_may_write_to_none(applied, account):
+    assert "LeaveTargetGroups" not in account.policy("workers-spot")
+
+
+def test_the_root_volume_is_on_the_images_own_device(applied, account):
+    [image] = account.ec2.describe_images(ImageIds=[account.inputs["image_id"]])["Images"]
+    [mapping] = account.template("web")["BlockDeviceMappings"]
+    assert mapping["DeviceName"] == image["RootDeviceName"] == "/dev/sda1"
 
 
 def test_doctor_passes_the_modules_spot_group(applied, account, agent):
@@ -270,6 +287,19 @@ def test_a_live_group_is_changed_in_place_and_keeps_the_autoscalers_size(group_m
 def test_a_bad_choice_is_refused_at_plan_time(group_module, variables, message):
     group_module.set(**variables)
     assert message in " ".join(group_module.tofu.run("plan", expect=1).stderr.split())
+
+
+def test_what_would_make_the_launch_hook_replace_every_instance_is_named(group_module, account):
+    ubuntu = next(each["ImageId"] for each in account.images if each["Name"].startswith("ubuntu/"))
+    settings = {"instance_types": ["m5.large"], "image_id": ubuntu}
+    from_s3 = {"package": {**PACKAGE, "location": "s3://packages/lastcall.deb"}}
+    group_module.set(**settings, lastcall=from_s3)
+    assert "needs the AWS CLI" in " ".join(group_module.tofu.run("plan", expect=1).stderr.split())
+    group_module.set(**settings, lastcall={"package": PACKAGE})
+    assert "no default route" in " ".join(group_module.tofu.run("plan").stdout.split())
+    group_module.set(**settings, lastcall=from_s3, check_launch=False)
+    assert "no default route" not in " ".join(group_module.tofu.run("plan").stdout.split())
+
 
 
 def test_the_eks_example_gives_nodeadm_its_cluster(account, tmp_path):

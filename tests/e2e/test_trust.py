@@ -114,7 +114,7 @@ def test_a_state_folder_that_others_can_write_is_named_and_not_used(agent, cloud
     agent.state_dir.chmod(0o777)
     cloud.imds.spot()
     agent.start(wait=False).wait_for(agent.status_file.exists)
-    assert "chmod go-w" in str(agent.wait_phase("drained")["warnings"])
+    assert f"{agent.state_dir} is writable by others" in str(agent.wait_phase("drained")["warnings"])
     assert mode(agent.state_dir) == 0o777 and not list(agent.state_dir.iterdir())
 
 

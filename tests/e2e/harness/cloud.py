@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .api import Api
 from .autoscaling import Group
+from .ec2 import Ec2
 from .ecs import Ecs
 from .elb import LoadBalancing
 from .imds import Imds
@@ -64,6 +65,7 @@ class Cloud:
         self.api = self._cleanup.enter_context(Api(self, context))
         self.group = Group(self, "web & api/blue")  # Needs escaping in both forms and XML.
         self.elb = LoadBalancing(self)
+        self.ec2 = Ec2(self)
         self.instance = self.add_instance()
         self.imds = self.instance.imds
         self._closed = threading.Event()

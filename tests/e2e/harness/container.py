@@ -44,6 +44,7 @@ class Container:
 
     def __init__(self, folder):
         self.folder = Path(folder)
+        self.image = IMAGE
         self.name = f"lastcall-{uuid.uuid4().hex[:8]}"
         self.nspawn_options = []
         self._cgroups = Cgroups(self.name)
@@ -65,7 +66,7 @@ class Container:
     def boot(self, wait=True):
         """Starts the system and, with `wait`, returns once its start-up jobs are done."""
         assert not self.running
-        command = ["unshare", "--mount", "sh", "-c", LAUNCHER, "launcher", IMAGE, self.folder,
+        command = ["unshare", "--mount", "sh", "-c", LAUNCHER, "launcher", self.image, self.folder,
                    "-D", self.folder / "root", "-M", self.name, *self.nspawn_options]
         with open(self.folder / "console.log", "ab") as console:
             self._nspawn = subprocess.Popen(self._cgroups.enter(command), env={"PATH": PATH},
@@ -183,8 +184,9 @@ class Container:
         """Puts the binary and the repository's units where a package would. Enables nothing."""
         self.copy(binary, "/usr/bin/lastcall")
         self.copy_libraries(binary)
-        for unit in (REPOSITORY / "systemd").glob("*.service"):
-            self.copy(unit, f"/usr/lib/systemd/system/{unit.name}")
+        for unit in (REPOSITORY / "systemd").rglob("*"):
+            if unit.is_file():
+                self.copy(unit, f"/usr/lib/systemd/system/{unit.relative_to(REPOSITORY / 'systemd')}")
 
 
 @functools.cache

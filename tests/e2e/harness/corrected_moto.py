@@ -36,6 +36,17 @@ def keep_the_maintenance_policy(call, original):
     return result
 
 
+@corrects(AutoScalingResponse, "update_auto_scaling_group")
+def keep_rebalancing_and_the_maintenance_policy_of_an_update(call, original):
+    result = original(call)
+    group = call.autoscaling_backend.autoscaling_groups[call._get_param("AutoScalingGroupName")]
+    group.capacity_rebalance = call._get_param("CapacityRebalance", group.capacity_rebalance)
+    if policy := call._get_param("InstanceMaintenancePolicy"):
+        group.instance_maintenance_policy = policy
+    return result
+
+
+
 @corrects(LaunchTemplateBackend, "create_launch_template")
 def keep_a_templates_own_tags_out_of_its_data(backend, original, name, description, data, tags):
     data["TagSpecifications"] = [each for each in data.get("TagSpecifications", [])

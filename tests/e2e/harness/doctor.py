@@ -1,12 +1,18 @@
 """Runs doctor, and describes groups for it. Test files ask with `pytest_plugins = "harness.doctor"`."""
 import json
+import re
 
 import pytest
 
-from .ec2 import Ec2, instance_types
+from .ec2 import instance_types
 
 GROUP_IDS = ["capacity-rebalance", "allocation-strategy", "instance-diversity", "spot-max-price",
              "group-size", "termination-hook", "launch-hook", "maintenance-policy"]
+_TESTED_COMMANDS = ("aws autoscaling update-auto-scaling-group ", "aws autoscaling put-lifecycle-hook ",
+                    "aws eks update-nodegroup-config ", "aws elbv2 modify-target-group-attributes ",
+                    "aws iam put-role-policy ", "lastcall policy", "lastcall reload", "chmod ", "chown ",
+                    "sed -i ", "mv -T ", "mkdir -p ", "printf ", "systemctl daemon-reload",
+                    "systemctl enable --now lastcall", "systemctl start lastcall-restart")
 
 
 class Checks(list):
@@ -24,6 +30,16 @@ class Checks(list):
         return [id for id in self.ids(level) if id in GROUP_IDS]
 
 
+def commands(fix):
+    return [line for line in (fix or "").splitlines() if not line.startswith("#")]
+
+
+def assert_safe_to_paste(checks):
+    """Each line is a comment, or one of the commands that the tests paste, with nothing left to fill in."""
+    for line in (line for check in checks for line in commands(check["fix"])):
+        assert line.startswith(_TESTED_COMMANDS) and not re.search(r"\b(ROLE|INSTANCE|SUBNET\w*|TYPE)\b", line)
+
+
 def examine(agent, *options):
     """Also asserts what holds for every report."""
     result = agent.cli("doctor", "--json", *options, expect=None)
@@ -34,6 +50,7 @@ def examine(agent, *options):
     for check in checks:
         assert set(check) == {"id", "level", "message", "fix"} and check["message"]
         assert check["level"] in (("ok", "warn", "fail", "skip") if check["fix"] else ("ok", "skip")), check
+    assert_safe_to_paste(checks)
     return checks
 
 
@@ -50,7 +67,7 @@ def tags(pairs):
 
 @pytest.fixture
 def ec2(cloud):
-    return Ec2(cloud)
+    return cloud.ec2
 
 
 @pytest.fixture

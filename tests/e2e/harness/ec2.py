@@ -1,4 +1,4 @@
-"""The EC2 calls that doctor makes: tags, both kinds of fleet, and the types that match requirements."""
+"""The EC2 calls that doctor makes: tags, both kinds of fleet, and instance types."""
 import botocore.serialize
 import botocore.session
 
@@ -29,6 +29,7 @@ class Ec2:
         cloud.api.handlers.update({"ec2:DescribeTags": self._describe_tags,
                                    "ec2:DescribeFleets": self._describe_fleets,
                                    "ec2:DescribeSpotFleetRequests": self._describe_spot_fleets,
+                                   "ec2:DescribeInstanceTypes": self._describe_types,
                                    "ec2:" + MATCHING: self._match})
 
     def join_fleet(self, description):
@@ -58,6 +59,13 @@ class Ec2:
         if not (fleet := self._spot_fleets.get(required(params, "SpotFleetRequestId.1"))):
             raise ApiError("InvalidSpotFleetRequestId.NotFound", "The request ID does not exist")
         return {"spotFleetRequestConfigSet": [fleet]}
+
+    def _describe_types(self, params):
+        """All of one size. moto has the real catalogue."""
+        names = [params["InstanceType.1"]] if "InstanceType.1" in params else instance_types(12)
+        return {"instanceTypeSet": [
+            {"instanceType": name, "vCpuInfo": {"defaultVCpus": 2}, "memoryInfo": {"sizeInMiB": 8192},
+             "supportedUsageClasses": ["on-demand", "spot"]} for name in names]}
 
     def _match(self, params):
         for name in ("ArchitectureType.1", "VirtualizationType.1", "InstanceRequirements.MemoryMiB.Min"):

@@ -11,6 +11,7 @@ class TargetGroup:
         self._leaves_at = {}  # By (id, port); None while registered.
         self.registered_state = "healthy"  # Or another of a registered target, such as unhealthy.draining.
         self.ignored_deregistrations = 0  # So many are accepted, and do nothing.
+        self.extras = {}  # Fields that each of its targets has, and must be registered with: QuicServerId.
 
     def register(self, id, port=None):
         self._leaves_at[id, port or self.port] = None
@@ -43,6 +44,7 @@ class LoadBalancing:
         self.cloud = cloud
         self._groups = {}
         cloud.api.handlers.update({"elasticloadbalancing:DescribeTargetHealth": self._describe,
+                                   "elasticloadbalancing:DescribeTargetGroupAttributes": self._attributes,
                                    "elasticloadbalancing:DeregisterTargets": self._deregister,
                                    "elasticloadbalancing:RegisterTargets": self._register})
 
@@ -67,8 +69,14 @@ class LoadBalancing:
     def _describe(self, params):
         group, targets = self._parse(params)
         return {"TargetHealthDescriptions": [
-            {"Target": {"Id": id, "Port": port}, "TargetHealth": {"State": group.state(id, port)}}
+            {"Target": {"Id": id, "Port": port, **group.extras},
+             "TargetHealth": {"State": group.state(id, port)}}
             for id, port in targets or group.targets()]}
+
+    def _attributes(self, params):
+        group, _ = self._parse(params)
+        return {"Attributes": [{"Key": "stickiness.enabled", "Value": "false"},
+                               {"Key": "deregistration_delay.timeout_seconds", "Value": group.delay}]}
 
     def _deregister(self, params):
         required(params, "Targets.member.1.Id")
@@ -83,6 +91,9 @@ class LoadBalancing:
     def _register(self, params):
         required(params, "Targets.member.1.Id")
         group, targets = self._parse(params)
+        for name, value in group.extras.items():
+            if params.get(f"Targets.member.1.{name}") != value:
+                raise ApiError("ValidationError", f"{name} is required", violation=True)
         for target in targets:
             group.register(*target)
         return {}

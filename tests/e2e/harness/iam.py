@@ -43,4 +43,4 @@ def widest_policy():
         agent.configure({"ecs.enabled": True, "ecs.agent_endpoint": ecs.url})
         cloud.imds.refuse()
         ecs.refuse()
-        return agent.json("policy")
+        return agent.json("policy", "--wildcards")

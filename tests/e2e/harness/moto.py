@@ -9,6 +9,7 @@ import botocore.session
 import pytest
 
 from .signing import Key
+from .terraform import corrected_moto
 from .tools import require_tool
 from .waiting import wait_for
 
@@ -56,3 +57,10 @@ def moto_server(tmp_path_factory):
             yield Moto(url)
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def corrected_moto_server(tmp_path_factory):
+    """One that keeps what an update sends it."""
+    with corrected_moto(tmp_path_factory.mktemp("moto")) as server:
+        yield Moto(server.url)

@@ -65,7 +65,7 @@ class Moto:
 
 @contextlib.contextmanager
 def corrected_moto(folder):
-    command = [require_tool("moto", "bin/python"), "-P", Path(__file__).with_name("terraform_moto.py")]
+    command = [require_tool("moto", "bin/python"), "-P", Path(__file__).with_name("corrected_moto.py")]
     env = {"HOME": str(folder), "MOTO_IAM_LOAD_MANAGED_POLICIES": "true", **KEYS,
            "AWS_ENDPOINT_URL": _CLOSED, "AWS_EC2_METADATA_SERVICE_ENDPOINT": _CLOSED}
     with open(folder / "moto.log", "w") as log, \
