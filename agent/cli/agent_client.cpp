@@ -44,16 +44,16 @@ Task<Result<json::Value>> send_request(io::HttpClient& http, io::Path socket, da
 class Progress {
  public:
   void show(const json::Value& status) {
-    if (const std::string phase = json::text(status, "/phase"); std::exchange(phase_, phase) != phase) {
-      const auto left = json::integer(status, "/seconds_left");
-      line(left ? fmt::format("{}, {} left", phase, roughly(std::chrono::seconds{*left})) : phase,
-           report::Colour::bold);
-    }
     std::map<std::string, std::string> waits;
     for (const json::Value& wait : json::list(status, "/waiting"))
       waits[json::text(wait, "/name")] = json::text(wait, "/reason");
     for (const auto& [name, reason] : waits_) {
-      if (!waits.contains(name)) line(name + ": ended");
+      if (!waits.contains(name)) line(fmt::format("{}: {}", name, how_it_ended(status, name)));
+    }
+    if (const std::string phase = json::text(status, "/phase"); std::exchange(phase_, phase) != phase) {
+      const auto left = json::integer(status, "/seconds_left");
+      line(left ? fmt::format("{}, {} left", phase, roughly(std::chrono::seconds{*left})) : phase,
+           report::Colour::bold);
     }
     for (const auto& [name, reason] : waits) {
       if (waits_[name] != reason) line(fmt::format("{}: {}", name, reason));
@@ -62,6 +62,14 @@ class Progress {
   }
 
  private:
+  [[nodiscard]] std::string how_it_ended(const json::Value& status, const std::string& name) const {
+    if (phase_ == "resuming") return name.starts_with("hook ") ? "ended" : "undone";
+    for (const json::Value& problem : json::list(status, "/problems")) {
+      if (json::text(problem, "/name") == name) return json::text(problem, "/cause");
+    }
+    return "ended";
+  }
+
   void line(std::string_view text, report::Colour colour = report::Colour::plain) const {
     print(terminal().row(fmt::format("{:>8}  ", roughly(io::now().mono - began_)), text, colour));
   }

@@ -129,7 +129,7 @@ class Parser {
     const auto keep = [this](const std::vector<std::string>& more) {
       std::ranges::copy(more, std::back_inserter(options_.overrides));
     };
-    app.add_option_function<std::vector<std::string>>("--set", keep, "Set section.key, over any file")
+    app.add_option_function<std::vector<std::string>>("--set", keep, "Set section.key for this command, over any file")
         ->option_text("KEY=VALUE")
         ->allow_extra_args(false);
   }

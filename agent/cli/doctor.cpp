@@ -27,6 +27,18 @@ json::Value to_json(const Findings& findings) {
   return {{"version", 1}, {"checks", std::move(checks)}};
 }
 
+/// Where the last option that starts within `room` does. Inside quotes, a line break would become part of the value.
+std::size_t last_option(std::string_view command, std::size_t room) {
+  std::size_t found = std::string_view::npos;
+  bool quoted = false;
+  for (std::size_t at = 0; at <= room && at < command.size(); ++at) {
+    if (!quoted && command.substr(at).starts_with(" --")) found = at;
+    if (command[at] == '\'') quoted = !quoted;
+    if (!quoted && command[at] == '\\') ++at;
+  }
+  return found;
+}
+
 /// A long command is broken between its options, so that it can still be pasted.
 void print_fix(const std::string& fix) {
   constexpr std::string_view margin = "        ";
@@ -40,7 +52,7 @@ void print_fix(const std::string& fix) {
     }
     for (std::size_t cut = 0; line.starts_with("aws ") || cut > 0;) {
       const std::size_t room = report::columns - margin.size() - 2;
-      cut = line.rfind(" --", room);
+      cut = last_option(line, room);
       if (line.size() <= room + 2 || cut == std::string::npos || cut < 2) break;
       print(fmt::format("{}{} \\\n", margin, line.substr(0, cut)));
       line = " " + line.substr(cut);

@@ -23,14 +23,17 @@ Exit reload(const Options& options) {
     if (!errors.empty()) return print_error("nothing was reloaded", Exit::usage);
     print_error(report.error().message);
     if (!failed_as(report, Cause::absent)) return Exit::failed;
-    return print_error("if you have changed agent.state_dir, that needs a restart: systemctl restart lastcall");
+    return print_error(
+        "if you have changed agent.state_dir, that needs a restart, which kills any running hook: systemctl restart "
+        "lastcall");
   }
   if (options.json) print_json(*report);
 
   for (const json::Value& error : json::list(*report, "/errors")) print_error(json::text(error));
   if (!json::list(*report, "/errors").empty())
     return print_error("nothing was reloaded; the old settings stay", Exit::usage);
-  if (options.json) return Exit::good;
+  const Exit exit = json::list(*report, "/warnings").empty() ? Exit::good : Exit::failed;
+  if (options.json) return exit;
 
   const std::string changed = joined_texts(*report, "/changed");
   print(terminal().row(
@@ -41,7 +44,8 @@ Exit reload(const Options& options) {
     print(terminal().row(
         "", fmt::format("Not applied, as it needs a restart: {}. Run: systemctl start lastcall-restart", kept),
         report::Colour::yellow));
-  return Exit::good;
+  for (const json::Value& warning : json::list(*report, "/warnings")) print_error(json::text(warning));
+  return exit;
 }
 
 }  // namespace lastcall::cli

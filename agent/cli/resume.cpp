@@ -20,10 +20,16 @@ Exit resume(const Options& options) {
     return !resuming(status) || io::now().mono > limit;
   };
   auto status = agent.send(core::event::ResumeRequested{});
+  const bool had_work = status && resuming(*status);
   if (status) status = agent.follow(*status, options.json, over);
   if (!status) return print_error(status.error().message);
 
   if (options.json) print_json(*status);
+  const char* problems = json::text(*status, "/episode").empty() ? "/last_episode/problems" : "/problems";
+  for (const json::Value& problem : json::list(*status, problems)) {
+    if (had_work && json::text(problem, "/name").starts_with("hook resume/"))
+      print_error(fmt::format("{}: {}", json::text(problem, "/name"), json::text(problem, "/cause")));
+  }
   if (resuming(*status))
     print_error("some changes are not undone yet; the agent keeps trying, and `lastcall status` says why");
   return Exit::good;

@@ -5,15 +5,26 @@
 
 namespace lastcall::cli {
 
+namespace {
+
+/// The first release, which an upgrade may be replacing, has no `running_hooks`.
+bool is_running_hooks(const json::Value& status) {
+  if (const auto count = json::integer(status, "/running_hooks")) return *count > 0;
+  return std::ranges::any_of(json::list(status, "/waiting"),
+                             [](const json::Value& wait) { return json::text(wait, "/name").starts_with("hook "); });
+}
+
+}  // namespace
+
 Exit wait_for_hooks(const Options& options) {
-  // No script runs for a moment between two stages, so one look is not enough.
+  // No script runs for a moment between two stages, so one look is not enough. Nor is one that gets no answer.
   constexpr int looks_to_confirm = 3;
   AgentClient agent{options};
   bool told = false;
   for (int quiet_looks = 0; quiet_looks < looks_to_confirm; std::this_thread::sleep_for(100ms)) {
     const auto status = agent.status(false);
-    if (!status) return print_error(status.error().message, Exit::good);  // there is nothing to wait for
-    quiet_looks = json::integer(*status, "/running_hooks") > 0 ? 0 : quiet_looks + 1;
+    if (failed_as(status, Cause::absent)) return print_error(status.error().message, Exit::good);
+    quiet_looks = status && is_running_hooks(*status) ? 0 : quiet_looks + 1;
     if (quiet_looks == 0 && !std::exchange(told, true)) print("Waiting for the running hook scripts to end.\n");
   }
   return Exit::good;

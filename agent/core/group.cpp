@@ -111,7 +111,7 @@ bool belongs_to_aws(std::string_view hook) {
   return aws_drains_under(hook) || hook == "Launch-LC-Hook" || hook.starts_with("CodeDeploy-managed-");
 }
 
-void drop_others_hooks(StepContext& ctx) {
+void keep_only_hooks_to_complete(StepContext& ctx) {
   GroupState& group = ctx.state.group;
   if (!group.hooks) return;
   std::erase_if(*group.hooks, [&](const LifecycleHook& hook) {
@@ -218,7 +218,7 @@ void on(StepContext& ctx, const event::HooksDescribed& described) {
   group.hooks = *described.result;
   group.aws_drains =
       std::ranges::any_of(*group.hooks, [](const LifecycleHook& hook) { return aws_drains_under(hook.name); });
-  drop_others_hooks(ctx);
+  keep_only_hooks_to_complete(ctx);
   const std::string name = group.member ? group.member->group : "";
   if (std::ranges::count(*group.hooks, Transition::terminating, &LifecycleHook::transition) == 0) {
     if (ctx.settings.observe_only || (!first && !terminating(ctx.persistent))) return;

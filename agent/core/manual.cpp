@@ -42,9 +42,9 @@ void on(StepContext& ctx, const event::DrainRequested& requested) {
                   .id = new_notice_id(ctx, NoticeKind::manual),
                   .detail = rehearsed_detail(requested.rehearse),
                   .deadline = deadline,
-                  .rehearses = requested.rehearse,
-                  .reason = requested.reason,
-                  .user = requested.user};
+                  .rehearses = requested.rehearse};
+    notice.reason = requested.reason;
+    notice.user = requested.user;
     return activate_notice(ctx, std::move(notice));
   }
   if (!requested.reason.empty()) {
@@ -77,6 +77,8 @@ std::optional<std::string> drain_refusal(const State& state, const event::DrainR
 
 void on(StepContext& ctx, const event::ResumeRequested& /*requested*/) {
   if (resume_refusal(ctx.state)) return;
+  // A real cordon that is active beside a rehearsal is none of the rehearsal's business.
+  if (find_rehearsal(ctx.persistent)) return end_kind(ctx, NoticeKind::manual, "resumed by hand");
   end_notices(ctx, "resumed by hand", Ending::final, [&](const Notice& notice) {
     return required_action(ctx.state, notice, ctx.now.mono).level != DrainLevel::notify;
   });
@@ -85,7 +87,7 @@ void on(StepContext& ctx, const event::ResumeRequested& /*requested*/) {
 std::optional<std::string> resume_refusal(const State& state) {
   for (const NoticeKind kind : {NoticeKind::spot, NoticeKind::scale_in}) {
     if (find_notice(state.persistent, kind)) {
-      return fmt::format("a {} notice is active: this instance is going away, and stays drained", kind);
+      return fmt::format("a {} notice is active: this instance is going away, so no work may come back", kind);
     }
   }
   if (const auto warning = state_file_warning(state); warning && state.persistent.notices.empty())

@@ -159,6 +159,12 @@ Plan plan_drain(const State& state, const PlanInput& input, Timestamp now) {
   const PlayedDrain refusing{state, input, Assumption::refusing, now};
 
   Plan plan{.context = quick.summary.context};
+  if (state.persistent.drain && state.persistent.drain->finished_at)
+    plan.warnings.emplace_back("this host is drained already; after `lastcall resume`, the plan shows a whole drain");
+  if (input.request && input.request->rehearse == NoticeKind::scale_in && !input.request->within)
+    plan.warnings.push_back(
+        fmt::format("a real scale-in that our lifecycle hook holds has a deadline, in {} at most; --within plans that",
+                    to_text(state.settings.scale_in_timeout)));
   if (const auto& window = quick.summary.script_window) plan.cutoff = std::max(Duration{}, window->cutoff() - now.mono);
 
   for (const auto& [stage, scripts] : input.scripts) {
@@ -183,6 +189,10 @@ Plan plan_drain(const State& state, const PlanInput& input, Timestamp now) {
       PlannedItem& planned =
           plan.items.emplace_back(PlannedItem{item, item.let_finish(now.wall), range_of(key, quick.asked, slow.asked)});
       if (planned.asked) planned.asked_grace = quick.asked.at(key).given;
+      if (planned.asked && item.fixed_grace && plan.cutoff && planned.asked->earliest + item.grace > *plan.cutoff) {
+        plan.warnings.push_back(fmt::format("{} may take {} to stop, but has only {} before waiting ends", item.name,
+                                            to_text(item.grace), roughly(*plan.cutoff - planned.asked->earliest)));
+      }
       if (const auto forced = refusing.forced.find(key); forced != refusing.forced.end()) {
         planned.forced = forced->second.at;
         planned.forced_grace = forced->second.given;

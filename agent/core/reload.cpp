@@ -1,6 +1,8 @@
 #include "lastcall/core/reload.hpp"
 
+#include "lastcall/core/episode.hpp"
 #include "lastcall/core/group.hpp"
+#include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/view.hpp"
 
 namespace lastcall::core {
@@ -24,11 +26,18 @@ void on(StepContext& ctx, const event::Reloaded& reloaded) {
   // As after a restart, such a workload starts again from its undo record.
   for (const auto& [id, traits] : reloaded.replaced)
     ctx.state[id] = {.id = id, .traits = traits, .cleanup_pending = ctx.state[id].cleanup_pending};
-  drop_others_hooks(ctx);
+  keep_only_hooks_to_complete(ctx);
   // A reload is also how an operator has a new lifecycle hook or permission noticed.
   invalidate_lookups(ctx);
 }
 
-bool reload_must_wait(const State& state) { return phase_of(state) == Phase::draining; }
+bool reload_must_wait(const State& state, const Settings& next) {
+  if (phase_of(state) == Phase::draining) return true;
+  if (!next.observe_only || !state.persistent.drain) return false;
+  // Observing ends the drain, which must not cut short its release or restart work during a shutdown.
+  const bool held =
+      find_notice(state.persistent, NoticeKind::scale_in) && !unreleased(state, Transition::terminating).empty();
+  return held || find_notice(state.persistent, NoticeKind::shutdown);
+}
 
 }  // namespace lastcall::core

@@ -61,7 +61,7 @@ void begin_resume(StepContext& ctx) {
   ctx.info("resuming: undoing this agent's changes");
   cancel_workloads(ctx);
   for (WorkloadState& workload : ctx.state.workloads) workload.undo.start_over();
-  queue_reports(ctx, ReportType::resuming, context);
+  if (!going_away(ctx.persistent)) queue_reports(ctx, ReportType::resuming, context);
 }
 
 void advance_resume(StepContext& ctx) {

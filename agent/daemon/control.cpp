@@ -40,6 +40,7 @@ json::Value to_json(const ReloadReport& report) {
           {"errors", json::from(report.errors)},
           {"changed", json::from(report.changed)},
           {"needs_restart", json::from(report.needs_restart)},
+          {"warnings", json::from(report.warnings)},
           {"deferred", report.deferred}};
 }
 

@@ -16,6 +16,7 @@ constexpr Duration check_interval = 30s;
 /// It reads the disk.
 report::ConfigState compare_with_files(const config::Config& running) {
   const config::Config files = config::load(workload::config_keys(), *running.source);
+  if (!files.errors.empty() && files.errors != running.errors) return report::ConfigState::invalid;
   // Where a file was skipped, its folders only seem to have changed.
   if (files.errors.empty() && !config::needs_restart(running, files).empty()) return report::ConfigState::needs_restart;
   const bool same = files.errors == running.errors && files.environment_hash == running.environment_hash &&
@@ -63,16 +64,16 @@ Task<> HostChecker::check_host() {
 Task<> HostChecker::run() {
   for (;;) {
     wanted_.clear();
-    ++begun_;
+    ++checks_begun_;
     co_await io::all(check_config(), check_host());
-    finished_ = begun_;
+    checks_finished_ = checks_begun_;
     progress_.set();
     co_await io::race(wanted_.wait(), io::sleep(check_interval));
   }
 }
 
 Task<> HostChecker::until_finished(std::uint64_t check) {
-  while (finished_ < check) {
+  while (checks_finished_ < check) {
     progress_.clear();
     co_await progress_.wait();
   }
@@ -80,7 +81,7 @@ Task<> HostChecker::until_finished(std::uint64_t check) {
 
 Task<> HostChecker::refresh() {
   request();
-  co_await io::race(until_finished(begun_ + 1), io::sleep(io::disk_timeout));
+  co_await io::race(until_finished(checks_begun_ + 1), io::sleep(io::disk_timeout));
 }
 
 }  // namespace lastcall::daemon

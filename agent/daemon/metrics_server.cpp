@@ -11,8 +11,8 @@ Task<io::Reply> scrape(const EventSink& sink, io::Incoming request) {
 
 }  // namespace
 
-Task<> MetricsServer::listen(std::optional<io::Address> address) {
-  if (listening_ && listening_ == address) co_return;
+Task<Result<>> MetricsServer::listen(std::optional<io::Address> address) {
+  if (listening_ && listening_ == address) co_return success;
   if (std::exchange(listening_, std::nullopt)) co_await close();
 
   Result<> result = success;
@@ -22,6 +22,7 @@ Task<> MetricsServer::listen(std::optional<io::Address> address) {
   }
   if (result) listening_ = address;
   sink_.set_warning("metrics", result);
+  co_return result;
 }
 
 }  // namespace lastcall::daemon

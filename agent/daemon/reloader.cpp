@@ -20,6 +20,11 @@ Result<config::Config> read_for_reload(const config::Source& source) {
     if (io::is_being_written(file))
       read.errors.push_back(fmt::format("{}: it is still being written; reload once that has ended", file.native()));
   }
+  // A writer may have closed its file between the read and that check.
+  const config::Config again = config::load(workload::config_keys(), source);
+  if (read.errors.empty() &&
+      (!again.errors.empty() || !config::changed_keys(workload::config_keys(), read, again).empty()))
+    read.errors.emplace_back("the files changed while they were being read; reload once that has ended");
   return read;
 }
 
@@ -64,13 +69,13 @@ Task<ReloadReport> Reloader::reload() {
     for (const std::string& what : report.needs_restart)
       log::warn("reload: {} has changed, which needs a restart", what);
     report.changed = config::changed_keys(workload::config_keys(), running_, *next);
-    report.deferred = core::reload_must_wait(sink_.state());
+    report.deferred = core::reload_must_wait(sink_.state(), next->core);
     deferred_.reset();
     if (report.deferred) {
       log::info("reload: it is applied after this drain's outcome");
       deferred_ = std::move(*next);
-    } else {
-      co_await apply(std::move(*next));
+    } else if (const auto applied = co_await apply(std::move(*next)); !applied) {
+      report.warnings.push_back(applied.error().about("metrics.listen").message);
     }
   }
   co_await host_.refresh();
@@ -78,7 +83,7 @@ Task<ReloadReport> Reloader::reload() {
 }
 
 void Reloader::on_step() {
-  if (deferred_ && !core::reload_must_wait(sink_.state())) may_apply_.set();
+  if (deferred_ && !core::reload_must_wait(sink_.state(), deferred_->core)) may_apply_.set();
 }
 
 // In a coroutine of its own, because a step can begin inside a workload that the reload replaces.
@@ -87,14 +92,14 @@ Task<> Reloader::apply_deferred() {
     co_await may_apply_.wait();
     may_apply_.clear();
     const auto permit = co_await mutex_.acquire();
-    if (!deferred_ || core::reload_must_wait(sink_.state())) continue;
+    if (!deferred_ || core::reload_must_wait(sink_.state(), deferred_->core)) continue;
     config::Config next = *std::exchange(deferred_, std::nullopt);
-    co_await apply(std::move(next));
+    co_await io::ignore_result(apply(std::move(next)));  // the status has the warning
     host_.request();
   }
 }
 
-Task<> Reloader::apply(config::Config next) {
+Task<Result<>> Reloader::apply(config::Config next) {
   const config::Config before = std::exchange(running_, std::move(next));
   log::configure(running_.log_level, running_.log_format);
   const std::vector<std::string> changed = config::changed_keys(workload::config_keys(), before, running_);
@@ -108,8 +113,8 @@ Task<> Reloader::apply(config::Config next) {
       reloaded.replaced[id] = workloads_.replace(id, descriptor.create(clients_, running_));
   }
   sink_.feed(reloaded);
-  for (const auto& [id, traits] : reloaded.replaced) workloads_.discover_again(id);
-  co_await metrics_.listen(running_.metrics);
+  workloads_.discover_again();
+  co_return co_await metrics_.listen(running_.metrics);
 }
 
 }  // namespace lastcall::daemon

@@ -59,7 +59,7 @@ Task<> Agent::start() {
 void Agent::start_services() {
   workloads_.discover([this] { host_.request(); });
   scope_.spawn(storage_.keep_status_current());
-  scope_.spawn(metrics_.listen(config_.metrics));
+  scope_.spawn(io::ignore_result(metrics_.listen(config_.metrics)));
   scope_.spawn(watch_logind(bus_, *this, [this](bool held) { host_.set_delay_lock(held); }));
   scope_.spawn(host_.run());
   scope_.spawn(reloader_.apply_deferred());

@@ -34,7 +34,7 @@ Task<Answer> bounded(Task<Answer> step) {
 using WorkloadPtr = std::shared_ptr<workload::Workload>;
 
 /// A reload can replace a workload at any wait. This keeps it alive for a task that uses it.
-Task<> keeping(std::vector<WorkloadPtr> workloads, Task<> task) {
+Task<> with_workloads_alive(std::vector<WorkloadPtr> workloads, Task<> task) {
   co_await std::move(task);
   workloads.clear();
 }
@@ -57,7 +57,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   void changed(core::Item item) override { sink_.feed(event::ItemChanged{id_, std::move(item)}); }
   void gone(std::string id) override { sink_.feed(event::ItemGone{id_, std::move(id)}); }
   void report(core::Problem problem) override { sink_.feed(event::ProblemSeen{std::move(problem)}); }
-  void spawn(Task<> task) override { scope_.spawn(keep(std::move(task))); }
+  void spawn(Task<> task) override { scope_.spawn(keep_alive(std::move(task))); }
 
   Task<Result<std::optional<std::string>>> group() override {
     if (!core::group_name(sink_.state())) {
@@ -103,11 +103,12 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
       return each.is(core::Status::done) || each.is(core::Status::nothing_to_do);
     };
     // New settings may no longer reach the server that was changed.
-    if (before_reload_ && !answer.is(core::Status::done) && !answer.is(core::Status::not_yet)) {
-      const Answer second = co_await bounded(before_reload_->undo(*this));
-      if (is_over(second)) answer = second;
+    if (replaced_ && !answer.is(core::Status::done) && !answer.is(core::Status::not_yet)) {
+      const Answer second = co_await bounded(replaced_->undo(*this));
+      // `nothing_to_do` from the wrong server proves nothing, so the old one's answer is awaited.
+      if (is_over(second) || (is_over(answer) && !second.is(core::Status::failed))) answer = second;
     }
-    if (is_over(answer)) before_reload_.reset();
+    if (is_over(answer)) replaced_.reset();
     sink_.feed(event::Undone{id_, answer});
   }
 
@@ -144,6 +145,11 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   /// Starts a step that a reload cancels.
   void start(Task<> task) { add(steps_, std::move(task)); }
 
+  void start_discovery(std::function<void()> on_end) {
+    discovery_.cancel();
+    discovery_ = scope_.spawn(keep_alive(discover(std::move(on_end))));
+  }
+
   /// Starts a watch or a removal, which a Cancel action also ends.
   void start_for_items(Task<> task) { add(item_jobs_, std::move(task)); }
 
@@ -154,18 +160,18 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   void replace(std::unique_ptr<workload::Workload> next) {
     cancel();
     for (const io::Job& job : std::exchange(steps_, {})) job.cancel();
-    if (!before_reload_ && !undo_record().empty()) before_reload_ = workload;
+    if (!replaced_ && !undo_record().empty()) replaced_ = workload;
     workload = std::move(next);
   }
 
   WorkloadPtr workload;
 
  private:
-  Task<> keep(Task<> task) { return keeping({workload, before_reload_}, std::move(task)); }
+  Task<> keep_alive(Task<> task) { return with_workloads_alive({workload, replaced_}, std::move(task)); }
 
   void add(std::vector<io::Job>& jobs, Task<> task) {
     std::erase_if(jobs, [](const io::Job& job) { return !job.running(); });
-    const io::Job job = scope_.spawn(keep(std::move(task)));
+    const io::Job job = scope_.spawn(keep_alive(std::move(task)));
     jobs.push_back(job);
   }
 
@@ -180,9 +186,10 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   EventSink& sink_;
   core::WorkloadId id_;
   std::string name_;
+  io::Job discovery_;
   std::vector<io::Job> steps_;
   std::vector<io::Job> item_jobs_;
-  WorkloadPtr before_reload_;  ///< the one that made the changes in the undo record, if it has been replaced
+  WorkloadPtr replaced_;  ///< the one that made the changes in the undo record, if it has been replaced
 };
 
 WorkloadRunner::WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads) {
@@ -215,7 +222,7 @@ Task<bool> WorkloadRunner::clustered() {
 
 void WorkloadRunner::discover(std::function<void()> on_end) {
   on_discovered_ = std::move(on_end);
-  for (const auto& each : slots_) each->start(each->discover(on_discovered_));
+  discover_again();
 }
 
 core::Traits WorkloadRunner::replace(core::WorkloadId id, std::unique_ptr<workload::Workload> workload) {
@@ -223,7 +230,9 @@ core::Traits WorkloadRunner::replace(core::WorkloadId id, std::unique_ptr<worklo
   return slot(id).workload->traits();
 }
 
-void WorkloadRunner::discover_again(core::WorkloadId id) { slot(id).start(slot(id).discover(on_discovered_)); }
+void WorkloadRunner::discover_again() {
+  for (const auto& each : slots_) each->start_discovery(on_discovered_);
+}
 
 void WorkloadRunner::perform(const action::Prepare& prepare) {
   Slot& preparer = slot(prepare.workload);

@@ -25,8 +25,8 @@ std::string add_types_fix(const Capacity& capacity) {
                                          capacity.similar_types.error().message));
 
   const std::string advice = fmt::format(
-      "these have the accelerators of {}, and at least its size: {}. Check their prices, and that your image has their "
-      "drivers",
+      "these have at least the size of {}, and any accelerators that it has: {}. Check their prices, and that your "
+      "image runs on them",
       capacity.first_type, io::join(*capacity.similar_types, ", "));
   if (capacity.is_eks_nodegroup())
     return workload::comment(

@@ -64,7 +64,7 @@ bool made_of(std::string_view text, std::string_view others, std::size_t limit) 
 
 std::string shell_quote(const std::string& text) {
   if (made_of(text, "-_./:=@", SIZE_MAX)) return text;
-  return "'" + join(split(printable(text), '\''), R"('\'')") + "'";
+  return "'" + join(split(printable(text, SIZE_MAX), '\''), R"('\'')") + "'";
 }
 
 std::string url_encode(std::string_view text) {

@@ -17,7 +17,8 @@ constexpr int max_links = 40;
 /// Whether its owner or mode can be changed without harm. Something else may depend on those of /home/app or /srv.
 bool is_ours_to_change(const Path& step, const struct stat& info, const Path& named) {
   if (step == named && (!S_ISDIR(info.st_mode) || step.extension() == ".d" || step.filename() == "hooks")) return true;
-  return std::ranges::count(step, Path{"lastcall"}) > 0;
+  return std::ranges::any_of(std::array{"/etc/lastcall/", "/var/lib/lastcall/", "/run/lastcall/"},
+                             [&](const char* own) { return (step.native() + "/").starts_with(own); });
 }
 
 Result<> check_step(const Path& step, const struct stat& info, bool is_parent, const Path& named,

@@ -82,6 +82,7 @@ json::Value to_json(const Snapshot& snapshot) {
           {"protection", describe_protection(snapshot)},
           {"config_stale", snapshot.config != ConfigState::current},
           {"needs_restart", snapshot.config == ConfigState::needs_restart},
+          {"config_invalid", snapshot.config == ConfigState::invalid},
           {"config_errors", json::from(snapshot.config_errors)},
           {"warnings", json::from(snapshot.warnings)},
           {"last_episode", to_json(view.last_episode)}};

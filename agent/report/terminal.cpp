@@ -147,9 +147,9 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   for (const json::Value& notice : json::list(status, "/notices")) {
     notices.add(
         joined({json::text(notice, "/kind") + prefixed(": ", json::text(notice, "/detail")),
-                json::flag(notice, "/rehearsal") ? "a rehearsal" : "", "action " + json::text(notice, "/action"),
-                prefixed("due ", json::text(notice, "/deadline")), prefixed("by ", json::text(notice, "/user")),
-                prefixed("reason: ", json::text(notice, "/reason"))}));
+                json::flag(notice, "/rehearsal") ? "a rehearsal until `lastcall resume`" : "",
+                "action " + json::text(notice, "/action"), prefixed("due ", json::text(notice, "/deadline")),
+                prefixed("by ", json::text(notice, "/user")), prefixed("reason: ", json::text(notice, "/reason"))}));
   }
   if (const auto left = json::integer(status, "/seconds_left")) {
     section("time left")
@@ -162,16 +162,19 @@ std::string render_status(const json::Value& status, const Terminal& terminal, s
   }
   if (waits.size() > max_rows) waiting.add(fmt::format("and {} more", waits.size() - max_rows));
   out += render_outcome(status, terminal);
-  if (json::list(status, "/notices").empty()) add_protection(out, terminal, json::at(status, "/protection"));
+  if (field("/drain_began").empty()) add_protection(out, terminal, json::at(status, "/protection"));
 
   const std::string instance = joined({field("/instance/id"), field("/instance/type"), field("/instance/zone"),
                                        prefixed("group ", field("/instance/group"))});
   section("instance").add(instance.empty() ? "not known yet" : instance);
   add_sources(section("sources"), status);
   if (!field("/agent_version").empty()) section("version").add(field("/agent_version"));
-  if (json::flag(status, "/config_stale"))
+  if (json::flag(status, "/config_invalid")) {
+    section("config").add("the files have a new error, which a restart would skip; see: lastcall config", Colour::red);
+  } else if (json::flag(status, "/config_stale")) {
     section("config").add("the running agent has other settings than the files; run: " + stale_config_fix(status),
                           Colour::yellow);
+  }
   Section skipped = section("skipped");
   for (const json::Value& error : json::list(status, "/config_errors")) skipped.add(json::text(error), Colour::red);
   Section warnings = section("warnings");

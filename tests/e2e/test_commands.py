@@ -145,6 +145,13 @@ def test_a_dry_run_prints_the_plan_and_does_nothing(agent, cloud):
     assert all(":Describe" in call.action for call in cloud.calls())
 
 
+def test_resume_names_a_resume_hook_that_failed(agent):
+    agent.hook("resume", "exit 4")
+    agent.start().cli("drain")
+    assert "hook resume/10-test: ended with exit status 4" in agent.cli("resume").stderr
+
+
+
 def test_resume_in_mid_drain_stops_the_drain(agent):
     drain, last, resume = agent.hook("drain", blocking=True), agent.hook("post-drain"), agent.hook("resume")
     command = agent.start().spawn("drain")

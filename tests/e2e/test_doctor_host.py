@@ -206,6 +206,7 @@ def test_units_with_no_bus_to_stop_them_by(agent):
 
 def test_the_text_has_each_check_and_commands_that_can_be_pasted(agent, cloud):
     cloud.group.hooks.clear()
+    cloud.group.name = "it's --" * 12
     cloud.group.description.update(MixedInstancesPolicy=mixed([{"InstanceType": "m7g.large"}]))
     checks, text = examine(agent), agent.cli("doctor", expect=None).stdout
     assert all(f"{check['level']:6}{check['id']}: " in text for check in checks)

@@ -108,3 +108,10 @@ def test_what_the_plan_has_to_assume_or_would_risk_is_said(agent, cloud):
     cloud.api.deny("elasticloadbalancing:DescribeTargetGroupAttributes")
     printed = " ".join(agent.start().cli("drain", "--dry-run").stdout.split())
     assert "taken to be 5m" in printed and "ELB health checks" in printed
+
+
+def test_a_load_balancer_that_cannot_be_looked_up_is_not_passed_over_in_silence(agent, cloud):
+    cloud.elb.add_target_group()
+    cloud.api.deny("autoscaling:DescribeAutoScalingGroups")
+    [warning] = agent.start().json("drain", "--dry-run")["warnings"]
+    assert "no load balancer would be left" in warning

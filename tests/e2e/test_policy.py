@@ -81,10 +81,12 @@ def test_what_is_turned_off_needs_no_permission(agent, cloud, settings, sids):
     assert set(resources(agent.json("policy", "--no-doctor"))) == sids
 
 
-def test_no_write_is_allowed_on_every_target_group_unless_that_is_asked_for(agent):
+def test_no_write_is_allowed_on_every_target_group_unless_that_is_asked_for(agent, cloud):
     result = agent.cli("policy")
     assert "LeaveTargetGroups" not in resources(json.loads(result.stdout))
     assert "DeregisterTargets" not in result.stdout
+    cloud.api.deny("autoscaling:DescribeAutoScalingGroups")
+    assert "LeaveTargetGroups is left out" in agent.cli("policy").stderr
     assert resources(agent.json("policy", "--wildcards"))["LeaveTargetGroups"][0].endswith(":targetgroup/*")
 
 

@@ -172,3 +172,20 @@ def test_a_reload_finds_a_lifecycle_hook_that_was_added(agent, cloud):
 
 def test_with_no_agent_there_is_nothing_to_reload(agent):
     assert "not running" in agent.cli("reload", expect=1).stderr
+
+
+def test_a_reload_finds_a_target_group_that_was_attached(agent, cloud):
+    agent.start().wait_for(lambda: cloud.calls("DescribeAutoScalingGroups"))
+    cloud.elb.add_target_group()
+    agent.cli("reload")
+    agent.wait_for(lambda: "target group web" in agent.cli("status").stdout)
+
+
+def test_an_address_that_cannot_be_served_fails_the_command(agent, webhook):
+    agent.start().configure({"metrics.listen": f"127.0.0.1:{webhook.port}"})
+    assert "metrics.listen" in agent.cli("reload", expect=1).stderr
+
+
+def test_status_says_that_the_files_have_become_invalid(agent):
+    agent.start().write_config("spot.interval = ", "config.d/bad.toml")
+    assert agent.json("status")["config_invalid"] and "a new error" in agent.cli("status").stdout

@@ -128,7 +128,7 @@ def test_a_unit_that_would_take_the_agent_with_it_is_left_running_and_named(host
     host.configure('systemd.units = ["engine.service"]')
     checks = json.loads(host.boot().container.output("lastcall doctor --json", env=host.env, check=False))
     assert [check["level"] for check in checks["checks"] if check["id"] == "units"] == ["fail"]
-    status = json.loads(host.container.output("lastcall drain --json --within 3s", env=host.env, check=False))
+    status = json.loads(host.container.output("lastcall drain --json", env=host.env, check=False))
     assert status["outcome"] == "incomplete" and "lastcall.service" in status["problems"][0]["cause"]
     assert host.state("engine.service") == "active"
 
@@ -147,3 +147,40 @@ def test_stop_first_waits_for_neither_load_balancers_nor_hooks_and_the_plan_says
     cloud.imds.spot()
     wait_for(lambda: host.state("runner.service") == "inactive")
     assert host.state("web.service") == "active" and "hook pre-drain/10-test" in host.waiting()
+
+
+def test_a_member_behind_an_inactive_target_is_stopped_too(host):
+    host.unit("engine.service")
+    add(host, "apps.target", "[Unit]\nRequires=engine.service")
+    host.unit("worker.service", *with_unit_section("PartOf=apps.target"))
+    host.configure('systemd.units = ["engine.service"]')
+    assert json.loads(host.boot("engine.service", "worker.service").lastcall("drain", "--json"))[
+        "outcome"] == "clean"
+    assert host.state("worker.service") == "inactive"
+
+
+@pytest.mark.parametrize("case", ["still stopping", "started by hand"])
+def test_a_resume_ends_though_the_service_of_a_socket_is_running(host, case):
+    host.unit("app.service", SLOW_STOP)
+    add(host, "app.socket", "[Socket]\nListenStream=/run/app.sock")
+    host.configure('systemd.units = ["app.service"]')
+    host.boot("app.socket", "app.service").begin_drain()
+    wait_for(lambda: host.state("app.service") == "deactivating")
+    if case == "started by hand":  # A running agent would stop it again.
+        host.configure('systemd.units = ["app.service"]\nagent.observe_only = true')
+        host.container.run("systemctl stop lastcall; touch /run/go; systemctl start app; systemctl start lastcall")
+    else:
+        host.container.run("lastcall resume >/dev/null 2>&1 &", env=host.env)
+        host.wait_phase("resuming")
+        host.container.run("touch /run/go")
+    host.wait_phase("watching")
+    assert host.state("app.service") == "active"
+    assert host.state("app.socket") == "active" or case == "started by hand"
+
+
+def test_one_misspelt_unit_among_several_is_named(host):
+    host.unit("web.service")
+    host.configure('systemd.units = ["web", "wroker"]')
+    host.boot("web.service")
+    assert "no running unit matches wroker" in host.container.output("lastcall doctor", check=False)
+    assert json.loads(host.lastcall("status", "--json"))["protection"]["workloads"]["systemd"] == "web.service"

@@ -121,7 +121,12 @@ class LoadBalancer final : public Workload {
   Task<Result<core::Preview>> dry_run(WorkloadEvents& events) override {
     const Result<Arns> attached = co_await look_up_attached(events);
     const Result<Arns> arns = settings_.target_groups.empty() ? attached : settings_.target_groups;
-    if (settings_.optional() && failed_as(arns, Cause::denied)) co_return core::Preview{};
+    if (settings_.optional() && failed_as(arns, Cause::denied)) {
+      core::Preview skipped;
+      skipped.warnings.push_back("no load balancer would be left, as the target groups cannot be looked up: " +
+                                 arns.error().message);
+      co_return skipped;
+    }
     if (!arns) co_return arns.error();
     auto preview = co_await preview_targets(api_, *arns);
     if (preview && !preview->items.empty() && elb_health_checks_) preview->warnings.emplace_back(replacement_warning);

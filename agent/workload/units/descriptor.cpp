@@ -23,9 +23,17 @@ Task<Findings> check(Clients& clients, const config::Config& config) {
     co_return Findings(1, {"units", Grade::fail, fmt::format("{}: {}", item.name, item.blocker),
                            "# name another unit, or take out the dependency of lastcall.service on this one"});
   }
-  if (names.empty()) {
-    co_return Findings(1, {"units", Grade::warn, "nothing that systemd.units or systemd.stop_first names is running",
-                           "# compare the names with: systemctl list-units --state=active"});
+  std::vector<io::systemd::Unit> loaded;
+  for (const auto& [name, unit] : found->loaded) loaded.push_back(unit);
+  std::vector<std::string> unmatched;
+  for (const std::string& pattern : config.section<Settings>().patterns()) {
+    const std::vector<std::string> alone(1, pattern);
+    const auto matches = co_await io::systemd::find_units(clients.bus, alone, loaded);
+    if (matches && std::ranges::all_of(*matches, &io::systemd::Unit::down)) unmatched.push_back(pattern);
+  }
+  if (!unmatched.empty()) {
+    co_return Findings(1, {"units", Grade::warn, "no running unit matches " + io::some_of(unmatched),
+                           "# unless a drain has stopped it, compare the name with: systemctl list-units"});
   }
   co_return Findings(1, {"units", Grade::ok, fmt::format("{} would be stopped", io::some_of(names))});
 }

@@ -27,7 +27,7 @@ void UnitFinder::forget() {
 }
 
 Task<Result<StopGroup>> UnitFinder::read_group(StopGroup group, const Loaded& loaded) {
-  // systemd passes a stop on through units that are not running, so those are followed too.
+  // Units that are not running are followed too: a target stops at once, long before its members do.
   for (std::deque<std::string> ahead{group.named}; !ahead.empty(); ahead.pop_front()) {
     const auto unit = loaded.find(ahead.front());
     if (unit == loaded.end() || !group.members.insert(unit->first).second || is_agent(unit->first)) continue;
@@ -105,7 +105,10 @@ Task<Result<FoundUnits>> UnitFinder::read() {
       if (unit == found.loaded.end() || unit->second.down() || is_agent(name) || !seen.insert(name).second) continue;
       if (group.includes_agent() && name != group.named) continue;  // it will not be stopped
       core::Item item = co_await item_for(unit->second, group.stop_first);
-      if (group.includes_agent()) item.blocker = "stopping it would stop lastcall.service too, so it is left running";
+      if (group.includes_agent()) {
+        item.blocker = "stopping it would stop lastcall.service too, so it is left running";
+        item.timeout = Duration{};
+      }
       found.items.push_back(std::move(item));
     }
   }

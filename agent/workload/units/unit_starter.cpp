@@ -53,6 +53,19 @@ Task<Answer> UnitStarter::advance_unit(systemd::Unit unit) {
   co_return starting(unit.name);
 }
 
+Task<Answer> UnitStarter::advance_socket(systemd::Unit socket, const std::vector<systemd::Unit>& loaded) {
+  if (socket.down() && !socket.path.empty()) {
+    const auto services = co_await systemd::dependencies(bus_, socket, "Triggers");
+    if (!services) co_return services.error();
+    for (const systemd::Unit& unit : loaded) {
+      if (unit.down() || std::ranges::count(*services, unit.name) == 0) continue;
+      if (unit.job == "stop") co_return Answer::not_yet(title(unit.name) + " is still stopping");
+      co_return Answer::nothing_to_do(title(unit.name) + " has been started without it");
+    }
+  }
+  co_return co_await advance_unit(socket);
+}
+
 Task<Result<std::map<std::string, Answer>>> UnitStarter::advance(std::vector<std::string> units) {
   if (!job_signals_ || job_signals_->lost()) {
     auto subscribed = bus_.subscribe(systemd::manager("JobRemoved"));
@@ -68,13 +81,23 @@ Task<Result<std::map<std::string, Answer>>> UnitStarter::advance(std::vector<std
       job_results_[job.mapped()] = json::text(signal->body, "/3");
   }
 
-  // systemd refuses to start a socket whose service is already active.
-  std::ranges::stable_partition(units, [](const std::string& name) { return name.ends_with(".socket"); });
+  // systemd refuses to start a socket while its service runs, so sockets are started first.
+  const auto is_socket = [](const std::string& name) { return name.ends_with(".socket"); };
+  std::ranges::stable_partition(units, is_socket);
   std::map<std::string, Answer> answers;
+  std::optional<Answer> socket_pending;
   for (const std::string& name : units) {
     const auto listed = std::ranges::find(*loaded, name, &systemd::Unit::name);
     const systemd::Unit unit = listed == loaded->end() ? systemd::Unit{name, "inactive"} : *listed;
-    answers[name] = co_await advance_unit(unit);
+    Answer& answer = answers[name];
+    if (is_socket(name)) {
+      answer = co_await advance_socket(unit, *loaded);
+      if (answer.is(core::Status::not_yet)) socket_pending = answer;
+    } else if (socket_pending) {
+      answer = *socket_pending;
+    } else {
+      answer = co_await advance_unit(unit);
+    }
   }
   co_return answers;
 }

@@ -31,13 +31,15 @@ void update_record(WorkloadEvents& events, const std::vector<std::string>& chang
 class Units final : public Workload {
  public:
   Units(io::Bus& bus, Settings settings)
-      : bus_(bus), settings_(std::move(settings)), finder_(bus, settings_), starter_(bus) {}
+      : bus_(bus),
+        settings_(std::move(settings)),
+        finder_(bus, settings_),
+        finder_at_rest_(bus, settings_),
+        starter_(bus) {}
 
   [[nodiscard]] core::Traits traits() const override { return {workload_name, core::Role::local}; }
 
-  Task<YesNo> present() override {
-    co_return settings_.units.empty() && settings_.stop_first.empty() ? YesNo::no : YesNo::yes;
-  }
+  Task<YesNo> present() override { co_return settings_.patterns().empty() ? YesNo::no : YesNo::yes; }
 
   Task<Answer> prepare(WorkloadEvents& /*events*/, core::PrepareRequest /*request*/, bool /*recheck*/) override {
     starter_.forget();
@@ -79,7 +81,7 @@ class Units final : public Workload {
     }
     update_record(events, added, true);
     co_await events.saved();
-    const auto stopped = co_await stop(group, found->items);
+    const auto stopped = co_await stop(group, found->items, request.id);
     if (failed_as(stopped, Cause::denied)) update_record(events, added, false);
     co_return failed_with(stopped, systemd::no_such_unit) ? Answer::nothing_to_do(stopped.error().message)
                                                           : Answer{stopped};
@@ -115,25 +117,34 @@ class Units final : public Workload {
   }
 
   Task<Summary> summarise(WorkloadEvents& events) override {
-    std::vector<std::string> patterns = settings_.stop_first;
-    std::ranges::copy(settings_.units, std::back_inserter(patterns));
-    Summary summary{io::some_of(patterns)};
-    if (!events.undo_record().empty()) co_return summary;  // systemd forgets a unit that has been stopped
-    const auto units = co_await systemd::find_units(bus_, patterns);
-    if (!units) co_return Summary{.problem = units.error().message};
-    co_return units->empty() ? Summary{.problem = "no unit matches " + summary.drains} : summary;
+    if (!events.undo_record().empty()) co_return Summary{io::some_of(stopped_units(events))};
+    const auto found = co_await finder_at_rest_.find();
+    if (!found) co_return Summary{.problem = found.error().message};
+    if (found->groups.empty()) co_return Summary{.problem = "no unit matches " + io::some_of(settings_.patterns())};
+    Summary summary;
+    std::vector<std::string> names;
+    for (const StopGroup& group : found->groups) {
+      names.push_back(group.named);
+      if (group.includes_agent())
+        summary.problem = fmt::format("stopping {} would stop lastcall.service too", group.named);
+    }
+    summary.drains = io::some_of(names);
+    co_return summary;
   }
 
  private:
-  /// Triggers go first, or they could start a unit again. The named unit's stop takes the other members with it.
-  Task<Result<>> stop(StopGroup group, std::vector<core::Item> running) {
-    std::erase_if(group.triggers,
+  /// Triggers go first, or they could start a unit again. The named unit's stop takes the other members with it, except
+  /// those that hang on an inactive one. So the member that was asked for is stopped by name too.
+  Task<Result<>> stop(StopGroup group, std::vector<core::Item> running, std::string member) {
+    std::vector<std::string> units = group.triggers;
+    std::erase_if(units,
                   [&](const std::string& unit) { return std::ranges::count(running, unit, &core::Item::id) == 0; });
-    group.triggers.push_back(group.named);
-    for (const std::string& unit : group.triggers) {
+    units.push_back(group.named);
+    if (std::ranges::count(units, member) == 0) units.push_back(member);
+    for (const std::string& unit : units) {
       const auto job = co_await systemd::queue_job(bus_, "StopUnit", unit);
       if (job) stop_jobs_.insert(*job);
-      // A trigger that cannot be stopped stays an item, and must not keep the unit from its SIGTERM.
+      // Another unit that cannot be stopped stays an item, and must not keep this one from its SIGTERM.
       if (!job && unit == group.named) co_return job.error();
     }
     co_return success;
@@ -169,6 +180,7 @@ class Units final : public Workload {
   io::Bus& bus_;
   Settings settings_;
   UnitFinder finder_;
+  UnitFinder finder_at_rest_;  ///< apart, so that a drain reads stop timeouts afresh
   UnitStarter starter_;
   std::set<std::string> stop_jobs_;
   std::set<std::string> seen_running_;  ///< by the last listing

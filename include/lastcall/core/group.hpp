@@ -22,7 +22,7 @@ bool belongs_to_aws(std::string_view hook);
 bool aws_drains_under(std::string_view hook);
 
 /// Keeps only the known hooks that the settings let the agent call.
-void drop_others_hooks(StepContext& ctx);
+void keep_only_hooks_to_complete(StepContext& ctx);
 
 /// The group's name, or none if the instance is known to be in no group. It fails while that is not known.
 Result<std::optional<std::string>> group_name(const State& state);

@@ -42,8 +42,8 @@ class HostChecker {
   bool has_delay_lock_ = false;  ///< from logind
   io::AsyncEvent wanted_;
   io::AsyncEvent progress_;
-  std::uint64_t begun_ = 0;
-  std::uint64_t finished_ = 0;
+  std::uint64_t checks_begun_ = 0;
+  std::uint64_t checks_finished_ = 0;
 };
 
 }  // namespace lastcall::daemon

@@ -10,8 +10,8 @@ class MetricsServer {
  public:
   MetricsServer(io::Loop& loop, EventSink& sink) : sink_(sink), scope_(loop) {}
 
-  /// With no address it stops serving. A failure becomes a warning in the status.
-  Task<> listen(std::optional<io::Address> address);
+  /// With no address it stops serving. A failure also becomes a warning in the status.
+  Task<Result<>> listen(std::optional<io::Address> address);
 
   Task<> close() { return scope_.close(); }
 

@@ -11,6 +11,7 @@ struct ReloadReport {
   std::vector<std::string> errors{};         ///< if there is any, nothing has changed
   std::vector<std::string> changed{};        ///< keys
   std::vector<std::string> needs_restart{};  ///< keys, and the environment file
+  std::vector<std::string> warnings{};       ///< what was applied, but does not work
   bool deferred = false;                     ///< it is applied after the drain's outcome
 };
 
@@ -37,7 +38,8 @@ class Reloader {
   void on_step();
 
  private:
-  Task<> apply(config::Config next);
+  /// It fails if the metrics cannot be served. All else is applied even so.
+  Task<Result<>> apply(config::Config next);
 
   workload::Clients& clients_;
   config::Config& running_;

@@ -25,7 +25,7 @@ class WorkloadRunner {
 
   /// For a reload. The old one's calls are cancelled, and get no answer. Returns the new one's traits.
   core::Traits replace(core::WorkloadId id, std::unique_ptr<workload::Workload> workload);
-  void discover_again(core::WorkloadId id);
+  void discover_again();
 
   void perform(const core::action::Prepare& prepare);
   void perform(const core::action::Watch& watch);

@@ -45,7 +45,7 @@ struct HostCheck {
 };
 
 /// How the configuration's files compare with what runs.
-enum class ConfigState : std::uint8_t { current, needs_reload, needs_restart };
+enum class ConfigState : std::uint8_t { current, needs_reload, needs_restart, invalid };
 
 /// Everything that the agent reports about itself at one moment. It holds no secret.
 struct Snapshot {

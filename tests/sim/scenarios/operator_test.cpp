@@ -91,6 +91,51 @@ TEST_F(Operator, ARehearsalSurvivesARestart) {
   EXPECT_THAT(deadline(), At(2min));
 }
 
+TEST_F(Operator, TheEndOfARehearsalLeavesARealCordon) {
+  world.configure("rebalance.action = 'cordon'\nrebalance.min_age = 0");
+  start_and_settle();
+  metadata.rebalance = world.timeline.wall();
+  pass(5s);
+  rehearse(NoticeKind::spot);
+  pass(5s);
+  resume();
+  pass(10s);
+  EXPECT_THAT(notices(), ElementsAre("rebalance"));
+  EXPECT_TRUE(kube.node.cordoned());
+}
+
+TEST_F(Operator, TurningToObservingWaitsForTheReleaseOfAScaleIn) {
+  world.configure("autoscaling.on_failure = 'abandon'");
+  world.install_webhook();
+  lifecycle_hook("lastcall-terminate", 5min);
+  script(Stage::drain, "save", 20s).fails = true;
+  start_and_settle();
+  group.scale_in();
+  pass(10s);
+  reload("agent.observe_only = true");
+  pass(1min);
+  EXPECT_TRUE(ever(Op::abandon) && flag("/observe_only"));
+  EXPECT_THAT(times(Op::report), SizeIs(2)) << "the notice and the outcome";
+}
+
+TEST_F(Operator, AnUndoOnTheWrongNodeAfterAReloadIsNotTakenForTheRealOne) {
+  start_and_settle();
+  drain();
+  pass(5s);
+  reload("kubernetes.node = 'another'");
+  pass(5s);
+  bool failed = false;
+  kube.on_request = [&](const Call& call) {
+    const bool fails = call.path.find("node-1") != std::string::npos && !std::exchange(failed, true);
+    kube.set_fault(fails ? Fault::errors : Fault::none);
+  };
+  resume();
+  pass(10s);
+  kube.on_request = nullptr;
+  EXPECT_TRUE(failed);
+  EXPECT_FALSE(kube.node.has_agent_marks());
+}
+
 TEST_F(Operator, AnObserverOnlyCompletesItsOwnLifecycleHook) {
   world.configure("agent.observe_only = true\nautoscaling.lifecycle_hooks = ['lastcall*', 'old-handler']");
   lifecycle_hook("lastcall-terminate", 5min);

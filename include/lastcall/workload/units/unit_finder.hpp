@@ -10,7 +10,7 @@ struct StopGroup {
   std::string named;
   bool stop_first = false;
   std::vector<std::string> triggers{};  ///< the sockets, timers and paths that would start a member again
-  std::set<std::string> members{};      ///< all of the above, and each unit that systemd stops with one of them
+  std::set<std::string> members{};      ///< `named`, the triggers, and each unit that systemd stops with one of them
 
   /// Stopping it would end the drain too.
   [[nodiscard]] bool includes_agent() const { return members.contains("lastcall.service"); }
@@ -44,7 +44,7 @@ class UnitFinder {
   Settings settings_;
   io::SharedCall<Result<FoundUnits>> finding_;
   std::vector<StopGroup> groups_;
-  std::optional<std::set<std::string>> running_;  ///< every unit that was, when `groups_` was last up to date
+  std::optional<std::set<std::string>> running_;  ///< the units that were running when `groups_` was read
   std::map<std::string, Duration> stop_timeouts_;
 };
 

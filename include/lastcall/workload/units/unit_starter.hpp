@@ -18,6 +18,7 @@ class UnitStarter {
 
  private:
   Task<Answer> advance_unit(io::systemd::Unit unit);
+  Task<Answer> advance_socket(io::systemd::Unit socket, const std::vector<io::systemd::Unit>& loaded);
   Task<bool> runs_once(io::systemd::Unit unit);
   Answer record_failure(const std::string& unit, std::string_view why);
   [[nodiscard]] Answer starting(const std::string& unit) const;

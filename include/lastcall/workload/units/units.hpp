@@ -10,6 +10,12 @@ inline constexpr const char* workload_name = "systemd";
 struct Settings {
   std::vector<std::string> units;
   std::vector<std::string> stop_first;
+
+  [[nodiscard]] std::vector<std::string> patterns() const {
+    std::vector<std::string> all = stop_first;
+    all.insert(all.end(), units.begin(), units.end());
+    return all;
+  }
 };
 
 Descriptor descriptor();
