@@ -26,7 +26,7 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
   return list;
 }
 
-/// Where a child says why it could not exec_in_child its program.
+/// Where a child says why it could not run its program.
 constexpr int exec_error_fd = STDERR_FILENO + 1;
 
 void put(int fd, std::string_view text) {

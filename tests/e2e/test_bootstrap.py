@@ -160,7 +160,8 @@ def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container
     container.write(f"{seed}/meta-data", f"instance-id: {cloud.instance.id}\n")
     container.write(f"{seed}/user-data", user_data(kind, *options, "--config", tmp_path / "settings.toml",
                                                    location=url, sha256=checksum(package("deb"))))
-    container.write("/etc/cloud/cloud.cfg.d/99-slow.cfg", "cloud_final_modules: [scripts-user, scripts-per-boot]")
+    container.write("/etc/cloud/cloud.cfg.d/99-slow.cfg",
+                    "cloud_final_modules: [scripts-user, scripts-per-boot]")
     container.write("/var/lib/cloud/scripts/per-boot/slow",
                     "#!/bin/sh\nuntil [ -e /run/go ]; do sleep 0.1; done\n", 0o755)
     container.copy(certificate, "/etc/ssl/certs/ca-certificates.crt")
@@ -177,7 +178,6 @@ def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container
     result = json.loads(container.read("/run/cloud-init/result.json"))["v1"]
     assert "NoCloud" in result["datasource"] and not result["errors"]
     assert "dbus.service" in container.output("lastcall config")
-
 
 
 @pytest.mark.full

@@ -49,7 +49,6 @@ def test_only_a_near_command_or_option_is_suggested(agent, words, meant):
     assert f"did you mean {meant}?" in said if meant else "did you mean" not in said
 
 
-
 def test_status_at_rest(agent, cloud):
     agent.start().wait_for(lambda: agent.status()["instance"]["id"])
     agent.wait_phase("watching")
@@ -149,7 +148,6 @@ def test_resume_names_a_resume_hook_that_failed(agent):
     agent.hook("resume", "exit 4")
     agent.start().cli("drain")
     assert "hook resume/10-test: ended with exit status 4" in agent.cli("resume").stderr
-
 
 
 def test_resume_in_mid_drain_stops_the_drain(agent):

@@ -1,4 +1,4 @@
-"""Each of doctor's fixes is pasted into a shell, with the real AWS CLI against moto. The finding then goes."""
+"""Each fix is pasted into a shell, with the real AWS CLI against moto. The finding then goes."""
 import json
 import subprocess
 
@@ -34,7 +34,8 @@ def paste(agent, moto):
     admin = "aws() { AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=a AWS_REGION=us-west-2 command aws \"$@\"; }\n"
 
     def run(fix):
-        done = subprocess.run(["sh", "-ec", admin + fix], env=env, cwd=agent.root, capture_output=True, text=True)
+        done = subprocess.run(["sh", "-ec", admin + fix], env=env, cwd=agent.root, capture_output=True,
+                              text=True)
         assert done.returncode == 0, f"{fix}\n{done.stderr}"
     return run
 
@@ -66,7 +67,7 @@ def described(moto, overrides):
     return moto.client("ec2").describe_instance_types(InstanceTypes=names)["InstanceTypes"]
 
 
-def test_each_fix_of_a_bad_group_removes_its_finding_and_keeps_the_rest_of_the_group(agent, cloud, moto, paste):
+def test_each_fix_of_a_bad_group_removes_its_finding_and_keeps_the_rest(agent, cloud, moto, paste):
     make_group(moto, cloud, [{"InstanceType": "m5.large", "WeightedCapacity": "1"}], SpotMaxPrice="0.02",
                SpotAllocationStrategy="lowest-price", SpotInstancePools=2)
     checks = examine(agent)
@@ -80,7 +81,8 @@ def test_each_fix_of_a_bad_group_removes_its_finding_and_keeps_the_rest_of_the_g
 
     policy = mixed_policy(moto)
     distribution, overrides = policy["InstancesDistribution"], policy["LaunchTemplate"]["Overrides"]
-    assert (distribution["OnDemandPercentageAboveBaseCapacity"], distribution["OnDemandBaseCapacity"]) == (10, 2)
+    assert distribution["OnDemandPercentageAboveBaseCapacity"] == 10
+    assert distribution["OnDemandBaseCapacity"] == 2
     assert len(overrides) == 10 and overrides[0]["InstanceType"] == "m5.large"
     assert {override["WeightedCapacity"] for override in overrides} == {"1"}
     for each in described(moto, overrides):
@@ -139,7 +141,8 @@ def test_the_fix_for_the_size_of_a_managed_node_group(agent, cloud, moto, paste)
         for key, value in (("eks:cluster-name", "shop"), ("eks:nodegroup-name", "workers"))])
     paste(examine(agent)("group-size")["fix"])
     size = eks.describe_nodegroup(clusterName="shop", nodegroupName="workers")["nodegroup"]["scalingConfig"]
-    scaling.update_auto_scaling_group(AutoScalingGroupName=NAME, MinSize=size["minSize"], MaxSize=size["maxSize"])
+    scaling.update_auto_scaling_group(AutoScalingGroupName=NAME, MinSize=size["minSize"],
+                                      MaxSize=size["maxSize"])
     assert examine(agent)("group-size")["level"] == "ok"
 
 
@@ -163,4 +166,5 @@ def test_the_fix_for_a_role_with_no_permission_ends_every_denial_in_a_few_rounds
             break
         [fix] = fixes
         paste(f"export AWS_ENDPOINT_URL={cloud.api.url} AWS_ENDPOINT_URL_IAM={moto.url}\n{fix}")
-    assert not fixes and "GroupName/*" not in json.dumps(policies) and "targetgroup/*" not in json.dumps(policies)
+    assert not fixes
+    assert "GroupName/*" not in json.dumps(policies) and "targetgroup/*" not in json.dumps(policies)

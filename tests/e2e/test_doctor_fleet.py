@@ -87,7 +87,6 @@ def test_a_fleet_of_capacity_blocks_gets_no_spot_warnings(agent, cloud, ec2):
     assert not examine(agent).group("warn")
 
 
-
 def test_a_spot_fleet_of_launch_specifications(agent, ec2):
     ec2.join_spot_fleet({"launchSpecifications": [
         {"instanceType": name, "subnetId": "subnet-1, subnet-2"} for name in instance_types(10)]})

@@ -26,7 +26,6 @@ def last_comment(fix):
     return fix.splitlines()[-1].removeprefix("# ")
 
 
-
 def test_a_sound_group_passes(agent, group):
     assert examine(agent).group("ok") == GROUP_IDS
 

@@ -169,7 +169,6 @@ def test_elb_health_checks_are_a_warning(agent, cloud, equipped):
     assert examine(agent)("elb-health-checks")["level"] == "warn"
 
 
-
 def test_an_agent_that_was_killed_is_not_running(agent):
     agent.start().kill()
     check = examine(agent)("service")

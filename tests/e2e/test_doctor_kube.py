@@ -66,7 +66,6 @@ def test_a_taint_that_the_kubelet_may_not_set_is_found(agent, node):
     assert examine(agent)("kubernetes-taint")["level"] == "fail" and node.pristine
 
 
-
 def test_a_node_that_is_already_cordoned_is_still_tried(agent, node, front):
     agent.start().cli("drain")
     agent.stop()

@@ -14,7 +14,8 @@ SECRET = "AWS_SECRET_ACCESS_KEY"
 
 def examine(host, **env):
     """From a shell that has none of the service's variables."""
-    checks = Checks(json.loads(host.container.output("lastcall doctor --json", check=False, env=env))["checks"])
+    printed = host.container.output("lastcall doctor --json", check=False, env=env)
+    checks = Checks(json.loads(printed)["checks"])
     assert_safe_to_paste(checks)
     return checks
 
@@ -67,7 +68,6 @@ def test_a_host_with_no_ca_bundle_is_told_so_and_that_of_el10_is_found(cloud, ho
     assert "certificates" not in examine(host).ids("fail")
 
 
-
 @pytest.mark.parametrize("place", ["file", "drop-in"])
 def test_stale_keys_of_the_service_are_found_though_the_shell_has_good_ones(cloud, host, place):
     stale, good = cloud.api.keys.issue(), cloud.api.keys.issue()
@@ -86,7 +86,8 @@ def test_stale_keys_of_the_service_are_found_though_the_shell_has_good_ones(clou
 
 
 @pytest.mark.parametrize("line", [
-    "{name}={head}{tail}\r\n", "  {name} = {head}{tail}  \n", '{name}="{head}{tail}"', "{name}='{head}' {tail}\n",
+    "{name}={head}{tail}\r\n", "  {name} = {head}{tail}  \n", '{name}="{head}{tail}"',
+    "{name}='{head}' {tail}\n",
     "{name}={head}\\\n{tail}\n", '{name}="{head}\\\n{tail}"\n', "{name}=wrong\n; note\n{name}={head}{tail}\n",
     "{name}={head}{tail}\nexport {name}=wrong\n#{name}=wrong\n", "{name}={head}{tail} # a note\n"], ids=repr)
 def test_the_file_is_read_as_systemd_reads_it(cloud, host, line):

@@ -71,7 +71,6 @@ def test_a_hooks_folder_with_no_stage_in_it_is_bad_usage(agent):
     assert "10-test is ignored" in result.stderr and "no hook script" in result.stderr and not hook.runs
 
 
-
 def test_drills_run_side_by_side_behind_a_proxy_and_leave_nothing(agent, webhook):
     scratch = agent.root / "scratch"
     scratch.mkdir(0o700)

@@ -90,7 +90,6 @@ def test_a_plugin_does_not_get_the_agents_keys(cloud, agent, node, front):
     assert {token_of(request) for request in front.requests} == {"none"}
 
 
-
 def test_a_rotated_client_certificate_is_read_again(cloud, agent, node):
     """As under kubeadm, a link moves. The server takes the old certificate no more than an expired one."""
     stale = Authority(agent.root / "old-ca").issue(f"/O=system:nodes/CN={node.user}")
@@ -182,7 +181,7 @@ def test_the_eks_token_is_minted_in_process_as_botocore_would(cloud, agent, node
     plugin(agent, print_credential("from the plugin"), f"bin/{program}")
     agent.env["PATH"] = f"{agent.root}/bin:{agent.env['PATH']}"
     use_plugin(agent, node, front, program, *args)
-    # The kubelet has neither these keys nor the agent's endpoint. The token is only signed, never sent to STS.
+    # The kubelet has neither these keys nor the agent's endpoint. The token is never sent to STS.
     key = cloud.api.keys.issue()
     agent.env.update(AWS_ACCESS_KEY_ID=key.id, AWS_SECRET_ACCESS_KEY=key.secret)
     assert_drains(cloud, agent.start(), node)

@@ -195,8 +195,8 @@ def test_a_pod_is_marked_as_disrupted_before_it_is_deleted_and_an_event_has_the_
     deleted = pod.wait_deleted()
     [marked] = [call for call in node.calls("patch", "pods/status") if call.code == 200]
     assert marked.received < deleted.received
-    assert {"type": "DisruptionTarget", "status": "True"} in [
-        {key: condition[key] for key in ("type", "status")} for condition in pod.get()["status"]["conditions"]]
+    conditions = {each["type"]: each["status"] for each in pod.get()["status"]["conditions"]}
+    assert conditions["DisruptionTarget"] == "True"
     pod.finish()
     [event] = agent.wait_for(lambda: [event for event in node.events() if event["reason"] == "DrainForced"])
     assert event["type"] == "Warning" and pod.label in event["message"]

@@ -67,7 +67,6 @@ def test_the_gate_can_be_told_not_to_wait_for_cloud_init(cloud, host, action):
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
 
 
-
 def test_a_host_whose_cloud_init_failed_is_abandoned(cloud, host, action):
     host.unit("cloud-final.service")
     host.configure('launch.timeout = "6s"')

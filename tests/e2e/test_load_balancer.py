@@ -41,8 +41,8 @@ def test_a_target_that_someone_else_removed_is_not_put_back(agent, cloud):
 
 def test_an_ipv6_target_is_matched_however_its_address_is_written(agent, cloud):
     mac, own, other = "0e:49:61:0f:c3:11", "2001:db8::1", "2001:db8::2"
-    cloud.imds.paths.update({META + "mac": mac,
-                             f"{META}network/interfaces/macs/{mac}/ipv6s": "2001:db8:0:0:0:0:0:1\n2001:db8::3"})
+    cloud.imds.paths[META + "mac"] = mac
+    cloud.imds.paths[f"{META}network/interfaces/macs/{mac}/ipv6s"] = "2001:db8:0:0:0:0:0:1\n2001:db8::3"
     web = cloud.elb.add_target_group(ports=())
     web.register(own)
     web.register(other)
@@ -59,7 +59,6 @@ def test_a_quic_target_is_registered_again_with_its_server_id(agent, cloud):
     agent.restart()
     agent.cli("resume")
     agent.wait_for(lambda: web.ports(cloud.instance.id) == [80])
-
 
 
 def test_named_target_groups_replace_the_groups_own(agent, cloud):

@@ -33,7 +33,8 @@ def test_a_protected_host_says_from_what_and_with_what(agent, cloud):
         "hook_scripts": {"drain": 1},
         "lifecycle_hooks": [{"name": "lastcall-terminate", "transition": "termination"}]}
     text, version = agent.cli("status").stdout, agent.cli("--version", bare=True).stdout.split()[1]
-    for said in ("protected yes", "spot: drain", "target group web", "1 drain", "lastcall-terminate", version):
+    for said in ("protected yes", "spot: drain", "target group web", "1 drain", "lastcall-terminate",
+                 version):
         assert said in text
     assert metrics.samples()["protected"] == 1 and not metrics.nonzero("unprotected")
 

@@ -75,7 +75,8 @@ def test_hooks_are_promised_three_minutes_at_most(host):
 
 def test_a_host_whose_shutdown_would_not_wait_is_not_protected(hooked):
     def reasons():
-        return [gap["reason"] for gap in json.loads(hooked.lastcall("status", "--json"))["protection"]["gaps"]]
+        status = json.loads(hooked.lastcall("status", "--json"))
+        return [gap["reason"] for gap in status["protection"]["gaps"]]
 
     hooked.configure("autoscaling.lifecycle_hooks = []")
     hooked.container.boot().run("systemctl mask --now systemd-logind.service")
@@ -83,7 +84,6 @@ def test_a_host_whose_shutdown_would_not_wait_is_not_protected(hooked):
     wait_for(lambda: hooked.state("lastcall-shutdown.service") == "active" and not reasons())
     hooked.systemctl("stop", "lastcall-shutdown")
     assert reasons() == ["shutdown"]
-
 
 
 def test_a_hook_that_hangs_is_ended_within_the_time_that_the_unit_gives(hooked):

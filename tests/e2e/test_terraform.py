@@ -301,7 +301,6 @@ def test_what_would_make_the_launch_hook_replace_every_instance_is_named(group_m
     assert "no default route" not in " ".join(group_module.tofu.run("plan").stdout.split())
 
 
-
 def test_the_eks_example_gives_nodeadm_its_cluster(account, tmp_path):
     cluster = account.client("eks").create_cluster(
         name="shop", roleArn="arn:aws:iam::123456789012:role/eks",

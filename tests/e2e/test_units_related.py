@@ -168,7 +168,8 @@ def test_a_resume_ends_though_the_service_of_a_socket_is_running(host, case):
     wait_for(lambda: host.state("app.service") == "deactivating")
     if case == "started by hand":  # A running agent would stop it again.
         host.configure('systemd.units = ["app.service"]\nagent.observe_only = true')
-        host.container.run("systemctl stop lastcall; touch /run/go; systemctl start app; systemctl start lastcall")
+        host.container.run("systemctl stop lastcall; touch /run/go; systemctl start app")
+        host.systemctl("start", "lastcall")
     else:
         host.container.run("lastcall resume >/dev/null 2>&1 &", env=host.env)
         host.wait_phase("resuming")
@@ -183,4 +184,5 @@ def test_one_misspelt_unit_among_several_is_named(host):
     host.configure('systemd.units = ["web", "wroker"]')
     host.boot("web.service")
     assert "no running unit matches wroker" in host.container.output("lastcall doctor", check=False)
-    assert json.loads(host.lastcall("status", "--json"))["protection"]["workloads"]["systemd"] == "web.service"
+    status = json.loads(host.lastcall("status", "--json"))
+    assert status["protection"]["workloads"]["systemd"] == "web.service"

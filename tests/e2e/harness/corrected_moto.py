@@ -46,7 +46,6 @@ def keep_rebalancing_and_the_maintenance_policy_of_an_update(call, original):
     return result
 
 
-
 @corrects(LaunchTemplateBackend, "create_launch_template")
 def keep_a_templates_own_tags_out_of_its_data(backend, original, name, description, data, tags):
     data["TagSpecifications"] = [each for each in data.get("TagSpecifications", [])

@@ -37,7 +37,8 @@ def commands(fix):
 def assert_safe_to_paste(checks):
     """Each line is a comment, or one of the commands that the tests paste, with nothing left to fill in."""
     for line in (line for check in checks for line in commands(check["fix"])):
-        assert line.startswith(_TESTED_COMMANDS) and not re.search(r"\b(ROLE|INSTANCE|SUBNET\w*|TYPE)\b", line)
+        assert line.startswith(_TESTED_COMMANDS)
+        assert not re.search(r"\b(ROLE|INSTANCE|SUBNET\w*|TYPE)\b", line)
 
 
 def examine(agent, *options):
