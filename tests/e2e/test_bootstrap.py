@@ -154,14 +154,14 @@ def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container
                                                                        options, tmp_path):
     """Its image knows only the NoCloud source. A later script shows that the gate waits for all of it."""
     url, certificate = download
-    container.image = require_tool("container-cloud-init", "root")
+    container.image = require_tool("container-cloud-init", ".specs").with_name("root")
     (tmp_path / "settings.toml").write_text('launch.units = ["dbus.service"]\n')
     seed = "/var/lib/cloud/seed/nocloud"
     container.write(f"{seed}/meta-data", f"instance-id: {cloud.instance.id}\n")
     container.write(f"{seed}/user-data", user_data(kind, *options, "--config", tmp_path / "settings.toml",
                                                    location=url, sha256=checksum(package("deb"))))
     container.write("/etc/cloud/cloud.cfg.d/99-slow.cfg",
-                    "cloud_final_modules: [scripts-user, scripts-per-boot]")
+                    "locale: false\ncloud_final_modules: [scripts-user, scripts-per-boot]")
     container.write("/var/lib/cloud/scripts/per-boot/slow",
                     "#!/bin/sh\nuntil [ -e /run/go ]; do sleep 0.1; done\n", 0o755)
     container.copy(certificate, "/etc/ssl/certs/ca-certificates.crt")

@@ -114,7 +114,7 @@ def test_an_upgrade_in_mid_drain_waits_for_the_running_hook_and_goes_on(system, 
     wait_for(lambda: system.show("lastcall.service", "MainPID") not in ("0", pid))
     wait_for(lambda: status().get("agent_version") and status()["phase"] == "draining")
     assert system.read(CONFIG) == 'log.level = "debug"\n'
-    assert cloud.instance.action().result is None
+    assert not any(action.result for action in cloud.instance.actions)
 
     targets.finish_draining()
     assert cloud.instance.wait_result() == "CONTINUE"

@@ -178,7 +178,7 @@ def test_a_group_is_created_with_its_hooks_and_a_maintenance_policy(applied):
     # Asks the state: moto drops hooks that come with the create call, and botocore 1.29 predates the policy.
     resources = json.loads((applied.root / "terraform.tfstate").read_text())["resources"]
     groups = [each["instances"][0]["attributes"] for each in resources
-              if each["type"] == "aws_autoscaling_group"]
+              if (each["mode"], each["type"]) == ("managed", "aws_autoscaling_group")]
     assert len(groups) == 4
     for group in groups:
         assert {hook["name"] for hook in group["initial_lifecycle_hook"]} == {
