@@ -1,8 +1,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <csignal>
+#include <span>
 
 #include "lastcall/cli/output.hpp"
+#include "lastcall/cli/signals.hpp"
 #include "lastcall/config/load.hpp"
 #include "lastcall/daemon/control.hpp"
 #include "lastcall/drill/scenarios.hpp"
@@ -40,6 +43,8 @@ class Parser {
     add_rehearsal(draining);
     add("resume", resume, "Undo a drain or a cordon", "lastcall resume");
     add("reload", reload, "Apply the configuration's files to the running agent", "lastcall reload");
+    add_hold();
+    add_wait();
     add_drill();
 
     add_group(add("doctor", doctor, "Check this host, its permissions and its group",
@@ -62,7 +67,7 @@ class Parser {
 
   Exit parse_and_run(int count, const char* const* arguments) {
     try {
-      app_.parse(count, arguments);
+      app_.parse(split_off_command({arguments, static_cast<std::size_t>(count)}), arguments);
     } catch (const CLI::Success& asked) {
       app_.exit(asked);
       return Exit::good;
@@ -79,16 +84,32 @@ class Parser {
                             [](const std::string& text) { return text.find('=') == std::string::npos; })) {
       return print_error("--set: expected section.key=value", Exit::usage);
     }
-    return commands_.at(app_.get_subcommands().front())(options_);
+    const Command command = commands_.at(app_.get_subcommands().front());
+    if (command == hold && options_.command.empty())
+      return print_error("hold needs a command after --, as in: lastcall hold -- ./job", Exit::usage);
+    if ((command == hold || command == wait) && !options_.run_dir &&
+        (options_.config_file || !options_.overrides.empty()))
+      return print_error("this command reads no configuration; name the agent's folder with --run-dir", Exit::usage);
+    return command(options_);
   }
 
  private:
+  /// The command for `hold` is kept from the parser, which would take "[a,b]" for a list. Returns how many are left.
+  int split_off_command(std::span<const char* const> arguments) {
+    const auto dashes = std::ranges::find(arguments, std::string_view{"--"});
+    if (dashes == arguments.end() || std::find(arguments.begin(), dashes, std::string_view{"hold"}) == dashes)
+      return static_cast<int>(arguments.size());
+    options_.command.assign(dashes + 1, arguments.end());
+    return static_cast<int>(dashes - arguments.begin());
+  }
+
   [[nodiscard]] std::string explain_extra_argument() const {
     const std::vector<std::string> extras = app_.remaining(true);
     const std::string wrong = extras.empty() ? "" : extras.front().substr(0, extras.front().find('='));
     const std::vector<CLI::App*> given = app_.get_subcommands();
     const CLI::App& command = given.empty() ? app_ : *given.front();
     const bool is_option = wrong.starts_with('-');
+    if (!is_option && command.get_name() == "hold") return "put -- before the command, as in: lastcall hold -- ./job";
 
     std::vector<std::string> valid;
     if (is_option) {
@@ -143,24 +164,66 @@ class Parser {
     add_text(app, "--group", options_.group, help)->type_name("NAME");
   }
 
-  void add_within(CLI::App& app, const std::string& help) {
-    const auto keep = [this](const std::string& text) {
+  static void add_duration(CLI::App& app, const std::string& name, auto& into, Duration min, const std::string& help) {
+    const auto keep = [&into, name, min](const std::string& text) {
       const auto duration = config::parse_duration(text);
-      if (!duration || *duration < 1s)
-        throw CLI::ValidationError{"--within", duration ? "expected 1s or more" : duration.error().message};
-      options_.within = *duration;
+      if (!duration || *duration < min)
+        throw CLI::ValidationError{
+            name, duration ? fmt::format("expected {} or more", to_text(min)) : duration.error().message};
+      into = *duration;
     };
-    app.add_option_function<std::string>("--within", keep, help)->type_name("DURATION");
+    app.add_option_function<std::string>(name, keep, help)->type_name("DURATION");
+  }
+
+  void add_within(CLI::App& app, const std::string& help) { add_duration(app, "--within", options_.within, 1s, help); }
+
+  CLI::App& add_bare(const std::string& name, Command command, const std::string& summary, std::string_view examples) {
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.footer(fmt::format("Examples:\n  {}", examples));
+    commands_[&app] = command;
+    return app;
   }
 
   CLI::App& add(const std::string& name, Command command, const std::string& summary, std::string_view examples,
                 bool prints = true) {
-    CLI::App& app = *app_.add_subcommand(name, summary);
-    app.footer(fmt::format("Examples:\n  {}", examples));
+    CLI::App& app = add_bare(name, command, summary, examples);
     add_configuration(app);
-    if (prints) app.add_flag("--json", options_.json, "Print JSON");
-    commands_[&app] = command;
+    if (prints) add_json(app);
     return app;
+  }
+
+  void add_json(CLI::App& app) { app.add_flag("--json", options_.json, "Print JSON"); }
+
+  void add_run_dir(CLI::App& app) {
+    add_text(app, "--run-dir", options_.run_dir, "In place of " + config::Config{}.run_dir.native())->type_name("DIR");
+  }
+
+  void add_hold() {
+    CLI::App& app =
+        add_bare("hold", hold, "Run a command that a drain waits for",
+                 "lastcall hold -- ./process-one-job\n  lastcall hold --signal USR1 --grace 1m -- ./train\n\n"
+                 "It exits with the command's status, or with 75 if a drain has begun.");
+    const auto keep_signal = [this](const std::string& text) {
+      options_.signal = parse_signal(text);
+      if (!options_.signal) throw CLI::ValidationError{"--signal", "expected a signal such as USR1 or TERM"};
+    };
+    app.add_option_function<std::string>("--signal", keep_signal, "Send this when a drain begins")->type_name("SIG");
+    add_duration(app, "--grace", options_.grace, {}, "Send SIGTERM this long before time is up (30s)");
+    add_run_dir(app);
+  }
+
+  void add_wait() {
+    CLI::App& app = add_bare("wait", wait, "Wait until a drain has begun",
+                             "lastcall wait && ./save\n  lastcall wait --for notice --timeout 1h --json");
+    const auto keep_event = [this](const std::string& text) {
+      options_.any_notice = io::lower(text) == "notice";
+      if (!options_.any_notice && io::lower(text) != "drain")
+        throw CLI::ValidationError{"--for", "expected drain or notice"};
+    };
+    app.add_option_function<std::string>("--for", keep_event, "drain, or any notice")->type_name("EVENT");
+    add_duration(app, "--timeout", options_.timeout, {}, "Exit with 1 after this long");
+    add_run_dir(app);
+    add_json(app);
   }
 
   void add_drill() {

@@ -4,7 +4,7 @@
 #include "lastcall/cli/setup.hpp"
 #include "lastcall/cli/signals.hpp"
 #include "lastcall/config/load.hpp"
-#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/registry.hpp"
 
@@ -39,7 +39,11 @@ bool use_settings(const Options& options, drill::Options& plan) {
   if (!accept_config(plan.settings)) return false;
   std::vector<std::string> unused;
   for (const auto& [key, origin] : plan.settings.origins) {
-    if (!drill::uses_key(key)) unused.push_back(key);
+    if (key == "hook" && !options.hooks) {
+      print_error("the [hook.NAME] tables are not used, as a drill runs your hooks only with --hooks");
+    } else if (!drill::uses_key(key)) {
+      unused.push_back(key);
+    }
   }
   if (!unused.empty())
     print_error(
@@ -49,11 +53,12 @@ bool use_settings(const Options& options, drill::Options& plan) {
   return true;
 }
 
-Result<> check_hooks_folder(const io::Path& folder) {
+Result<> check_hooks_folder(const io::Path& folder, config::Config config) {
+  config.hooks_dir = folder;
   if (io::file_type(folder) != io::FileType::folder) return fail(Cause::absent, "{} is not a folder", folder.native());
   for (const daemon::MisplacedHook& hook : daemon::find_misplaced_hooks(folder))
     print_error(fmt::format("{} is ignored: {}", hook.path.native(), hook.cause));
-  const auto has_scripts = [&](core::Stage stage) { return !daemon::list_scripts(folder, stage).empty(); };
+  const auto has_scripts = [&](core::Stage stage) { return !daemon::list_scripts(config, stage).empty(); };
   if (std::ranges::any_of(all_of<core::Stage>(), has_scripts)) return success;
   return fail(Cause::absent, "{} has no hook script; each goes in a stage's folder, such as {}", folder.native(),
               daemon::stage_folder(folder, core::Stage::drain).native());
@@ -77,9 +82,12 @@ Exit drill(const Options& options) {
   if (options.hooks) {
     std::error_code error;
     plan.hooks = std::filesystem::absolute(*options.hooks, error);
-    if (const auto usable = check_hooks_folder(*plan.hooks); !usable)
+    if (const auto usable = check_hooks_folder(*plan.hooks, plan.settings); !usable)
       return print_error("--hooks: " + usable.error().message, Exit::usage);
-    warning = fmt::format("The hooks in {} really run, with LASTCALL_DRILL=1.", plan.hooks->native());
+    warning =
+        fmt::format("The hooks in {}{} really run, with LASTCALL_DRILL=1.{}", plan.hooks->native(),
+                    plan.settings.hook_tables.empty() ? "" : " and the configuration",
+                    options.config_file ? "" : " Their [hook.NAME] options, such as `user`, apply only with --config.");
   }
   if (!options.json) {
     plan.print_entry = print_entry;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "lastcall/config/hook_tables.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::config {
@@ -111,6 +112,8 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::hooks_dir>("hooks.dir"),
       key<&Config::core, &Settings::script_timeout>("hooks.timeout", positive),
       table<&Config::hook_env>("hooks.env", variable_name),
+      {"hook", [](Config&, const json::Value&) { return require(false, "tables, such as [hook.checkpoint]"); },
+       show_hook_tables},
       key<&Config::spot_interval>("spot.interval", poll_interval),
       key<&Config::core, &Settings::scale_in_timeout>("scale_in.timeout", positive),
       key<&Config::core, &Settings::lifecycle_hooks>("autoscaling.lifecycle_hooks"),

@@ -1,5 +1,6 @@
 #include "lastcall/config/load.hpp"
 
+#include "lastcall/config/hook_tables.hpp"
 #include "lastcall/config/toml.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
@@ -26,6 +27,11 @@ class Reader {
     const Key* key = find_key(keys_, name);
     const auto* table = node.as_table();
     if (name == "webhook") return read_webhooks(*key, node);
+    if (name == "hook" && table) {
+      for (const auto& [hook, fields] : *table) read_hook(to_text(hook), fields);
+      return;
+    }
+    if (name.starts_with("hook.") && table) return read_hook(name.substr(name.find('.') + 1), node);
     if (table && key && key->set_entry) {
       for (const auto& [entry, value] : *table)
         set_entry(*key, to_text(entry), value.source().begin.line, to_json(value));
@@ -46,8 +52,15 @@ class Reader {
       return record(name, name, line, result);
     }
     const std::size_t dot = name.rfind('.');
+    const std::size_t first_dot = name.find('.');
+    const std::string middle = dot == first_dot ? "" : name.substr(first_dot + 1, dot - first_dot - 1);
+    if (name.starts_with("hook.") && !middle.empty()) return set_hook_field(middle, name.substr(dot + 1), line, value);
     if (const Key* table = find_key(keys_, name.substr(0, dot)); table && table->set_entry) {
       return set_entry(*table, name.substr(dot + 1), line, value);
+    }
+    // [hooks.save] is an easy slip for [hook.save].
+    if (!middle.empty() && nearest(name.substr(0, first_dot), {"hook"})) {
+      return add_hook_error(middle, line, fmt::format("unknown key {}; did you mean [hook.{}]?", name, middle));
     }
     if (config_.errors.size() >= error_limit) return;  // finding the nearest key is slow
     add_error(line, fmt::format("unknown key {}; {}", io::printable(name, 100), advice_for(keys_, name)));
@@ -83,6 +96,41 @@ class Reader {
 
   void set_entry(const Key& key, const std::string& entry, std::size_t line, const json::Value& value) {
     record(std::string{key.name}, fmt::format("{}.{}", key.name, entry), line, key.set_entry(config_, entry, value));
+  }
+
+  void add_hook_error(const std::string& hook, std::size_t line, std::string_view message) {
+    add_error(line, message);
+    disable_hook(config_, hook, fmt::format("{}: {}", place(line), message));
+  }
+
+  /// Null if the name is bad.
+  HookTable* hook_table(const std::string& hook, std::size_t line) {
+    const Result<> checked = check_hook_name(hook);
+    record("hook", "hook." + hook, line, checked);
+    if (!checked) return nullptr;
+    HookTable& table = config_.hook_tables[hook];
+    if (table.place.empty()) table.place = place(line);
+    return &table;
+  }
+
+  void set_hook_field(const std::string& hook, const std::string& field, std::size_t line, const json::Value& value) {
+    HookTable* table = hook_table(hook, line);
+    if (!table) return;
+    if (const Result<> done = config::set_hook_field(*table, field, value); !done)
+      add_hook_error(hook, line, fmt::format("hook.{}.{}: {}", hook, field, done.error().message));
+  }
+
+  void read_hook(const std::string& hook, const toml::node& node) {
+    const std::size_t line = node.source().begin.line;
+    if (!hook_table(hook, line)) return;
+    if (!node.is_table())
+      return add_hook_error(hook, line, fmt::format("hook.{0}: expected a table, [hook.{0}]", hook));
+    for (const auto& [field, value] : *node.as_table()) {
+      // Without quotes, [hook.save.sh] is a table `sh` inside the hook `save`.
+      if (const std::string meant = fmt::format("{}.{}", hook, to_text(field)); value.is_table())
+        add_hook_error(meant, line, fmt::format(R"(hook.{0}: a name with a dot needs quotes, [hook."{0}"])", meant));
+      set_hook_field(hook, to_text(field), value.source().begin.line, to_json(value));
+    }
   }
 
   /// A later list replaces an earlier one. A bad entry is skipped alone.
@@ -124,6 +172,11 @@ void apply_override(const Keys& keys, Config& config, const std::string& assignm
   reader.set(name, 0, json::Value(text));
 }
 
+void disable_hooks_in(Config& config, std::string_view skipped_text, const std::string& source) {
+  for (const std::string& hook : hooks_named_in(skipped_text))
+    disable_hook(config, hook, source + " has its table, and was skipped");
+}
+
 void apply_file(const Keys& keys, Config& config, const io::Path& path, bool optional) {
   const auto text = io::read_trusted(path, size_limit);
   if (text) {
@@ -134,28 +187,38 @@ void apply_file(const Keys& keys, Config& config, const io::Path& path, bool opt
   // A trust error can name a parent folder instead of the file.
   const Failure failure = failed_as(text, Cause::denied) ? text.error().about(path.native()) : text.error();
   config.errors.push_back(io::printable(failure.message));
+  if (const auto untrusted = io::read_file(path, size_limit)) disable_hooks_in(config, *untrusted, path);
+}
+
+/// False if the text is skipped as a whole.
+bool read_text(Reader& reader, std::string_view text) {
+  const auto refuse = [&](std::size_t line, std::string_view message) {
+    reader.add_error(line, message);
+    return false;
+  };
+  if (text.find('\0') != std::string_view::npos) return refuse(1, "not UTF-8 text; save the file as UTF-8");
+  const std::vector<std::string> lines = io::split(text, '\n');
+  // This also bounds how deep a dotted key can nest.
+  const auto too_long = std::ranges::find_if(lines, [](const std::string& line) { return line.size() > line_limit; });
+  if (too_long != lines.end()) {
+    return refuse(static_cast<std::size_t>(too_long - lines.begin()) + 1,
+                  fmt::format("longer than the limit of {} bytes a line", line_limit));
+  }
+  const toml::parse_result parsed = parse_toml(text);
+  if (!parsed) {
+    return refuse(parsed.error().source().begin.line,
+                  fmt::format(R"(not valid TOML: {}. Write UTF-8, with text and durations in quotes: key = "90s")",
+                              describe_error(parsed)));
+  }
+  for (const auto& [name, node] : parsed.table()) reader.read(to_text(name), node);
+  return true;
 }
 
 }  // namespace
 
 void apply_text(const Keys& keys, Config& config, std::string_view text, const std::string& source) {
   Reader reader{keys, config, source, true};
-  if (text.find('\0') != std::string_view::npos) return reader.add_error(1, "not UTF-8 text; save the file as UTF-8");
-  const std::vector<std::string> lines = io::split(text, '\n');
-  // This also bounds how deep a dotted key can nest.
-  const auto too_long = std::ranges::find_if(lines, [](const std::string& line) { return line.size() > line_limit; });
-  if (too_long != lines.end()) {
-    return reader.add_error(static_cast<std::size_t>(too_long - lines.begin()) + 1,
-                            fmt::format("longer than the limit of {} bytes a line", line_limit));
-  }
-  const toml::parse_result parsed = parse_toml(text);
-  if (!parsed) {
-    return reader.add_error(
-        parsed.error().source().begin.line,
-        fmt::format(R"(not valid TOML: {}. Write UTF-8, with text and durations in quotes: key = "90s")",
-                    describe_error(parsed)));
-  }
-  for (const auto& [name, node] : parsed.table()) reader.read(to_text(name), node);
+  if (!read_text(reader, text)) disable_hooks_in(config, text, source);
 }
 
 std::vector<std::string> changed_keys(const Keys& keys, const Config& before, const Config& after) {
@@ -178,6 +241,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& next
 Config from_overrides(const Keys& keys, const std::vector<std::string>& overrides) {
   Config config;
   for (const std::string& assignment : overrides) apply_override(keys, config, assignment);
+  check_hook_tables(config);
   return config;
 }
 
@@ -196,6 +260,7 @@ Config load(const Keys& keys, const Source& source) {
     config.errors.push_back(names.error().message);
   }
   for (const std::string& assignment : source.overrides) apply_override(keys, config, assignment);
+  check_hook_tables(config);
 
   config.core.webhooks = config.webhooks.size();
   config.core.config_degraded = !config.errors.empty();

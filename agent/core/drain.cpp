@@ -100,6 +100,14 @@ void finish_drain(StepContext& ctx, Drain& drain) {
   queue_reports(ctx, ReportType::outcome, drain.context);
 }
 
+/// A script with `notices` still runs if its notice comes after its stage. `post-drain` scripts then come last again.
+void reopen_stages(StepContext& ctx, Drain& drain) {
+  bool reopened = false;
+  for (auto* run : {&drain.pre_drain_scripts, &drain.drain_scripts, &drain.post_drain_scripts})
+    reopened |= *run && reopen_for_new_notice(ctx, **run);
+  if (reopened && stage_of(drain) >= DrainStage::post_drain) reopen_drain(ctx);
+}
+
 /// Advances the stages of a drain by one step.
 class StageRunner {
  public:
@@ -108,7 +116,7 @@ class StageRunner {
 
   void advance() {
     if (script_window_) ctx_.wake_at(script_window_->cutoff());
-    if (stage_of(drain_) == DrainStage::pre_drain) run_pre_drain();
+    run_pre_drain();  // a new notice can reopen it in a later stage
     if (stage_of(drain_) == DrainStage::deregistering) wait_for_deregistration();
     if (stage_of(drain_) == DrainStage::draining) run_drain_scripts();
     remove_all_items();
@@ -150,6 +158,7 @@ class StageRunner {
 
   void run_drain_scripts() {
     StageRun& run = *drain_.drain_scripts;
+    if (!drain_.pre_drain_scripts->finished && !ctx_.state.stages.contains(run.serial)) return;
     run_scripts(Stage::drain, run, stage_end(ctx_.settings, script_window_, run.began.mono, &Window::cutoff));
   }
 
@@ -161,7 +170,7 @@ class StageRunner {
   }
 
   void wait_for_items() {
-    if (!drain_.drain_scripts->finished) return;
+    if (!drain_.pre_drain_scripts->finished || !drain_.drain_scripts->finished) return;
     if (past_cutoff() || workloads_wait_over(ctx_)) drain_.post_drain_scripts = ctx_.new_run();
   }
 
@@ -202,8 +211,10 @@ void reopen_drain(StepContext& ctx) {
   Drain& drain = *ctx.persistent.drain;
   Episode& episode = *ctx.persistent.episode;
   if (drain.post_drain_scripts) {
-    for (const std::string& file : drain.post_drain_scripts->done)
-      remove_problem(episode.problems, script_name(Stage::post_drain, file));
+    for (const std::string& file : drain.post_drain_scripts->done) {
+      const std::string name = script_name(Stage::post_drain, file);
+      if (!episode.ran_once.contains(name)) remove_problem(episode.problems, name);
+    }
   }
   // Items that remained get another chance, but one that was forced can no longer be clean.
   for (Problem& problem : episode.problems) {
@@ -218,6 +229,7 @@ void reopen_drain(StepContext& ctx) {
 
 void restart_drain(StepContext& ctx) {
   const Drain before = *ctx.persistent.drain;
+  ctx.persistent.episode->ran_once.clear();
   begin_drain(ctx, before.scripts);
   ctx.persistent.drain->level = before.level;
   ctx.persistent.drain->context = before.context;
@@ -237,7 +249,9 @@ void advance_drain(StepContext& ctx) {
   const bool from_earlier_boot = ctx.state.state_file.from_earlier_boot && drain.began.mono < ctx.state.started;
   if ((drain.finished_at || from_earlier_boot) && !sources_wait_over(ctx)) return;
   prepare_and_watch(ctx, prepare_request(ctx.state), summary.force_window);
-  if (drain.scripts) StageRunner{ctx, summary}.advance();
+  if (!drain.scripts) return;
+  reopen_stages(ctx, *ctx.persistent.drain);
+  StageRunner{ctx, summary}.advance();
 }
 
 bool drain_wait_over(StepContext& ctx) {

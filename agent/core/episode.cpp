@@ -99,6 +99,12 @@ Notice* find_notice(PersistentState& persistent, NoticeKind kind) {
   return found == persistent.notices.end() ? nullptr : &*found;
 }
 
+bool any_is_active(const PersistentState& persistent, const std::vector<NoticeKind>& kinds) {
+  return std::ranges::any_of(persistent.notices, [&](const Notice& notice) {
+    return std::ranges::count(kinds, notice.rehearses.value_or(notice.kind)) > 0;
+  });
+}
+
 const Notice* find_rehearsal(const PersistentState& persistent) {
   const Notice* manual = find_notice(persistent, NoticeKind::manual);
   return manual && manual->rehearses ? manual : nullptr;

@@ -134,7 +134,7 @@ void decide(StepContext& ctx, Gate& gate) {
     log_conditions(ctx, conditions);
     // Do not time out while only the listing of `launch` scripts is missing: there may be none.
     if (conditions.empty() && ctx.state.stages.contains(gate.scripts.serial) &&
-        !ctx.state.stages.at(gate.scripts.serial).todo) {
+        !ctx.state.stages.at(gate.scripts.serial).scripts) {
       return;
     }
   }

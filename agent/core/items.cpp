@@ -3,6 +3,7 @@
 #include <limits>
 #include <span>
 
+#include "lastcall/core/episode.hpp"
 #include "lastcall/core/scripts.hpp"
 
 namespace lastcall::core {
@@ -103,6 +104,14 @@ Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const 
   return force_window ? std::min(time, force_window->force_time(item.grace, {})) : time;
 }
 
+/// When the agent stops waiting for applications. A hard deadline needs no limit here, as its cutoff ends every wait.
+std::optional<Instant> application_limit(const StepContext& ctx, Role role) {
+  if (role != Role::application) return std::nullopt;
+  if (find_notice(ctx.persistent, NoticeKind::shutdown) && !shutdown_unconfirmed(ctx.state)) return ctx.now.mono;
+  const std::optional<Deadline> deadline = summarise_notices(ctx.state, ctx.now.mono).deadline;
+  return deadline && deadline->hard ? Instant::max() : ctx.persistent.drain->began.mono + ctx.settings.script_timeout;
+}
+
 /// Advances one workload's items by one step.
 class ItemRemover {
  public:
@@ -148,7 +157,8 @@ class ItemRemover {
   }
 
   /// When the agent gives up waiting for the item.
-  [[nodiscard]] static Instant wait_limit(const TrackedItem& tracked) {
+  [[nodiscard]] Instant wait_limit(const TrackedItem& tracked) const {
+    if (application_limit_) return *application_limit_;
     const Item& item = tracked.item;
     if (item.leave_timeout && tracked.leaving_since) return *tracked.leaving_since + *item.leave_timeout;
     return item.timeout && tracked.wave_began ? *tracked.wave_began + *item.timeout : Instant::max();
@@ -178,6 +188,8 @@ class ItemRemover {
     if (tracked.ask.in_flight) oldest_ask_ = std::min(oldest_ask_, tracked.ask.last_start);
     asking_ += tracked.ask.in_flight ? 1 : 0;
     forcing_ += tracked.force.in_flight ? 1 : 0;
+    // A later notice can move an application's limit.
+    if (application_limit_ && !ctx_.reached(*application_limit_)) tracked.given_up = false;
     if (tracked.given_up) return;
 
     ctx_.wake_at(wait_limit(tracked));
@@ -283,6 +295,7 @@ class ItemRemover {
   WorkloadDrainState& drain_state_;
   const std::optional<Window>& force_window_;
   Duration latency_ = latency();
+  std::optional<Instant> application_limit_ = application_limit(ctx_, workload_.traits.role);
 
   int first_wave_ = std::numeric_limits<int>::max();  ///< the lowest wave that is still waited for
   int open_wave_ = std::numeric_limits<int>::max();   ///< the highest wave that may be asked

@@ -110,7 +110,9 @@ class PlayedDrain {
     const std::vector<Item>& items = input_.workloads.at(static_cast<std::size_t>(watch.workload)).items;
     send(event::ItemsListed{watch.workload, items});
     for (const Item& item : items) {
-      if (item.leaving) {
+      if (state_[watch.workload].traits.role == Role::application) {
+        if (assumption_ != Assumption::slow) send(event::ItemGone{watch.workload, item.id});
+      } else if (item.leaving) {
         send(event::ItemGone{watch.workload, item.id}, if_slow(item.grace));
       } else if (!item.askable && !item.forceable && item.blocker.empty()) {
         send(event::ItemGone{watch.workload, item.id}, item.grace);

@@ -58,6 +58,7 @@ void begin_resume(StepContext& ctx) {
   DrainContext context = std::exchange(ctx.persistent.drain, std::nullopt)->context;
   context.deadline.reset();
   ctx.persistent.resume = {.began = ctx.now, .context = context};
+  if (ctx.persistent.episode) ctx.persistent.episode->ran_once.clear();
   ctx.info("resuming: undoing this agent's changes");
   cancel_workloads(ctx);
   for (WorkloadState& workload : ctx.state.workloads) workload.undo.start_over();

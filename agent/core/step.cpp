@@ -1,5 +1,6 @@
 #include "lastcall/core/step.hpp"
 
+#include "lastcall/core/applications.hpp"
 #include "lastcall/core/drain.hpp"
 #include "lastcall/core/gate.hpp"
 #include "lastcall/core/group.hpp"
@@ -48,6 +49,7 @@ Decision step(State& state, const Event& event, Timestamp now) {
   advance_notices(ctx);
   report_lifecycle_refusal(ctx);
   advance_drain(ctx);
+  advance_applications(ctx);
   advance_resume(ctx);
   advance_gate(ctx);
   advance_lifecycle(ctx);

@@ -1,5 +1,6 @@
 #include "lastcall/core/view.hpp"
 
+#include "lastcall/core/applications.hpp"
 #include "lastcall/core/gate.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
@@ -47,6 +48,17 @@ std::map<NoticeKind, std::string_view> typical_actions(const State& state, Times
   return actions;
 }
 
+void add_scripts(const StageProgress& stage, View& shown) {
+  if (!stage.scripts) return;
+  for (const ScriptProgress& progress : *stage.scripts) {
+    if (!progress.active()) continue;
+    ++shown.running_scripts;
+    Wait wait{script_name(stage.stage, progress.script.name), progress.stopped ? "being stopped" : "running"};
+    if (!progress.start.in_flight) wait.reason = progress.start.failure->reason;
+    if (std::ranges::count(shown.waiting, wait.name, &Wait::name) == 0) shown.waiting.push_back(std::move(wait));
+  }
+}
+
 void add_undo(const State& state, const WorkloadState& workload, View& shown) {
   const std::string& name = workload.traits.name;
   const auto record = state.persistent.undo_records.find(name);
@@ -65,8 +77,9 @@ void add_workload(const State& state, const WorkloadState& workload, Timestamp n
   const std::string& name = workload.traits.name;
   if (state.persistent.resume) add_undo(state, workload, shown);
   if (!workload.drain_state) return;
+  const auto has_failed = [](const RetryState& retry) { return retry.failure && !retry.is(Status::nothing_to_do); };
   const bool just_begun = now.mono - state.persistent.drain->began.mono < first_call_time &&
-                          !workload.prepare.failure && !workload.drain_state->watch.failure;
+                          !has_failed(workload.prepare) && !has_failed(workload.drain_state->watch);
   if (auto why = just_begun ? std::nullopt : pending_step(workload)) shown.waiting.push_back({name, std::move(*why)});
   for (const auto& [id, tracked] : workload.drain_state->items)
     shown.waiting.push_back({tracked.item.name, wait_reason(tracked, now.wall)});
@@ -97,6 +110,8 @@ View view(const State& state, Timestamp moment, bool clustered) {
              .episode = persistent.episode,
              .last_episode = persistent.last_episode,
              .observe_only = state.settings.observe_only,
+             .accepting_work = accepting_work(state),
+             .stop_by = stop_by(state, now),
              .actions = typical_actions(state, moment, clustered)};
   if (const auto group = group_name(state); in_group(state) && (!group || *group)) {
     shown.lifecycle = {!state.settings.lifecycle_hooks.empty(), state.group.aws_drains, state.group.hooks,
@@ -109,13 +124,7 @@ View view(const State& state, Timestamp moment, bool clustered) {
   for (const Notice& notice : persistent.notices) shown.notices.push_back(show(state, notice, now));
 
   if (gate_is_holding(state)) shown.waiting = gate_conditions(state);
-  for (const auto& [serial, progress] : state.stages) {
-    if (!progress.start.first_start) continue;
-    ++shown.running_scripts;
-    Wait wait{script_name(progress.stage, progress.todo->front().name), progress.stopped ? "being stopped" : "running"};
-    if (!progress.start.in_flight) wait.reason = progress.start.failure->reason;
-    if (std::ranges::count(shown.waiting, wait.name, &Wait::name) == 0) shown.waiting.push_back(std::move(wait));
-  }
+  for (const auto& [serial, stage] : state.stages) add_scripts(stage, shown);
   for (const WorkloadState& workload : state.workloads) add_workload(state, workload, moment, shown);
   for (const auto& [hook, held] : state.group.held_hooks) {
     const auto open = unreleased(state, held.transition);

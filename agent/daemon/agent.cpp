@@ -20,7 +20,7 @@ Agent::Agent(workload::Clients& clients, config::Config config, workload::Worklo
       host_(config_, bus_, *this, workloads_),
       metrics_(clients.loop, *this),
       planner_(clients.loop, config_, *this, workloads_),
-      reloader_(clients, config_, *this, workloads_, metrics_, host_),
+      reloader_(clients, config_, *this, workloads_, metrics_, host_, storage_),
       state_(core::start(config_.core, workloads_.traits(), io::boot_id(), io::random_seed(), io::now())),
       group_reply_(clients.loop),
       state_file_read_(clients.loop),

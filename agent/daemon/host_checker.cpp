@@ -2,7 +2,7 @@
 
 #include "lastcall/config/load.hpp"
 #include "lastcall/core/scripts.hpp"
-#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/daemon/shutdown.hpp"
 #include "lastcall/io/background.hpp"
 #include "lastcall/workload/registry.hpp"
@@ -25,10 +25,10 @@ report::ConfigState compare_with_files(const config::Config& running) {
 }
 
 /// It reads the disk.
-report::HostCheck check_scripts(const io::Path& hooks_dir) {
+report::HostCheck check_scripts(const config::Config& config) {
   report::HostCheck found;
   for (const core::Stage stage : all_of<core::Stage>()) {
-    for (const core::Script& script : list_scripts(hooks_dir, stage)) {
+    for (const core::Script& script : list_scripts(config, stage)) {
       if (!script.refusal) {
         ++found.scripts[stage];
       } else {
@@ -37,7 +37,7 @@ report::HostCheck check_scripts(const io::Path& hooks_dir) {
       }
     }
   }
-  for (const MisplacedHook& hook : find_misplaced_hooks(hooks_dir))
+  for (const MisplacedHook& hook : find_misplaced_hooks(config.hooks_dir))
     found.script_problems.push_back(fmt::format("{} is ignored: {}", hook.path.native(), hook.cause));
   return found;
 }
@@ -52,7 +52,7 @@ Task<> HostChecker::check_config() {
 }
 
 Task<> HostChecker::check_host() {
-  const std::function read = [hooks_dir = config_.hooks_dir] { return check_scripts(hooks_dir); };
+  const std::function read = [config = config_] { return check_scripts(config); };
   report::HostCheck found = co_await io::in_background(bus_.loop(), read);
   found.workloads = co_await workloads_.summarise();
   found.clustered = co_await workloads_.clustered();

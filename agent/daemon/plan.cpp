@@ -1,7 +1,7 @@
 #include "lastcall/daemon/plan.hpp"
 
 #include "lastcall/core/plan.hpp"
-#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/report/plan.hpp"
@@ -19,10 +19,10 @@ Task<json::Value> Planner::plan(std::optional<core::event::DrainRequested> reque
   }
 
   // Off the loop: it reads the disk, and playing the drain of a thousand pods takes a while.
-  const std::function make = [state, input, errors, hooks_dir = config_.hooks_dir, now = sink_.now()]() mutable {
+  const std::function make = [state, input, errors, config = config_, now = sink_.now()]() mutable {
     for (const core::Stage stage :
          {core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain})
-      input.scripts[stage] = list_scripts(hooks_dir, stage);
+      input.scripts[stage] = list_scripts(config, stage);
     return report::describe_plan(core::plan_drain(state, input, now), errors);
   };
   co_return co_await io::in_background(loop_, make);

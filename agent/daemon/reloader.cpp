@@ -113,6 +113,7 @@ Task<Result<>> Reloader::apply(config::Config next) {
       reloaded.replaced[id] = workloads_.replace(id, descriptor.create(clients_, running_));
   }
   sink_.feed(reloaded);
+  co_await io::race(storage_.update_hold_file(), io::sleep(io::disk_timeout));
   workloads_.discover_again();
   co_return co_await metrics_.listen(running_.metrics);
 }

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "lastcall/core/scripts.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/io/text.hpp"
@@ -68,19 +69,17 @@ Task<> relay_output(std::shared_ptr<Output> output, std::string name) {
 void ScriptRunner::perform(const core::action::ListScripts& request) { scope_.spawn(list(request)); }
 
 Task<> ScriptRunner::list(core::action::ListScripts request) {
-  const std::function read = [folder = config_.hooks_dir, stage = request.stage] {
-    return try_list_scripts(folder, stage);
-  };
+  const std::function read = [config = config_, stage = request.stage] { return try_list_scripts(config, stage); };
   auto scripts = co_await io::in_background(scope_.loop(), read);
   sink_.feed(core::event::ScriptsListed{request.run, std::move(scripts)});
 }
 
 void ScriptRunner::perform(const core::action::RunScript& run) {
-  scope_.spawn(supervise(run, running_[run.run] = std::make_shared<io::AsyncEvent>(scope_.loop())));
+  scope_.spawn(supervise(run, running_[{run.run, run.name}] = std::make_shared<io::AsyncEvent>(scope_.loop())));
 }
 
 void ScriptRunner::perform(const core::action::StopScript& stop) {
-  if (running_.contains(stop.run)) running_.at(stop.run)->set();
+  if (const auto found = running_.find({stop.run, stop.name}); found != running_.end()) found->second->set();
 }
 
 Task<> ScriptRunner::stop_all() {
@@ -89,14 +88,19 @@ Task<> ScriptRunner::stop_all() {
   for (Duration waited{}; !running_.empty() && waited < core::kill_delay; waited += pause) co_await io::sleep(pause);
 }
 
-io::Environment ScriptRunner::environment_for(const core::action::RunScript& run) const {
+io::Environment ScriptRunner::environment_for(const core::action::RunScript& run,
+                                              const std::optional<io::Account>& account) const {
   const aws::Identity self = instance_.known_identity().value_or(aws::Identity{});
   const std::string region = instance_.environment().region();
   const core::DrainContext& context = run.context;
   io::Environment variables = config_.hook_env;
+  if (account) variables.try_emplace("HOME", account->home);
+  if (account && !account->name.empty()) variables.insert({{"USER", account->name}, {"LOGNAME", account->name}});
   variables.merge(io::basic_environment());
   if (!region.empty() || !self.region.empty())
     variables.try_emplace("AWS_REGION", region.empty() ? self.region : region);
+  if (variables.contains("AWS_REGION")) variables.try_emplace("AWS_DEFAULT_REGION", variables.at("AWS_REGION"));
+  variables.try_emplace("PYTHONUNBUFFERED", "1");  // or a hook that is killed would lose its output
   variables.insert({{"LASTCALL_STAGE", std::string{name(run.stage)}},
                     {"LASTCALL_NOTICE", context.kind ? std::string{name(*context.kind)} : ""},
                     {"LASTCALL_DETAIL", context.detail},
@@ -109,29 +113,31 @@ io::Environment ScriptRunner::environment_for(const core::action::RunScript& run
   return variables;
 }
 
-Task<> ScriptRunner::check_before_start(core::Stage stage, io::Path path, Result<>& trusted) {
+Task<Result<io::Command>> ScriptRunner::prepare(core::action::RunScript run) {
   // A `notice` script does not wait for the state file: running it twice after a crash is better than running it late.
-  Task<> waiting = stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
+  Task<> waiting = run.stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
   co_await std::move(waiting);
-  // Check again, because earlier scripts may have run for an hour since the folder was listed.
-  const std::function check = [path] { return io::check_trust(path); };
-  trusted = co_await io::in_background(scope_.loop(), check);
-  if (!trusted) trusted = Failure{trusted.error().cause, trusted.error().message_with_fix()};
+  // Check again, because earlier scripts may have run for an hour since the stage was listed.
+  const std::function check = [folder = config_.hooks_dir, run] {
+    return command_for(folder, run.stage, run.name, run.options);
+  };
+  auto command = co_await io::in_background(scope_.loop(), check);
+  if (!command) co_return Failure{command.error().cause, command.error().message_with_fix()};
+  co_return command;
 }
 
 Task<> ScriptRunner::supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop) {
   const Instant requested_at = io::now().mono;
-  Result<> result = success;
-  const io::Path path = stage_folder(config_.hooks_dir, run.stage) / run.name;
-  co_await io::race(check_before_start(run.stage, path, result), stop->wait());
-  if (stop->is_set()) result = fail(Cause::transient, "stopped");
+  Result<io::Command> command = fail(Cause::transient, "stopped");
+  co_await io::race(io::store(prepare(run), command), stop->wait());
+  Result<> result = stop->is_set() ? fail(Cause::transient, "stopped") : without_value(command);
   run.time_left =
       std::max(Duration{}, run.time_left - std::chrono::round<std::chrono::seconds>(io::now().mono - requested_at));
 
-  const io::Command command{path, {}, environment_for(run)};
+  if (result) command->environment = environment_for(run, command->account);
   const auto output = std::make_shared<Output>(scope_.loop());
   io::Process process{scope_.loop()};
-  if (result) result = process.start(command, output->pipe, output->pipe);
+  if (result) result = process.start(*command, output->pipe, output->pipe);
   if (result) {
     scope_.spawn(relay_output(output, core::script_name(run.stage, run.name)));
     const bool exited = co_await io::race(io::store(process.wait(), result), stop->wait());

@@ -16,6 +16,7 @@ void fields(auto&& field, StageRun& run) {
   field("began", run.began);
   field("done", run.done);
   field("finished", run.finished);
+  field("skipped_for", run.skipped_for);
 }
 
 void fields(auto&& field, Deadline& deadline) {
@@ -55,6 +56,7 @@ void fields(auto&& field, Episode& episode) {
   field("outcome", episode.outcome);
   field("problems", episode.problems);
   field("rehearsal", episode.rehearsal);
+  field("ran_once", episode.ran_once);
 }
 
 void fields(auto&& field, DrainContext& context) {

@@ -14,6 +14,8 @@ constexpr Duration resting_status_interval = 1min;
 
 /// Its folder is usually in memory, so a write that takes longer than this is stuck.
 constexpr Duration status_write_timeout = 500ms;
+/// For a caller that must know the result. A busy host can take this long to run the write.
+constexpr Duration confirmed_write_timeout = 5s;
 
 }  // namespace
 
@@ -47,14 +49,27 @@ StatusFile::Rendering StatusFile::render() {
 void StatusFile::publish(Rendering rendering) {
   if (rendering.number != renderings_) return;  // a newer one has replaced it
   published_headline_ = rendering.headline;
-  if (!file_.empty())
-    writer_.submit([file = file_, text = std::move(rendering.text)] { return io::write_file(file, text, 0644); });
   io::systemd::notify("STATUS=" + rendering.line);
+  if (file_.empty()) return;
+  // Only a new headline wakes `lastcall hold` and `lastcall wait`, of which a host may have a thousand.
+  writer_.submit([file = file_, written = written_headline_, rendering = std::move(rendering)] {
+    const bool is_news = *written != rendering.headline;
+    Result<> result =
+        is_news ? io::write_file(file, rendering.text, 0644) : io::write_file_quietly(file, rendering.text, 0644);
+    if (result) *written = rendering.headline;
+    return result;
+  });
 }
 
 Task<> StatusFile::flushed() {
   if (published_headline_ != headline_) publish(render());
   return writer_.flushed(status_write_timeout);
+}
+
+Task<Result<>> StatusFile::written() {
+  if (file_.empty()) co_return fail(Cause::absent, "there is no status file");
+  if (published_headline_ != headline_) publish(render());
+  co_return co_await writer_.written(confirmed_write_timeout);
 }
 
 Task<> StatusFile::publish_stopped() {

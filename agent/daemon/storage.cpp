@@ -1,6 +1,8 @@
 #include "lastcall/daemon/storage.hpp"
 
+#include "lastcall/core/applications.hpp"
 #include "lastcall/io/trust.hpp"
+#include "lastcall/workload/holds/holds.hpp"
 
 namespace lastcall::daemon {
 namespace {
@@ -8,6 +10,11 @@ namespace {
 Result<> make_trusted_folder(const io::Path& folder, mode_t mode) {
   const auto made = io::make_folder(folder, mode);
   return made ? io::check_trust(folder) : made;
+}
+
+bool was_refusing_work(const config::Config& config) {
+  const auto last = read_status_file(config);
+  return last && json::at(*last, "/accepting_work") == json::Value(false);
 }
 
 void warn_of_status_file(EventSink& sink, const Result<>& result) {
@@ -54,7 +61,19 @@ Task<> Storage::open_run_folder() {
   warn_of_status_file(sink_, without_value(marked));
   if (!marked) co_return;
   run_folder_mark_ = std::move(*marked);
+  run_folder_usable_ = true;
+  const std::function read = [config = config_] { return was_refusing_work(config); };
+  const bool refused = co_await io::in_background(loop_, read);
+  if (refused) sink_.feed(core::event::WorkWasRefused{});
+  co_await update_hold_file();
   status_.open(config_.status_file());
+}
+
+Task<> Storage::update_hold_file() {
+  if (!run_folder_usable_) co_return;
+  const std::function make = [config = config_] { return workload::holds::make_hold_file(config); };
+  const Result<> made = co_await io::in_background(loop_, make);
+  sink_.set_warning("hold file", in_context("applications cannot take holds", made));
 }
 
 bool Storage::save(const core::State& state) {
@@ -64,7 +83,8 @@ bool Storage::save(const core::State& state) {
   Headline headline{.phase = core::phase_of(state),
                     .notices = persistent.notices.size(),
                     .spot_warning = state.spot.warning.has_value(),
-                    .observe_only = state.settings.observe_only};
+                    .observe_only = state.settings.observe_only,
+                    .accepting_work = core::accepting_work(state)};
   if (persistent.drain) headline.drain = persistent.drain->context;
   if (!persistent.notices.empty()) headline.newest_notice = persistent.notices.back().scripts.serial;
   if (std::exchange(headline_, headline) != headline) status_.mark_headline_changed();

@@ -53,6 +53,10 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   }
   void set_undo_record(std::string record) override { sink_.feed(event::UndoRecorded{id_, std::move(record)}); }
   Task<> saved() override { return sink_.until_saved(); }
+  Task<Result<>> status_written() override {
+    co_await sink_.until_saved();
+    co_return co_await sink_.status_written();
+  }
   void list(std::vector<core::Item> items) override { sink_.feed(event::ItemsListed{id_, std::move(items)}); }
   void changed(core::Item item) override { sink_.feed(event::ItemChanged{id_, std::move(item)}); }
   void gone(std::string id) override { sink_.feed(event::ItemGone{id_, std::move(id)}); }

@@ -1,6 +1,6 @@
 #include "lastcall/doctor/doctor.hpp"
 
-#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/doctor/audit.hpp"
 #include "lastcall/doctor/policy.hpp"
 #include "lastcall/workload/ecs/ecs.hpp"
@@ -27,13 +27,14 @@ Finding check_credentials(const Result<aws::Credentials>& credentials, bool from
 }
 
 bool is_configured(const workload::Descriptor& descriptor, const config::Config& config) {
-  return std::ranges::any_of(descriptor.keys, [&](const config::Key& key) { return key.get(config) != key.get({}); });
+  return std::ranges::any_of(descriptor.keys,
+                             [&](const config::Key& key) { return config.origins.contains(std::string{key.name}); });
 }
 
-bool has_drain_hooks(const io::Path& hooks_dir) {
+bool has_drain_hooks(const config::Config& config) {
   return std::ranges::any_of(
       std::array{core::Stage::notice, core::Stage::pre_drain, core::Stage::drain, core::Stage::post_drain},
-      [&](core::Stage stage) { return !daemon::list_scripts(hooks_dir, stage).empty(); });
+      [&](core::Stage stage) { return !daemon::list_scripts(config, stage).empty(); });
 }
 
 void set_policy_fix(Findings& findings, const std::string& fix) {
@@ -67,7 +68,7 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
   const bool on_ec2 = clients.instance.known_identity().has_value();
   findings.push_back(check_configuration(config));
   add(check_environment(service.environment, clients.instance.environment()));
-  add(check_hooks(config.hooks_dir));
+  add(check_hooks(config));
   findings.push_back(check_service(config, service.status));
   add(check_other_handlers());
   if (on_ec2) {
@@ -77,14 +78,16 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
 
   std::vector<Task<Findings>> checks;
   checks.push_back(bounded("mounts", check_mounts(clients.bus)));
-  bool idle = !has_drain_hooks(config.hooks_dir);
+  bool idle = !has_drain_hooks(config);
   bool ecs = false;
   for (const workload::Descriptor& descriptor : workload::descriptors()) {
     const auto workload = descriptor.create(clients, config);
     const core::YesNo present = co_await workload->present();
     if (present == core::YesNo::no) continue;
     const bool traffic = workload->traits().role == core::Role::traffic;
-    idle &= traffic && !is_configured(descriptor, config);
+    // These two are present on every host, whether or not it uses them.
+    const bool optional = traffic || workload->traits().role == core::Role::application;
+    idle &= optional && !is_configured(descriptor, config);
     ecs |= descriptor.name == workload::ecs::workload_name;
     if (on_ec2 || !traffic) checks.push_back(bounded(std::string{descriptor.name}, descriptor.check(clients, config)));
   }

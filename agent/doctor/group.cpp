@@ -80,7 +80,8 @@ Task<Findings> check_hook_use(aws::Api& api, const config::Config& config, std::
          fmt::format("{} is ours, but there is nothing to drain: no hook script, unit, kubelet or ECS agent. It is "
                      "released at once",
                      terminating->name),
-         fmt::format("# name your service in systemd.units, or put a script in {}/drain.d",
+         fmt::format("# name your service in systemd.units, put a script in {}/drain.d, or set holds.allow if "
+                     "applications take holds",
                      io::printable(config.hooks_dir.native()))});
   }
   co_return findings;

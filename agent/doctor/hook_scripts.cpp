@@ -1,6 +1,8 @@
 // Finds hook scripts that would not run.
+#include <sys/stat.h>
+
 #include "lastcall/core/scripts.hpp"
-#include "lastcall/daemon/hook_folder.hpp"
+#include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/doctor/doctor.hpp"
 #include "lastcall/io/text.hpp"
 
@@ -41,6 +43,36 @@ std::optional<Fault> exec_fault(const io::Path& path) {
   return Fault{fmt::format("its interpreter, {}, is not installed", missing)};
 }
 
+/// By the modes of the program and the folders above it. The kernel must also read a script for its interpreter.
+std::optional<Fault> access_fault(const io::Path& program, const io::Account& account) {
+  if (account.uid == 0) return std::nullopt;
+  std::error_code error;
+  const io::Path whole = std::filesystem::canonical(program, error);
+  io::Path path;
+  for (const io::Path& part : whole) {
+    struct stat info{};
+    if (stat((path /= part).c_str(), &info) != 0) break;
+    const bool in_group = std::ranges::count(account.groups, info.st_gid) > 0;
+    const mode_t allowed = info.st_mode >> (info.st_uid == account.uid ? 6U : in_group ? 3U : 0U);
+    const mode_t needed = path == whole && io::read_head(whole).starts_with("#!") ? S_IROTH | S_IXOTH : S_IXOTH;
+    if ((allowed & needed) != needed)
+      return Fault{fmt::format("the mode of {} keeps its user out, unless an ACL lets it in", path.native())};
+  }
+  return std::nullopt;
+}
+
+std::optional<Fault> fault_of(const io::Path& hooks_dir, core::Stage stage, const core::Script& script) {
+  if (script.refusal) return script.refusal;
+  const auto command = daemon::command_for(hooks_dir, stage, script.name, script.options);
+  if (!command) return Fault{command.error().message, command.error().fix};
+  if (io::file_type(command->program) != io::FileType::executable)
+    return Fault{command->program.native() + " is not an executable file"};
+  if (auto fault = command->account ? access_fault(command->program, *command->account) : std::nullopt) return fault;
+  auto fault = exec_fault(command->program);
+  if (fault && !script.options.run.empty()) fault->fix.clear();  // the program belongs to something else
+  return fault;
+}
+
 Finding misplaced_finding(const daemon::MisplacedHook& hook) {
   Finding finding{"hooks", Grade::warn, fmt::format("{} is ignored: {}", hook.path.native(), hook.cause),
                   "# move each script to the folder of the stage in which it should run"};
@@ -53,23 +85,25 @@ Finding misplaced_finding(const daemon::MisplacedHook& hook) {
 
 }  // namespace
 
-Findings check_hooks(const io::Path& hooks_dir) {
+Findings check_hooks(const config::Config& config) {
+  const io::Path& hooks_dir = config.hooks_dir;
   Findings findings;
   int sound = 0;
   for (const core::Stage stage : all_of<core::Stage>()) {
-    for (const core::Script& script : daemon::list_scripts(hooks_dir, stage)) {
-      const auto fault =
-          script.refusal ? script.refusal : exec_fault(daemon::stage_folder(hooks_dir, stage) / script.name);
+    for (const core::Script& script : daemon::list_scripts(config, stage)) {
+      const auto fault = fault_of(hooks_dir, stage, script);
       sound += fault ? 0 : 1;
       if (!fault) continue;
-      findings.push_back(
-          {"hooks", fault->effect == core::Effect::noted ? Grade::warn : Grade::fail,
-           fmt::format("{} will not run: {}", core::script_name(stage, script.name), fault->cause),
-           fault->fix.empty() ? "# correct that, or take the file out of the stage's folder" : fault->fix});
+      findings.push_back({"hooks", fault->effect == core::Effect::noted ? Grade::warn : Grade::fail,
+                          fmt::format("{} will not run: {}", core::script_name(stage, script.name), fault->cause),
+                          fault->fix.empty() ? "# correct that, or remove the hook" : fault->fix});
     }
   }
   std::ranges::transform(daemon::find_misplaced_hooks(hooks_dir), std::back_inserter(findings), misplaced_finding);
-  if (findings.empty()) findings.push_back({"hooks", Grade::ok, fmt::format("{} in {}", sound, hooks_dir.native())});
+  if (findings.empty())
+    findings.push_back({"hooks", Grade::ok,
+                        fmt::format("{} in {}{}", sound, hooks_dir.native(),
+                                    config.hook_tables.empty() ? "" : " and the configuration")});
   return findings;
 }
 

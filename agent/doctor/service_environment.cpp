@@ -29,7 +29,13 @@ void add_file(ServiceEnvironment& environment, const io::Path& path) {
     return environment.problems.push_back(fmt::format("{}: not UTF-8 text, so systemd cannot read it", path.native()));
 
   const config::EnvironmentFile file = config::parse_environment_file(*text);
-  for (const auto& [name, value] : file.variables) environment.variables[name] = value;
+  for (const auto& [name, value] : file.variables) {
+    environment.variables[name] = value;
+    if (value.find(" #") == std::string::npos) continue;
+    environment.problems.push_back(
+        fmt::format("{}: systemd takes the # after {} as part of its value; put a comment on a line of its own",
+                    path.native(), name));
+  }
   if (file.ignored_lines.empty()) return;
   environment.problems.push_back(
       fmt::format("{}:{}: systemd ignores this line; write NAME=value, with no `export` and no byte order mark",

@@ -1,11 +1,13 @@
 #include "lastcall/drill/drill.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lastcall/core/episode.hpp"
 #include "lastcall/daemon/agent.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
+#include "lastcall/workload/holds/holds.hpp"
 
 namespace lastcall::drill {
 namespace {
@@ -26,6 +28,7 @@ class TemporaryFolder {
     const std::string parent = io::environment("TMPDIR");
     std::string pattern = (parent.empty() ? "/tmp" : parent) + "/lastcall-drill-XXXXXX";
     if (!mkdtemp(pattern.data())) return io::system_failure("cannot make " + pattern + " (TMPDIR names another place)");
+    chmod(pattern.c_str(), 0711);  // a hook with a `user` reads the status file in it
     return io::Path{pattern};
   }
 
@@ -44,7 +47,7 @@ void write_sample_hooks(const io::Path& hooks_dir, const Scenario& scenario) {
       unlink(path.c_str());
   };
   write(Stage::launch, "10-warm-up", "echo 'filling the cache'; sleep 1");
-  if (scenario.scheduler) return;
+  if (scenario.scheduler || scenario.holds) return;
   write(Stage::pre_drain, "10-refuse-work", "echo 'taking no new jobs'");
   write(Stage::drain, "10-checkpoint", "echo 'saving the running job'; sleep 2");
   write(Stage::post_drain, "10-flush-logs", "echo 'shipping the last logs'");
@@ -54,8 +57,9 @@ Task<io::Reply> serve_cloud(Cloud& cloud, io::Incoming request) { co_return clou
 
 class Timeline {
  public:
-  Timeline(const Scenario& scenario, const Options& options, Cloud& cloud, daemon::Agent& agent)
-      : scenario_(scenario), options_(options), cloud_(cloud), agent_(agent) {
+  Timeline(const Scenario& scenario, const Options& options, const config::Config& config, Cloud& cloud,
+           daemon::Agent& agent)
+      : scenario_(scenario), options_(options), config_(config), cloud_(cloud), agent_(agent) {
     log::redirect([this](log::Level level, std::string_view text) { print_entry(level, text); });
   }
   Timeline(const Timeline&) = delete;
@@ -64,11 +68,12 @@ class Timeline {
 
   /// Returns whether the scenario reached its end.
   Task<bool> play(Duration window) {
+    io::Fd hold;
     if (scenario_.launching) print_entry(std::nullopt, "the group launches this instance");
     for (const Step& step : scenario_.steps) {
       if (step.at > Duration{}) co_await io::sleep(began_ + step.at - io::now().mono);
       print_entry(std::nullopt, step.description);
-      step.act({cloud_, agent_, window});
+      step.act({cloud_, agent_, window, config_, hold});
     }
     const Instant limit = io::now().mono + window + 1s;
     while (!over() && io::now().mono < limit) co_await io::sleep(20ms);
@@ -94,6 +99,7 @@ class Timeline {
 
   const Scenario& scenario_;
   const Options& options_;
+  const config::Config& config_;
   Cloud& cloud_;
   daemon::Agent& agent_;
   Instant began_ = io::now().mono;
@@ -108,8 +114,8 @@ Task<> play_then_stop(Timeline& timeline, Duration window, io::AsyncEvent& inter
 }  // namespace
 
 bool uses_key(std::string_view key) {
-  return key == "agent.reserve" || key == "hooks.timeout" || key == "hooks.env" || key == "autoscaling.on_failure" ||
-         key == "launch.on_timeout";
+  return key == "agent.reserve" || key == "hooks.timeout" || key == "hooks.env" || key == "hook" ||
+         key == "autoscaling.on_failure" || key == "launch.on_timeout";
 }
 
 Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Options options,
@@ -129,6 +135,7 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
                  .on_launch_timeout = given.on_launch_timeout,
                  .maintenance_lead = window * 3 / 4};
   config.hook_env = options.settings.hook_env;
+  if (options.hooks) config.hook_tables = options.settings.hook_tables;
   config.launch_waits_for_cloud_init = false;
   config.hook_env["LASTCALL_DRILL"] = "1";
   if (!options.hooks) write_sample_hooks(config.hooks_dir, scenario);
@@ -147,8 +154,9 @@ Task<Result<report::Snapshot>> run(io::Loop& loop, const Scenario& scenario, Opt
 
   workload::Workloads workloads;
   if (scenario.scheduler) workloads.push_back(make_fake_workload(*scenario.scheduler));
-  daemon::Agent agent{clients, std::move(config), std::move(workloads)};
-  Timeline timeline{scenario, options, cloud, agent};
+  if (scenario.holds) workloads.push_back(workload::holds::make_workload(loop, config));
+  daemon::Agent agent{clients, config, std::move(workloads)};
+  Timeline timeline{scenario, options, config, cloud, agent};
   io::AsyncEvent stop{loop};
   bool finished = false;
   co_await io::all(play_then_stop(timeline, window, interrupted, finished, stop), io::ignore_result(agent.run(stop)));

@@ -1,6 +1,11 @@
 #include "lastcall/drill/scenarios.hpp"
 
+#include <sys/file.h>
+
+#include "lastcall/daemon/status_file.hpp"
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/locks.hpp"
+#include "lastcall/io/log.hpp"
 
 namespace lastcall::drill {
 namespace {
@@ -14,6 +19,24 @@ void scale_in(const Target& target) { target.cloud.scale_in(); }
 void recommend(const Target& target) { target.cloud.recommend_rebalance(io::now().wall); }
 void schedule_reboot(const Target& target) { target.cloud.schedule_reboot(end_of(target.window)); }
 void power_off(const Target& target) { target.agent.feed(core::event::ShutdownBegan{"poweroff", target.window}); }
+
+/// The protocol, as an application follows it.
+Result<io::Fd> take_job(const config::Config& config) {
+  auto hold = io::open_lock_file(config.hold_file());
+  if (hold && flock(hold->get(), LOCK_SH) != 0) return io::system_failure("flock");
+  const auto status = daemon::read_status_file(config);
+  if (!status) return status.error();
+  if (!json::flag(*status, "/accepting_work")) return fail(Cause::blocked, "accepting_work is false");
+  return hold;
+}
+
+void start_job(const Target& target) {
+  auto hold = take_job(target.config);
+  log::info("worker: {}", hold ? "has a hold, and starts its job" : "takes no job: " + hold.error().message);
+  if (hold) target.hold = std::move(*hold);
+}
+
+void end_job(const Target& target) { target.hold = {}; }
 
 FakeItem pod(const std::string& name, Duration takes, std::string refusal = "") {
   return {
@@ -63,6 +86,15 @@ const std::vector<Scenario>& scenarios() {
         {3700ms, "the replacement is ready, so the group ends this instance", scale_in}},
        Phase::released,
        kubernetes({pod("shop/web-1", 600ms), pod("shop/web-2", 1100ms)})},
+      {.name = "hold",
+       .summary = "a scale-in waits for the job that a worker holds",
+       .window = 7s,
+       .steps = {{500ms, "a job arrives", start_job},
+                 {1700ms, "the group scales in, and picks this instance", scale_in},
+                 {3000ms, "another job arrives", start_job},
+                 {4500ms, "the first job ends, and its hold with it", end_job}},
+       .ends_in = Phase::released,
+       .holds = true},
       // Scheduled events are polled once a minute, so this one is there from the start.
       {"maintenance",
        "a scheduled reboot warns, and the host drains politely ahead of it",

@@ -14,9 +14,9 @@ Task<> BackgroundWriter::write_all() {
   while (next_) {
     const std::uint64_t covered = submitted_;
     began_ = now().mono;
-    const Result<> result = co_await in_background(scope_.loop(), std::exchange(next_, nullptr));
+    last_result_ = co_await in_background(scope_.loop(), std::exchange(next_, nullptr));
     written_ = covered;
-    on_result_(result);
+    on_result_(last_result_);
     progress_.set();
   }
   began_.reset();
@@ -29,6 +29,13 @@ Task<> BackgroundWriter::flushed(Duration limit) {
     progress_.clear();
     co_await race(progress_.wait(), sleep(end - now().mono));
   }
+}
+
+Task<Result<>> BackgroundWriter::written(Duration limit) {
+  const std::uint64_t wanted = submitted_;
+  co_await flushed(limit);
+  if (written_ < wanted) co_return fail(Cause::transient, "its disk does not answer");
+  co_return last_result_;
 }
 
 }  // namespace lastcall::io

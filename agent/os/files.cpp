@@ -73,6 +73,15 @@ Result<> write_file(const Path& path, std::string_view content, mode_t mode, Syn
   return failure;
 }
 
+Result<> write_file_quietly(const Path& path, std::string_view content, mode_t mode) {
+  const Path drafts = path.parent_path() / ".drafts";
+  if (mkdir(drafts.c_str(), S_IRWXU) != 0 && errno != EEXIST) return system_failure(path.native());
+  Result<> result = write_file(drafts / path.filename(), content, mode);
+  if (result) result = rename_file(drafts / path.filename(), path);
+  rmdir(drafts.c_str());
+  return result;
+}
+
 Result<> overwrite_file(const Path& path, std::string content) {
   const Fd file = open_file(path, O_WRONLY | O_NOFOLLOW);
   struct stat info{};

@@ -1,6 +1,7 @@
 #include "lastcall/io/process.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -40,12 +41,23 @@ void restore_signals() {
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
+bool become(const Account& account) {
+  if (geteuid() != 0) return setgid(account.gid) == 0 && setuid(account.uid) == 0;
+  // Or the program could not open /dev/stdout.
+  const bool owns_output = fchown(STDOUT_FILENO, account.uid, account.gid) == 0;
+  return owns_output && setgroups(account.groups.size(), account.groups.data()) == 0 && setgid(account.gid) == 0 &&
+         setuid(account.uid) == 0;
+}
+
+/// An interrupted script is run again after a restart, so its first run must die with the agent.
+void die_with(pid_t parent) {
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(127);
+}
+
 /// Runs between fork and exec, so it makes only async-signal-safe calls. posix_spawn has no parent-death signal.
 [[noreturn]] void exec_in_child(char* const* arguments, char* const* environment, int out, int errors, int report,
-                                pid_t parent) {
+                                pid_t parent, const std::optional<Account>& account) {
   setpgid(0, 0);
-  // An interrupted script is run again after a restart, so its first run must die with the agent.
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(127);
   dup2(out, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   dup2(report, exec_error_fd);
@@ -56,8 +68,11 @@ void restore_signals() {
   // A child must not inherit the agent's protection from the OOM killer.
   put(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "0");
 
-  restore_signals();
-  execve(*arguments, arguments, environment);
+  if (!account || become(*account)) {
+    die_with(parent);  // only now, as a change of user would undo it
+    restore_signals();
+    execve(*arguments, arguments, environment);
+  }
   const char error = static_cast<char>(errno);
   put(exec_error_fd, {&error, 1});
   _exit(127);
@@ -195,7 +210,7 @@ Result<> Process::start(const Command& command, Pipe& out, Pipe& errors) {
   if (pid < 0) return system_failure("cannot start a process");
   if (pid == 0)
     exec_in_child(arguments.data(), environment.data(), out.impl_->writer.get(), errors.impl_->writer.get(),
-                  exec_error_writer.get(), parent);
+                  exec_error_writer.get(), parent, command.account);
   impl_->pid = pid;
   setpgid(pid, pid);  // from both sides, so that the group exists whichever runs first
   out.impl_->writer = {};

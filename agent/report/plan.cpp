@@ -26,10 +26,18 @@ std::string when(const json::Value& entry, std::string_view from, std::string_vi
 }
 
 std::string describe_script(const json::Value& script) {
-  if (!json::integer(script, "/start_at")) return "not run";
-  return fmt::format("starts {}, with up to {} to run", when(script, "/start_at", "/start_by"),
+  if (!json::integer(script, "/start_at")) {
+    std::vector<std::string> notices;
+    for (const json::Value& kind : json::list(script, "/notices")) notices.push_back(json::text(kind));
+    return notices.empty() ? "not run"
+                           : fmt::format("not run: it runs once, and only for {}", fmt::join(notices, ", "));
+  }
+  const std::string user = json::text(script, "/user");
+  return fmt::format("starts {}{}, with up to {} to run{}", when(script, "/start_at", "/start_by"),
+                     user.empty() ? "" : " as " + user,
                      to_text(std::chrono::seconds{json::integer(script, "/stop_at").value_or(0) -
-                                                  *json::integer(script, "/start_at")}));
+                                                  *json::integer(script, "/start_at")}),
+                     json::flag(script, "/parallel") ? "; the next does not wait for it" : "");
 }
 
 std::string describe_item(const json::Value& item) {
@@ -62,10 +70,15 @@ json::Value describe_plan(const core::Plan& plan, const std::vector<core::Proble
   json::array scripts;
   for (const core::PlannedScript& planned : plan.scripts) {
     const core::Script& script = planned.script;
+    json::array notices;
+    for (const core::NoticeKind kind : script.options.notices) notices.push_back(json::from(kind));
     scripts.push_back({{"name", core::script_name(planned.stage, script.name)},
                        {"start_at", earliest(planned.starts)},
                        {"start_by", latest(planned.starts)},
                        {"stop_at", seconds(planned.stopped)},
+                       {"user", json::from(script.options.user)},
+                       {"notices", std::move(notices)},
+                       {"parallel", script.options.parallel},
                        {"blocker", json::from(script.refusal ? script.refusal->text() : "")}});
   }
   json::array items;

@@ -63,6 +63,8 @@ json::Value to_json(const Snapshot& snapshot) {
           {"user", json::from(view.context.user)},
           {"deadline", json::from(view.context.deadline)},
           {"seconds_left", view.time_left ? json::Value(*view.time_left / 1s) : nullptr},
+          {"accepting_work", view.accepting_work},
+          {"stop_by", json::from(view.stop_by)},
           {"outcome", view.episode ? json::from(view.episode->outcome) : nullptr},
           {"episode", json::from(view.context.episode)},
           {"began", view.episode ? json::from(view.episode->began.wall) : nullptr},

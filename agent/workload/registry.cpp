@@ -1,6 +1,7 @@
 #include "lastcall/workload/registry.hpp"
 
 #include "lastcall/workload/ecs/ecs.hpp"
+#include "lastcall/workload/holds/holds.hpp"
 #include "lastcall/workload/kubernetes/kubernetes.hpp"
 #include "lastcall/workload/load_balancer/load_balancer.hpp"
 #include "lastcall/workload/units/units.hpp"
@@ -9,10 +10,8 @@ namespace lastcall::workload {
 
 const std::vector<Descriptor>& descriptors() {
   static const std::vector<Descriptor> all{
-      kubernetes::descriptor(),
-      ecs::descriptor(),
-      load_balancer::descriptor(),
-      units::descriptor(),
+      kubernetes::descriptor(), ecs::descriptor(),   load_balancer::descriptor(),
+      units::descriptor(),      holds::descriptor(),
   };
   return all;
 }

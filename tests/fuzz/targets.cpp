@@ -7,6 +7,7 @@
 #include "lastcall/aws/elb.hpp"
 #include "lastcall/aws/xml.hpp"
 #include "lastcall/config/environment_file.hpp"
+#include "lastcall/config/hook_tables.hpp"
 #include "lastcall/config/load.hpp"
 #include "lastcall/core/step.hpp"
 #include "lastcall/daemon/control.hpp"
@@ -78,6 +79,7 @@ void durations(std::string_view input) {
 void configuration(std::string_view input) {
   config::Config config;
   config::apply_text(workload::config_keys(), config, input, "file");
+  require(json::parse(json::write(config::show_hook_tables(config))).has_value());
   for (const std::string& error : config.errors)
     require(error.starts_with("file:") && error.find('\n') == std::string::npos);
 }

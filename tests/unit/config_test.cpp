@@ -94,6 +94,54 @@ TEST(EnvironmentFile, LinesThatSystemdSkipsAreNamed) {
   EXPECT_THAT(file.ignored_lines, ElementsAre(3, 7));
 }
 
+TEST(HookTables, TheyMergeByFieldAcrossFilesAndOverrides) {
+  const Scratch folder;
+  const auto main = folder.write("config.toml", "[hook.'a.sh']\nrun = ['/bin/echo', '', 'a b']\ntimeout = 5");
+  static_cast<void>(folder.write("config.d/10.toml", "[hook]\n'a.sh' = {stage = 'Drain', notices = 'SPOT'}"));
+  const Config config = load(config_keys(), {main, {"hook.a.sh.timeout=9s", "hook.a.sh.user=7:8"}});
+  EXPECT_THAT(config.errors, IsEmpty());
+  EXPECT_EQ(config.hook_tables.at("a.sh").options,
+            (core::HookOptions{{"/bin/echo", "", "a b"}, "7:8", 9s, {core::NoticeKind::spot}}));
+}
+
+TEST(HookTables, AnyErrorDisablesTheHookAndNoOther) {
+  for (const char* text : {"[hook.a]\nstage = 'drain'\nusr = 'app'",
+                           "[hook.a]\nuser = 'root'",
+                           "[hook.a]\nstage = 'drian'",
+                           "[hook.a]\nstage = 'drain'\nuser = 1000",
+                           "[hook.a]\nstage = 'drain'\nuser = ''",
+                           "[hook.a]\nstage = 'drain'\nuser = '1:-1'",
+                           "[hook.a]\nstage = 'drain'\nuser = '4294967295:1'",
+                           "[hook.a]\nstage = 'drain'\nrun = ['true']",
+                           "[hook.a]\nstage = 'drain'\nrun = '/bin/echo a'",
+                           "[hook.a]\nstage = 'drain'\nrun = []",
+                           "[hook.a]\nstage = 'drain'\ntimeout = 0",
+                           "[hook.a]\nstage = 'drain'\nnotices = []",
+                           "[hook.a]\nstage = 'launch'\nnotices = ['spot']",
+                           "[[hook.a]]\nstage = 'drain'",
+                           "hook.a = 1",
+                           "[hooks.a]\nuser = 'app'",
+                           "[Hook.a]\nuser = 'app'",
+                           "[hook.a]\nuser = app",
+                           "[ hook . \"a\" \nuser = 'app'",
+                           "hook.a.user = app",
+                           "[hook]\n# b\na.user = app"}) {
+    SCOPED_TRACE(text);
+    const Scratch folder;
+    const auto main = folder.write("config.toml", "[hook.b]\nstage = 'drain'");
+    static_cast<void>(folder.write("config.d/10.toml", text));
+    const Config config = load(config_keys(), {main});
+    EXPECT_THAT(config.errors, testing::Contains(HasSubstr("10.toml:")));
+    EXPECT_NE(config.hook_tables.at("a").error, "");
+    EXPECT_EQ(config.hook_tables.at("b").error, "");
+  }
+}
+
+TEST(HookTables, ANameWithADotAndNoQuotesDisablesTheScriptThatWasMeant) {
+  const Config config = read("[hook.save.sh]\nuser = 'app'");
+  EXPECT_THAT(config.hook_tables.at("save.sh").error, HasSubstr(R"([hook."save.sh"])"));
+}
+
 TEST(Configuration, EachStoredFormatStillOpensWhole) {
   const Config config = read(*io::read_file(FIXTURES "/config-1.toml", SIZE_MAX));
   EXPECT_THAT(config.errors, IsEmpty());

@@ -4,7 +4,7 @@
 
 namespace lastcall::cli {
 
-enum class Exit : std::uint8_t { good = 0, failed = 1, usage = 2 };
+enum class Exit : std::uint8_t { good = 0, failed = 1, usage = 2, draining = 75 };
 
 /// The command line. Each command reads the options that it was given.
 struct Options {
@@ -22,6 +22,14 @@ struct Options {
   std::string reason;
   std::optional<std::string> hooks;
   std::string scenario;
+
+  // For `hold` and `wait`.
+  std::optional<std::string> run_dir;
+  std::vector<std::string> command;
+  std::optional<int> signal;
+  Duration grace = 30s;
+  bool any_notice = false;
+  std::optional<Duration> timeout;
 };
 
 Exit run(const Options& options);
@@ -29,6 +37,9 @@ Exit status(const Options& options);
 Exit drain(const Options& options);
 Exit resume(const Options& options);
 Exit reload(const Options& options);
+/// Its exit status is the command's, which need not be one of Exit's names.
+Exit hold(const Options& options);
+Exit wait(const Options& options);
 Exit drill(const Options& options);
 Exit doctor(const Options& options);
 Exit policy(const Options& options);

@@ -9,6 +9,9 @@ namespace lastcall::cli {
 /// Makes a failed write an ordinary error, and keeps signals that mean nothing here from ending the process.
 void ignore_stray_signals();
 
+/// "USR1", "SIGUSR1" or "10", in any letter case.
+std::optional<int> parse_signal(std::string_view text);
+
 /// Calls a function at each of some signals.
 class SignalHandler {
  public:

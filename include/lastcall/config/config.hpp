@@ -23,6 +23,14 @@ struct Webhook {
 };
 constexpr auto names_of(Webhook::Format /*tag*/) { return names("json", "slack"); }
 
+/// A `[hook.NAME]` table, merged from every file that has it.
+struct HookTable {
+  std::optional<core::Stage> stage{};
+  core::HookOptions options{};
+  std::string place{};  ///< where it was first set: "FILE:LINE"
+  std::string error{};  ///< the first. Any error disables the hook
+};
+
 /// Where a configuration is read from.
 struct Source {
   std::optional<std::filesystem::path> file{};  ///< none for the default
@@ -40,6 +48,7 @@ struct Config {
   std::filesystem::path run_dir = "/run/lastcall";
   std::filesystem::path hooks_dir = "/etc/lastcall/hooks";
   std::map<std::string, std::string> hook_env;
+  std::map<std::string, HookTable> hook_tables;
   Duration spot_interval = 500ms;
 
   std::vector<std::string> launch_units;
@@ -72,6 +81,7 @@ struct Config {
 
   [[nodiscard]] std::filesystem::path control_socket() const { return state_dir / "control.sock"; }
   [[nodiscard]] std::filesystem::path status_file() const { return run_dir / "status.json"; }
+  [[nodiscard]] std::filesystem::path hold_file() const { return run_dir / "hold"; }
 };
 
 }  // namespace lastcall::config

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "lastcall/core/persistent_state.hpp"
+#include "lastcall/core/settings.hpp"
 #include "lastcall/core/workload.hpp"
 
 // Everything that the core can ask the daemon to do. If an action has an answer, that event must follow within a
@@ -29,12 +30,14 @@ struct RunScript {
   Serial run{};
   Stage stage = Stage::notice;
   std::string name;
+  HookOptions options;
   DrainContext context;
   Duration time_left{};
 };
 /// SIGTERM, and SIGKILL after `kill_delay`.
 struct StopScript {
   Serial run{};
+  std::string name;
 };
 
 /// Answer: InstanceDescribed.

@@ -46,6 +46,9 @@ bool shutdown_unconfirmed(const State& state);
 const Notice* find_notice(const PersistentState& persistent, NoticeKind kind);
 Notice* find_notice(PersistentState& persistent, NoticeKind kind);
 
+/// A rehearsal counts as the notice that it rehearses.
+bool any_is_active(const PersistentState& persistent, const std::vector<NoticeKind>& kinds);
+
 /// The manual notice, if it is a rehearsal.
 const Notice* find_rehearsal(const PersistentState& persistent);
 

@@ -56,6 +56,7 @@ struct Script {
 
   std::string name;
   std::optional<Refusal> refusal{};
+  HookOptions options{};
 };
 
 namespace event {
@@ -66,6 +67,8 @@ struct IdentityRead {
   std::string instance_id;
   std::optional<WallTime> pending_time;
 };
+/// The status file that the last process left says that the host takes no work.
+struct WorkWasRefused {};
 /// The content of the state file, with its times as stored. None if there is no usable file.
 struct StateFileRead {
   std::optional<PersistentState> saved;
@@ -196,14 +199,15 @@ struct Delivered {
 
 }  // namespace event
 
-using Event = std::variant<event::Tick, event::IdentityRead, event::StateFileRead, event::WokeFromHibernation,
-                           event::SpotPolled, event::TargetPolled, event::RebalancePolled, event::MaintenancePolled,
-                           event::ShutdownBegan, event::ShutdownCancelled, event::ShutdownChecked,
-                           event::DrainRequested, event::ResumeRequested, event::Reloaded, event::ScriptsListed,
-                           event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed, event::GroupNeeded,
-                           event::HooksDescribed, event::HookAnswered, event::ReadinessChecked, event::UndoRecorded,
-                           event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged, event::ItemGone,
-                           event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
+using Event =
+    std::variant<event::Tick, event::IdentityRead, event::StateFileRead, event::WorkWasRefused,
+                 event::WokeFromHibernation, event::SpotPolled, event::TargetPolled, event::RebalancePolled,
+                 event::MaintenancePolled, event::ShutdownBegan, event::ShutdownCancelled, event::ShutdownChecked,
+                 event::DrainRequested, event::ResumeRequested, event::Reloaded, event::ScriptsListed,
+                 event::ScriptNotStarted, event::ScriptExited, event::InstanceDescribed, event::GroupNeeded,
+                 event::HooksDescribed, event::HookAnswered, event::ReadinessChecked, event::UndoRecorded,
+                 event::Prepared, event::ProblemSeen, event::ItemsListed, event::ItemChanged, event::ItemGone,
+                 event::WatchEnded, event::ItemAnswered, event::Undone, event::Delivered>;
 
 /// The metadata path that a poll came from. None for any other event.
 std::optional<NoticeKind> source_of(const Event& event);

@@ -16,6 +16,7 @@ struct StageRun {
   Timestamp began;
   std::set<std::string> done{};
   bool finished = false;
+  std::vector<NoticeKind> skipped_for{};  ///< the `notices` of the scripts that it finished without
   bool operator==(const StageRun&) const = default;
 };
 
@@ -53,6 +54,7 @@ struct Episode {
   std::vector<Problem> problems{};
   std::optional<Timestamp> ended{};
   bool rehearsal = false;
+  std::set<std::string> ran_once{};  ///< scripts with `notices`, which do not run again until after a resume
   bool operator==(const Episode&) const = default;
 };
 

@@ -3,7 +3,7 @@
 #include "lastcall/core/episode.hpp"
 #include "lastcall/core/step_context.hpp"
 
-// Runs the hook scripts of a stage, one after another.
+// Runs the hook scripts of a stage in order. Each waits for those before it, except for `parallel` ones.
 namespace lastcall::core {
 
 /// How long a script takes to exit after SIGKILL.
@@ -22,8 +22,12 @@ void on(StepContext& ctx, const event::ScriptsListed& listed);
 void on(StepContext& ctx, const event::ScriptNotStarted& not_started);
 void on(StepContext& ctx, const event::ScriptExited& exited);
 
-/// Advances the run, and returns true when it has finished. Call it on every step until then, or its script is stopped.
+/// Advances the run, and returns true when it has finished. Call it on every step until then, or its scripts are
+/// stopped.
 bool run_stage(StepContext& ctx, StageRun& run, const StagePlan& plan, std::vector<Problem>& problems);
+
+/// Reopens a finished run if it skipped a script for want of a notice that is now active.
+bool reopen_for_new_notice(StepContext& ctx, StageRun& run);
 
 void stop_unwanted_scripts(StepContext& ctx);
 

@@ -12,6 +12,16 @@ constexpr auto names_of(ShutdownAction /*tag*/) { return names("hooks", "drain")
 
 inline constexpr Duration default_maintenance_lead = 30min;
 
+/// What a `[hook.NAME]` table says about one hook script.
+struct HookOptions {
+  std::vector<std::string> run{};  ///< a program and its arguments. Empty for a script in the stage's folder
+  std::string user{};              ///< empty for the agent's own
+  std::optional<Duration> timeout{};
+  std::vector<NoticeKind> notices{};  ///< it runs only for one of these. Empty for any
+  bool parallel = false;
+  bool operator==(const HookOptions&) const = default;
+};
+
 /// The part of the configuration that decisions depend on.
 struct Settings {
   bool observe_only = false;

@@ -27,15 +27,23 @@ struct RetryState {
   void start_over() { *this = {.in_flight = in_flight, .last_start = last_start}; }
 };
 
+struct ScriptProgress {
+  Script script;
+  RetryState start{};  ///< in flight while the script runs
+  std::optional<Result<>> exit{};
+  std::optional<Instant> stopped{};
+  bool ended = false;
+
+  /// It is running, or is being tried again for want of a process.
+  [[nodiscard]] bool active() const { return start.first_start && !ended; }
+};
+
 /// The part of a StageRun that is not saved.
 struct StageProgress {
   Stage stage = Stage::notice;
   RetryState list;
-  std::optional<std::deque<Script>> todo;  ///< none until listed. The first is the one that runs
-  RetryState start;                        ///< in flight while that script runs
-  std::optional<Result<>> exit;
-  std::optional<Instant> stopped;
-  bool wanted = false;  ///< set by `run_stage` in each step. If it is not set, the script is stopped
+  std::optional<std::vector<ScriptProgress>> scripts;  ///< none until they are listed
+  bool wanted = false;  ///< set by `run_stage` in each step. If it is not set, the scripts are stopped
 };
 
 struct TrackedItem {
@@ -162,6 +170,7 @@ struct State {
   std::minstd_rand random;
   Instant started;
   StateFileState state_file;
+  bool work_was_refused = false;  ///< by the last process, and this one cannot tell yet whether that still holds
   std::set<NoticeKind> answered_sources;  ///< the metadata paths that have answered
   SpotState spot;
   std::optional<TargetState> last_target;  ///< in the latest poll

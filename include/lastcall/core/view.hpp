@@ -39,6 +39,8 @@ struct View {
   std::optional<std::string> group;
   std::optional<GroupView> lifecycle;  ///< none if the instance is in no group
   bool observe_only = false;
+  bool accepting_work = true;
+  std::optional<WallTime> stop_by;
   /// What each kind of notice would do here, named as in NoticeView.
   std::map<NoticeKind, std::string_view> actions;
   std::vector<std::string> warnings;

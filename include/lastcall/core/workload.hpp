@@ -12,9 +12,10 @@ namespace lastcall::core {
 enum class WorkloadId : std::uint8_t {};
 
 enum class Role : std::uint8_t {
-  traffic,    ///< sends requests here. The host leaves it first, and rejoins it last
-  scheduler,  ///< places work here and can move it. It can be cordoned
-  local,      ///< work that only this host knows about. It is stopped once traffic has ended
+  traffic,      ///< sends requests here. The host leaves it first, and rejoins it last
+  scheduler,    ///< places work here and can move it. It can be cordoned
+  local,        ///< work that only this host knows about. It is stopped once traffic has ended
+  application,  ///< work that ends by itself. It is waited for as long as a hook script is, but never in a shutdown
 };
 
 struct Traits {

@@ -30,6 +30,7 @@ class Agent final : public EventSink {
   [[nodiscard]] Timestamp now() const override { return instance_.now(); }
   Task<> until_published() override { return storage_.until_published(); }
   Task<> until_saved() override;
+  Task<Result<>> status_written() override { return storage_.status_written(); }
   void status_changed() override { storage_.status_changed(); }
   void set_warning(const std::string& subject, const Result<>& result) override;
 

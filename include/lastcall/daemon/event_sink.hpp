@@ -27,6 +27,8 @@ class EventSink {
   virtual Task<> until_published() = 0;
   /// The same for the state file, and then the status file. Await it before changing anything outside the agent.
   virtual Task<> until_saved() = 0;
+  /// Fails unless the status file shows the current phase and notices.
+  virtual Task<Result<>> status_written() = 0;
 
   /// Something in the snapshot has changed that the core does not know about.
   virtual void status_changed() = 0;

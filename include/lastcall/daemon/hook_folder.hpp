@@ -8,12 +8,9 @@ namespace lastcall::daemon {
 
 io::Path stage_folder(const io::Path& hooks_dir, core::Stage stage);
 
-/// A stage's scripts in order, each with the reason if it will not be run.
+/// The scripts in a stage's folder, in order, each with the reason if it will not be run.
 /// It fails only if the host is short of a resource, which may pass.
-Result<std::vector<core::Script>> try_list_scripts(const io::Path& hooks_dir, core::Stage stage);
-
-/// The same, with a failure as one refused script.
-std::vector<core::Script> list_scripts(const io::Path& hooks_dir, core::Stage stage);
+Result<std::vector<core::Script>> list_stage_folder(const io::Path& hooks_dir, core::Stage stage);
 
 /// Something in the hooks folder that looks meant to run, but is in no stage's folder.
 struct MisplacedHook {

@@ -3,6 +3,7 @@
 #include "lastcall/config/config.hpp"
 #include "lastcall/daemon/host_checker.hpp"
 #include "lastcall/daemon/metrics_server.hpp"
+#include "lastcall/daemon/storage.hpp"
 #include "lastcall/workload/clients.hpp"
 
 namespace lastcall::daemon {
@@ -19,13 +20,14 @@ struct ReloadReport {
 class Reloader {
  public:
   Reloader(workload::Clients& clients, config::Config& running, EventSink& sink, WorkloadRunner& workloads,
-           MetricsServer& metrics, HostChecker& host)
+           MetricsServer& metrics, HostChecker& host, Storage& storage)
       : clients_(clients),
         running_(running),
         sink_(sink),
         workloads_(workloads),
         metrics_(metrics),
         host_(host),
+        storage_(storage),
         mutex_(clients.loop, 1),
         may_apply_(clients.loop) {}
 
@@ -47,6 +49,7 @@ class Reloader {
   WorkloadRunner& workloads_;
   MetricsServer& metrics_;
   HostChecker& host_;
+  Storage& storage_;
   io::AsyncSemaphore mutex_;
   std::optional<config::Config> deferred_;
   io::AsyncEvent may_apply_;

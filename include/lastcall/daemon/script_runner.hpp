@@ -24,15 +24,16 @@ class ScriptRunner {
 
  private:
   Task<> list(core::action::ListScripts request);
-  Task<> check_before_start(core::Stage stage, io::Path path, Result<>& trusted);
+  Task<Result<io::Command>> prepare(core::action::RunScript run);
   Task<> supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop);
-  [[nodiscard]] io::Environment environment_for(const core::action::RunScript& run) const;
+  [[nodiscard]] io::Environment environment_for(const core::action::RunScript& run,
+                                                const std::optional<io::Account>& account) const;
 
   const config::Config& config_;
   const aws::Instance& instance_;
   io::Scope& scope_;
   EventSink& sink_;
-  std::map<core::Serial, std::shared_ptr<io::AsyncEvent>> running_;
+  std::map<std::pair<core::Serial, std::string>, std::shared_ptr<io::AsyncEvent>> running_;
 };
 
 }  // namespace lastcall::daemon

@@ -25,6 +25,8 @@ class StatusFile {
 
   /// Ends when the latest phase and notices are in the file, or its disk has timed out.
   Task<> flushed();
+  /// The same, but it waits longer, and fails unless they are in the file.
+  Task<Result<>> written();
 
   /// From now on the file says that the agent has stopped. It ends as `flushed` does.
   Task<> publish_stopped();
@@ -51,6 +53,7 @@ class StatusFile {
   std::uint64_t renderings_ = 0;
   std::uint64_t headline_ = 0;
   std::uint64_t published_headline_ = 0;
+  std::shared_ptr<std::uint64_t> written_headline_ = std::make_shared<std::uint64_t>();  ///< only the writer uses it
   bool stopped_ = false;
 };
 

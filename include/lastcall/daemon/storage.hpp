@@ -14,6 +14,8 @@ class Storage {
   /// None if there is no usable state file.
   Task<std::optional<core::PersistentState>> load();
   Task<> open_run_folder();
+  /// Makes the file on which applications take holds, and applies `holds.allow` to it.
+  Task<> update_hold_file();
 
   /// Starts writing what has changed. True if the state file is being written.
   bool save(const core::State& state);
@@ -24,12 +26,13 @@ class Storage {
 
   Task<> flush_state_file() { return state_file_.flushed(); }
   Task<> until_published() { return status_.flushed(); }
+  Task<Result<>> status_written() { return status_.written(); }
   Task<> publish_stopped() { return status_.publish_stopped(); }
   Task<> until_saved();
   [[nodiscard]] bool stalled() const { return state_file_.stalled(); }
 
  private:
-  /// The parts of the status that a hook script must find in the file when it starts.
+  /// The parts of the status that a hook script must find in the file when it starts, and that applications wait for.
   struct Headline {
     core::Phase phase = core::Phase::launching;
     std::optional<core::DrainContext> drain;
@@ -37,6 +40,7 @@ class Storage {
     std::size_t notices = 0;
     bool spot_warning = false;
     bool observe_only = false;
+    bool accepting_work = true;
     bool operator==(const Headline&) const = default;
   };
 
@@ -47,6 +51,7 @@ class Storage {
   StatusFile status_;
   std::optional<io::Fd> state_lock_;  ///< none while the state folder is unusable
   io::Fd run_folder_mark_;
+  bool run_folder_usable_ = false;
   Headline headline_;
 };
 

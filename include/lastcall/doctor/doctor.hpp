@@ -25,7 +25,7 @@ Task<Findings> run_group_checks(Clients& clients, const config::Config& config, 
 // Their parts.
 Finding check_configuration(const config::Config& config);
 Findings check_environment(const ServiceEnvironment& environment, const aws::Environment& aws);
-Findings check_hooks(const io::Path& hooks_dir);
+Findings check_hooks(const config::Config& config);
 Finding check_service(const config::Config& config, const Result<json::Value>& status);
 Task<Findings> check_mounts(io::Bus& bus);
 Findings check_other_handlers();

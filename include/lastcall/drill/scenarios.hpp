@@ -1,8 +1,10 @@
 #pragma once
 
+#include "lastcall/config/config.hpp"
 #include "lastcall/daemon/event_sink.hpp"
 #include "lastcall/drill/cloud.hpp"
 #include "lastcall/drill/fake_workload.hpp"
+#include "lastcall/io/files.hpp"
 
 namespace lastcall::drill {
 
@@ -11,6 +13,8 @@ struct Target {
   Cloud& cloud;
   daemon::EventSink& agent;  ///< for a shutdown, as there is no systemd to announce it
   Duration window;
+  const config::Config& config;
+  io::Fd& hold;  ///< of the drill's own worker
 };
 
 /// Something that happens to the instance, and its line in the timeline.
@@ -28,6 +32,7 @@ struct Scenario {
   core::Phase ends_in;
   std::optional<FakeScheduler> scheduler{};
   bool launching = false;
+  bool holds = false;
 };
 
 const std::vector<Scenario>& scenarios();

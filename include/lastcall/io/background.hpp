@@ -96,6 +96,9 @@ class BackgroundWriter {
   /// long.
   Task<> flushed(Duration limit = disk_timeout);
 
+  /// As `flushed`, and fails unless the latest write has ended well.
+  Task<Result<>> written(Duration limit);
+
   /// How long the present write has taken so far.
   [[nodiscard]] Duration busy_for() const { return began_ ? now().mono - *began_ : Duration{}; }
 
@@ -105,6 +108,7 @@ class BackgroundWriter {
   Scope& scope_;
   std::function<void(const Result<>&)> on_result_;
   Write next_;
+  Result<> last_result_ = success;
   std::uint64_t submitted_ = 0;
   std::uint64_t written_ = 0;
   std::optional<Instant> began_;

@@ -42,6 +42,10 @@ enum class Sync : std::uint8_t { no, yes };
 /// Replaces a file atomically. With `Sync::yes` that also holds through a power failure.
 Result<> write_file(const Path& path, std::string_view content, mode_t mode, Sync sync = Sync::no);
 
+/// As `write_file`, but the new file comes from another folder. So it does not wake a process that waits for a rename
+/// within this one.
+Result<> write_file_quietly(const Path& path, std::string_view content, mode_t mode);
+
 /// Overwrites a file in place, padded with spaces. It needs no new blocks, so it works on a full disk.
 Result<> overwrite_file(const Path& path, std::string content);
 

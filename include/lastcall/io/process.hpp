@@ -5,6 +5,7 @@
 
 #include "lastcall/io/files.hpp"
 #include "lastcall/io/task.hpp"
+#include "lastcall/io/users.hpp"
 
 namespace lastcall::io {
 
@@ -26,6 +27,7 @@ struct Command {
   Path program;
   std::vector<std::string> arguments{};
   Environment environment{};
+  std::optional<Account> account{};  ///< none for this process's own
 };
 
 /// A pipe from a child.

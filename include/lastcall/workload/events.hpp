@@ -16,6 +16,9 @@ class WorkloadEvents {
   /// Ends when the record is in the state file, or the disk has timed out. Await it before making the change.
   virtual Task<> saved() = 0;
 
+  /// Ends when status.json shows the drain. It fails if that cannot be written.
+  virtual Task<Result<>> status_written() = 0;
+
   /// Reports all of the workload's items.
   virtual void list(std::vector<core::Item> items) = 0;
   virtual void changed(core::Item item) = 0;

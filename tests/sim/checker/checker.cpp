@@ -70,6 +70,8 @@ void Checker::observe() {
     if ((must_leave(pod) && !pod.gone) || pod.detaches_in) work_here_ = now();
   }
   if (!std::ranges::all_of(world_.ecs.tasks, &Work::gone)) work_here_ = now();
+  if (world_.host.jobs.any_hold()) work_here_ = now();
+  if (!world_.systemd.shutdown.empty() || notices.find(core::NoticeKind::shutdown)) shutting_down_ = now();
   for (const Unit& unit : world_.systemd.units) {
     if (is_configured(unit) && !unit.gone) work_here_ = now();
   }
@@ -155,6 +157,13 @@ std::string Checker::work_left(Duration time, bool excuse_failing_servers) const
   for (const Unit& unit : world_.systemd.units) {
     if (is_configured(unit) && known(unit, world_.systemd, due(unit.arrived, {&world_.systemd}, recheck_time(15s))))
       return "unit " + unit.name;
+  }
+  // A job that starts is waited for, however late it came. That needs the status file, and does not delay a shutdown.
+  const Duration told = world_.host.disk.stalled_until(Volume::run);
+  for (const HeldJob& job : world_.host.jobs.all) {
+    const bool excused = job.arrived <= told + 1s && told > notices.episode_began - 5s;
+    if (!job.gone && job.arrived < time && !excused && !(excuse_failing_servers && shutting_down_ > job.arrived))
+      return job.name;
   }
   return "";
 }

@@ -116,6 +116,7 @@ class Checker {
   Duration not_in_service_ = long_ago;  ///< by the group's state, or its target state changed
   Duration marked_ = long_ago;
   Duration reloaded_ = long_ago;
+  Duration shutting_down_ = long_ago;
   Duration not_ready_ = long_ago;  ///< the Node
   Duration ready_ = long_ago;
   Duration watch_broken_ = long_ago;
@@ -139,6 +140,7 @@ class Checker {
   std::map<std::string, DrainStart> drain_starts_;
   std::set<std::string> outcomes_checked_;
   std::string phase_ = "watching";
+  bool accepting_work_ = true;
   bool waits_only_for_service_ = false;  ///< a resume is done, but for rejoining load balancers
 };
 

@@ -49,6 +49,8 @@ void Checker::check_work_is_told(const RequiredDrain& drain) {
   const Duration asked =
       std::max({drain.since, script_running_[Stage::pre_drain], world_.host.scripts.exhausted_until});
 
+  const Duration written = std::max(drain.since, world_.host.disk.stalled_until(Volume::run)) + 3s;
+  expect(now() < written || !accepting_work_, Promise::warns_work, "applications are still told to take work");
   for (const Pod& pod : world_.kube.pods) {
     if (pod.stopping() || !must_leave(pod)) continue;
     const bool resists = pod.blocked || pod.ignores_eviction;

@@ -64,6 +64,7 @@ void Checker::check_undo() {
   const bool out_of_service = world_.group.state && world_.group.state != "InService";
   expect(phase_ == "watching" || (out_of_service && waits_only_for_service_), Promise::never_stuck,
          "the phase is still {}", phase_);
+  expect(accepting_work_, Promise::never_stuck, "applications are still told to take no work");
 }
 
 void Checker::check_call(const Server& server, const Call& call) {

@@ -6,6 +6,7 @@ namespace lastcall::sim {
 void Checker::check_status(const Disk::Job& write) {
   const json::Value status = world_.status();
   phase_ = json::text(status, "/phase");
+  accepting_work_ = json::flag(status, "/accepting_work");
   waits_only_for_service_ = json::list(status, "/notices").empty() && json::list(status, "/waiting").size() == 1 &&
                             json::text(status, "/waiting/0/name") == "load balancer";
 

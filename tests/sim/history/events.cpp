@@ -170,6 +170,18 @@ void History::act_as_another_tool() {
   }
 }
 
+void History::offer_jobs() {
+  const auto pause = random_.one_of<Duration>({1ms, 40ms, 300ms});
+  const auto takes = random_.one_of<Duration>({50ms, 3s, 40s, 5min});
+  const bool hidden = random_.chance(20);
+  for (int count = random_.pick(1, 8); count > 0; --count) {
+    random_.after(count * pause, [this, takes, hidden] {
+      if (world_.host.power() != Host::Power::on) return;
+      if (HeldJob* job = world_.host.jobs.offer(takes)) job->hidden = hidden;
+    });
+  }
+}
+
 /// Keys are set to their defaults, or unset. That changes no duty, but makes their workloads anew.
 void History::reload() {
   std::string text;
@@ -180,6 +192,7 @@ void History::reload() {
   maybe(world_.has_ecs, "ecs.stop_timeout = '30s'");
   maybe(true, "load_balancer.target_groups = []");
   maybe(true, "systemd.stop_first = []");
+  maybe(true, "holds.allow = 'anyone'");
   world_.host.disk.files["/etc/lastcall/config.d/reload.toml"].content = text;
   if (world_.host.command(daemon::control::Reload{})) checker_->on_reload();
 }

@@ -33,6 +33,7 @@ void History::schedule_events() {
     add(random_.pick(0, 1), &History::give_bad_reply);
     add(random_.pick(0, 1), &History::act_as_another_tool);
     add(random_.pick(0, 1), &History::reload);
+    add(random_.pick(0, 1), &History::offer_jobs);
   }
   random_.after(length + random_.between(1s, 2min), [this] { become_calm(); });
 }

@@ -33,6 +33,8 @@ class History {
   void give_bad_reply();
   void act_as_another_tool();
   void reload();
+  /// A worker that asks for a job every few milliseconds, for a moment.
+  void offer_jobs();
   Server& any_server();
 
   // history.cpp

@@ -75,6 +75,10 @@ void History::choose_scripts() {
     Script& script = world_.host.scripts.add(stage, "script", random_.one_of<Duration>({50ms, 50ms, 2s, 20s, never}));
     script.fails = random_.chance(10);
     script.ignores_sigterm = random_.chance(20);
+    if (random_.chance(20)) {
+      world_.configure(fmt::format("hook.{0}-beside = {{stage = '{0}', parallel = true, timeout = '30s'}}", stage));
+      world_.host.scripts.add(stage, fmt::format("{}-beside", stage), random_.one_of<Duration>({2s, 20s, never}));
+    }
   }
 }
 

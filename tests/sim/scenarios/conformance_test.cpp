@@ -17,12 +17,15 @@ using core::Status;
 struct Backend {
   /// Puts the workload on the host, with one item that takes 5 s to go.
   std::function<void(World&)> install;
-  std::string_view disable;  ///< a line of configuration. Empty if it is off by default
+  /// A line of configuration. Empty if it is off by default, and none if it is always on.
+  std::optional<std::string_view> disable;
   std::function<std::vector<Server*>(World&)> servers;
   std::function<bool(const World&)> has_item;
-  std::function<bool(const World&)> in_service;
+  std::function<bool(const World&)> in_service{};  ///< null if a drain changes nothing, and so has no undo
   /// As another tool would undo `prepare`. Null if that changes nothing.
   std::function<void(World&)> revert{};
+  /// Ends an item that no request can end.
+  std::function<void(World&)> finish{};
 };
 
 const std::map<std::string_view, Backend>& backends() {
@@ -70,6 +73,18 @@ const std::map<std::string_view, Backend>& backends() {
         .servers = [](World& world) { return std::vector<Server*>{&world.systemd}; },
         .has_item = [](const World& world) { return !world.systemd.units.front().gone; },
         .in_service = [](const World& world) { return !world.systemd.units.front().stopping(); }}},
+      {"holds",
+       {.install =
+            [](World& world) {
+              world.configure("holds.allow = 'anyone'");
+              world.host.disk.files[hold_path] = {};
+              world.host.disk.files[status_path].content = R"({"accepting_work": true})";
+              world.host.jobs.offer(1h);
+            },
+        .disable = std::nullopt,
+        .servers = [](World& /*world*/) { return std::vector<Server*>{}; },
+        .has_item = [](const World& world) { return world.host.jobs.any_hold(); },
+        .finish = [](World& world) { world.timeline.after(5s, [&world] { world.host.jobs.end_all(); }); }}},
   };
   return all;
 }
@@ -83,6 +98,7 @@ class RecordedEvents final : public workload::WorkloadEvents {
     record_on_disk = record;
     co_return;
   }
+  Task<Result<>> status_written() override { co_return success; }
   void list(std::vector<core::Item> all) override {
     items.emplace();
     for (core::Item& item : all) changed(std::move(item));
@@ -155,6 +171,7 @@ class Conformance : public testing::TestWithParam<workload::Descriptor> {
     return job;
   }
   void remove_items() {
+    if (backend.finish) backend.finish(world);
     for (const auto& [id, item] : std::map{events.items.value()}) {
       if (!item.askable && !item.forceable) continue;
       const auto mode = item.askable ? core::RemovalMode::ask : core::RemovalMode::force;
@@ -209,7 +226,8 @@ TEST_P(Conformance, ItHasItsDescriptorsNameAndIsPresentOnceInstalled) {
 }
 
 TEST_P(Conformance, WhenDisabledItIsAbsentAndCallsNothing) {
-  world.configure(backend.disable);
+  if (!backend.disable) GTEST_SKIP() << "it is always on";
+  world.configure(*backend.disable);
   start();
   EXPECT_EQ(call(subject->present()), core::YesNo::no);
   EXPECT_NE(call(subject->discover(events)).status, Status::not_yet);
@@ -235,7 +253,8 @@ TEST_P(Conformance, LookingChangesNothing) {
   EXPECT_EQ(events.record, "");
   start_watch();
   world.run_for(1min);
-  EXPECT_TRUE(backend.in_service(world) && backend.has_item(world));
+  EXPECT_THAT(changes(), IsEmpty());
+  EXPECT_TRUE(backend.has_item(world));
 }
 
 TEST_P(Conformance, AnItemIsListedUntilItHasReallyGone) {
@@ -272,10 +291,12 @@ TEST_P(Conformance, TheUndoRecordIsSavedBeforeAChange) {
     EXPECT_TRUE(subject->traits().undoes_without_record || !events.record_on_disk.empty()) << name(change.op);
   };
   drain();
-  EXPECT_THAT(changes(), testing::Not(IsEmpty()));
+  EXPECT_EQ(changes().empty(), !backend.in_service);
+  EXPECT_TRUE(backend.in_service || events.record.empty());
 }
 
 TEST_P(Conformance, AnotherProcessUndoesTheDrainFromItsRecord) {
+  if (!backend.in_service) GTEST_SKIP() << "it changes nothing";
   install_and_start();
   drain();
   ASSERT_FALSE(backend.in_service(world));
@@ -292,6 +313,7 @@ TEST_P(Conformance, AnUndoWithNothingToUndoChangesNothing) {
 }
 
 TEST_P(Conformance, ASecondDrainAfterAnUndoWorksAsTheFirstDid) {
+  if (!backend.in_service) GTEST_SKIP() << "it changes nothing";
   install_and_start();
   drain();
   undo();
@@ -316,6 +338,7 @@ TEST_P(Conformance, ARevertedChangeIsMadeAgainOnlyWhenEnforced) {
 }
 
 TEST_P(Conformance, ANewDrainWithNoUndoBeforeItMakesItsChangeAgain) {
+  if (!backend.in_service) GTEST_SKIP() << "it changes nothing";
   install_and_start();
   drain();
   if (backend.revert) backend.revert(world);
@@ -337,6 +360,7 @@ TEST_P(Conformance, TheKindOfNoticeChangesNothing) {
 }
 
 TEST_P(Conformance, AFailingServerGivesUnknownAndNoRetry) {
+  if (backend.servers(world).empty()) GTEST_SKIP() << "it has no server";
   install_and_start();
   const bool prepare_calls = subject->traits().recheck_interval.has_value();
   for (const Fault fault : {Fault::errors, Fault::throttles, Fault::refuses, Fault::hangs, Fault::loses_replies}) {
@@ -355,6 +379,7 @@ TEST_P(Conformance, AFailingServerGivesUnknownAndNoRetry) {
 }
 
 TEST_P(Conformance, AnUndoThatFailsSaysSoAndKeepsItsRecord) {
+  if (!backend.in_service) GTEST_SKIP() << "it changes nothing";
   install_and_start();
   drain();
   const std::string record = events.record;

@@ -9,6 +9,7 @@ namespace lastcall::sim {
 inline constexpr const char* config_path = "/etc/lastcall/config.toml";
 inline constexpr const char* state_path = "/var/lib/lastcall/journal.json";
 inline constexpr const char* status_path = "/run/lastcall/status.json";
+inline constexpr const char* hold_path = "/run/lastcall/hold";
 
 /// The state folder and the run folder are each on a volume of their own.
 enum class Volume : std::uint8_t { root, state, run };

@@ -41,6 +41,7 @@ bool Host::command(const daemon::ControlRequest& request, std::function<void(con
 void Host::power_off() {
   timeline.trace("**", "the host is off");
   kill_agent();
+  jobs.end_all();
   disk.lose_power();
   power_ = Power::off;
 }
@@ -57,6 +58,7 @@ void Host::boot() {
 void Host::soft_reboot() {
   timeline.trace("**", "user space restarts");
   kill_agent();
+  jobs.end_all();
   systemd.boot();
 }
 

@@ -2,6 +2,7 @@
 
 #include "lastcall/daemon/control.hpp"
 #include "world/host/agent_process.hpp"
+#include "world/host/jobs.hpp"
 #include "world/host/scripts.hpp"
 #include "world/servers/systemd.hpp"
 
@@ -12,7 +13,8 @@ class Host {
  public:
   enum class Power : std::uint8_t { on, off, hibernated };
 
-  Host(Timeline& time, Systemd& init) : timeline(time), systemd(init), disk(time), scripts(time, disk) {}
+  Host(Timeline& time, Systemd& init)
+      : timeline(time), systemd(init), disk(time), scripts(time, disk), jobs(time, disk) {}
 
   void start_agent(const Program& program = run_agent);
   /// SIGTERM.
@@ -53,6 +55,7 @@ class Host {
   Systemd& systemd;
   Disk disk;
   Scripts scripts;
+  Jobs jobs;
   std::string name = "host";
   Duration clock_error{};
   io::Environment environment;

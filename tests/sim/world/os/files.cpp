@@ -1,6 +1,7 @@
 #include "lastcall/io/files.hpp"
 
 #include "lastcall/io/background.hpp"
+#include "lastcall/io/locks.hpp"
 #include "lastcall/io/trust.hpp"
 #include "lastcall/io/users.hpp"
 #include "world/host/host.hpp"
@@ -46,6 +47,10 @@ Result<> write_file(const Path& path, std::string_view content, mode_t /*mode*/,
   return success;
 }
 
+Result<> write_file_quietly(const Path& path, std::string_view content, mode_t mode) {
+  return write_file(path, content, mode);
+}
+
 Result<> overwrite_file(const Path& path, std::string content) { return write_file(path, content, 0, Sync::yes); }
 
 Result<> rename_file(const Path& from, const Path& to) {
@@ -65,10 +70,31 @@ Result<std::vector<std::string>> list_folder(const Path& path) {
 Result<> make_folder(const Path& path, mode_t /*mode*/) { return touch(path); }
 Result<> check_trust(const Path& path, const std::vector<uid_t>& /*also*/) { return touch(path); }
 Result<uid_t> find_user(const std::string& user) { return fail(Cause::absent, "there is no user {}", user); }
+Result<Account> find_account(const std::string& user) { return fail(Cause::absent, "there is no user {}", user); }
+Result<gid_t> find_group(const std::string& group) { return fail(Cause::absent, "there is no group {}", group); }
 bool is_being_written(const Path& /*path*/) { return false; }
 std::string read_head(const Path& /*path*/) { return "#!/bin/sh"; }
 Result<Fd> lock_folder(const Path& /*folder*/) { return Fd{}; }
 Fd mark_in_use(const Path& /*folder*/) { return {}; }
+
+Result<> make_lock_file(const Path& path, mode_t mode, std::optional<gid_t> /*group*/) {
+  return write_file(path, "", mode);
+}
+
+Result<Fd> open_lock_file(const Path& path) {
+  if (!host().disk.find(path)) return system_failure(path.native(), ENOENT);
+  return Fd{};
+}
+
+Result<bool> is_locked(const Fd& /*file*/) { return host().jobs.any_hold(); }
+
+std::vector<LockHolder> lock_holders(const Fd& /*file*/, std::size_t /*limit*/) {
+  std::vector<LockHolder> holders;
+  for (const sim::HeldJob& job : host().jobs.all) {
+    if (!job.gone && !job.hidden) holders.push_back({job.pid, job.name});
+  }
+  return holders;
+}
 
 struct BackgroundJob::Shared {
   AsyncEvent* done = nullptr;  ///< null once the job's owner is destroyed
