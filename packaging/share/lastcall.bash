@@ -6,17 +6,21 @@ _lastcall() {
   COMPREPLY=()
   case $previous in
     --config) compopt -o default; return ;;
-    --hooks) compopt -o dirnames; return ;;
-    --set | --within | --group | --cluster | --reason) return ;;
+    --hooks | --run-dir) compopt -o dirnames; return ;;
+    --set | --within | --group | --cluster | --reason | --grace | --timeout) return ;;
+    --signal) mapfile -t COMPREPLY < <(compgen -A signal -- "$current"); return ;;
+    --for) mapfile -t COMPREPLY < <(compgen -W 'drain notice' -- "$current"); return ;;
     --as) mapfile -t COMPREPLY < <(compgen -W 'spot scale-in' -- "$current"); return ;;
   esac
   if [ "$COMP_CWORD" -eq 1 ]; then
-    words='run status drain resume reload drill doctor policy config --help --version'
+    words='run status drain resume reload hold wait drill doctor policy config --help --version'
   else
     case ${COMP_WORDS[1]} in
       status) words+=' --json --watch' ;;
       drain) words+=' --json --within --dry-run --as --reason' ;;
-      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs rebalance maintenance shutdown launch' ;;
+      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs rebalance hold maintenance shutdown launch' ;;
+      hold) words='--help --signal --grace --run-dir' ;;
+      wait) words='--help --json --for --timeout --run-dir' ;;
       doctor) words+=' --json --group' ;;
       policy) words+=' --json --group --cluster --wildcards --no-doctor' ;;
       resume | reload | config) words+=' --json' ;;

@@ -155,7 +155,8 @@ def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container
     """Its image knows only the NoCloud source. A later script shows that the gate waits for all of it."""
     url, certificate = download
     container.image = require_tool("container-cloud-init", ".specs").with_name("root")
-    (tmp_path / "settings.toml").write_text('launch.units = ["dbus.service"]\n')
+    (tmp_path / "settings.toml").write_text('[hook.ready]\nstage = "launch"\nuser = "nobody"\n'
+                                            'run = ["/usr/bin/touch", "/tmp/it\'s $ready"]\n')
     seed = "/var/lib/cloud/seed/nocloud"
     container.write(f"{seed}/meta-data", f"instance-id: {cloud.instance.id}\n")
     container.write(f"{seed}/user-data", user_data(kind, *options, "--config", tmp_path / "settings.toml",
@@ -177,7 +178,7 @@ def test_real_cloud_init_runs_the_user_data_through_to_the_launch_hook(container
     assert cloud.instance.wait_result("lastcall-launch") == "CONTINUE"
     result = json.loads(container.read("/run/cloud-init/result.json"))["v1"]
     assert "NoCloud" in result["datasource"] and not result["errors"]
-    assert "dbus.service" in container.output("lastcall config")
+    assert container.output(["stat", "-c", "%U", "/tmp/it's $ready"]) == "nobody"
 
 
 @pytest.mark.full

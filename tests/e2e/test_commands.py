@@ -8,7 +8,7 @@ import pytest
 
 from harness.imds import SOURCES
 
-COMMANDS = ["run", "status", "drain", "resume", "config", "drill", "doctor", "policy"]
+COMMANDS = ["run", "status", "drain", "resume", "config", "drill", "doctor", "policy", "hold", "wait"]
 
 
 def test_version(agent):

@@ -122,6 +122,24 @@ def test_an_upgrade_in_mid_drain_waits_for_the_running_hook_and_goes_on(system, 
     assert system.read("/var/log/record").split() == ["pre-drain", "drain"]
 
 
+@pytest.mark.parametrize("kind", ["deb"])
+def test_a_hold_survives_an_upgrade(system, cloud, kind, next_version):
+    cloud.group.add_hook()
+    install(system, kind)
+    wait_active(system)
+    system.run("systemd-run --unit=job --uid=nobody lastcall hold -- sh -c 'touch /tmp/begun; sleep 1000'")
+    wait_for(lambda: exists(system, "/tmp/begun"))
+    cloud.group.scale_in()
+    action, pid = cloud.instance.action(), system.show("lastcall.service", "MainPID")
+    wait_for(lambda: action.heartbeats)
+
+    install(system, kind, package(kind, folder=next_version))
+    wait_for(lambda: system.show("lastcall.service", "MainPID") not in ("0", pid))
+    holds(lambda: not action.result and system.run("lastcall hold -- true", check=False).returncode == 75, 2)
+    system.run("systemctl stop job")
+    assert cloud.instance.wait_result() == "CONTINUE"
+
+
 @pytest.mark.parametrize("kind", ["deb", "rpm"])
 def test_removal_stops_the_agent_and_leaves_the_users_hooks(system, kind):
     install(system, kind)

@@ -56,7 +56,7 @@ def test_the_bill_of_materials_and_the_licences_match_the_binary(arch):
 
 
 @pytest.mark.parametrize("scenario", ["spot", "scale-in", "kubernetes", "ecs", "rebalance", "launch",
-                                      "maintenance", "shutdown"])
+                                      "maintenance", "shutdown", "hold"])
 def test_a_drill_ends_the_same_on_the_other_architecture(agent, scenario):
     other, = set(ARCHES) - {ARCH}
     commands = [[shipped(f"{ARCH}/lastcall")], [f"qemu-{other}", shipped(f"{other}/lastcall")]]

@@ -213,6 +213,8 @@ def test_the_policy_is_what_the_agent_asks_for(applied, account, cloud, agent, n
     for file, text in re.findall(r"cat >/etc/lastcall/(\S+) <<'(?:\w+)'\n(.*?)^LASTCALL_FILE$", script,
                                  re.S | re.M):
         agent.write_config(text, file)
+    if name == "workers-spot":
+        assert "hook post-drain/flush-disks" in agent.start().cli("drain", "--dry-run").stdout
     cloud.group.name = name
     if name == "jobs-spot":
         ecs = cloud.add_ecs()

@@ -28,6 +28,11 @@ module "workers" {
     config  = <<-TOML
       launch.units = ["worker.service"]
       systemd.units = ["worker.service"]
+
+      [hook.flush-disks]
+      stage = "post-drain"
+      run = ["/usr/bin/sync"]
+      timeout = "5s"
     TOML
   }
 }

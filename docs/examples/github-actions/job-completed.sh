@@ -1,0 +1,2 @@
+#!/bin/sh
+if [ -e "$RUNNER_TEMP/lastcall-hold.pid" ]; then kill "$(cat "$RUNNER_TEMP/lastcall-hold.pid")" || true; fi
