@@ -53,6 +53,14 @@ bool use_settings(const Options& options, drill::Options& plan) {
   return true;
 }
 
+/// This host's own scripts must not run without their options, above all their `user`.
+void add_hosts_hook_tables(drill::Options& plan) {
+  config::Config host = config::load(workload::config_keys(), {});
+  std::error_code error;
+  if (std::filesystem::equivalent(host.hooks_dir, plan.hooks.value(), error))
+    plan.settings.hook_tables.merge(host.hook_tables);
+}
+
 Result<> check_hooks_folder(const io::Path& folder, config::Config config) {
   config.hooks_dir = folder;
   if (io::file_type(folder) != io::FileType::folder) return fail(Cause::absent, "{} is not a folder", folder.native());
@@ -82,12 +90,11 @@ Exit drill(const Options& options) {
   if (options.hooks) {
     std::error_code error;
     plan.hooks = std::filesystem::absolute(*options.hooks, error);
+    if (!options.config_file) add_hosts_hook_tables(plan);
     if (const auto usable = check_hooks_folder(*plan.hooks, plan.settings); !usable)
       return print_error("--hooks: " + usable.error().message, Exit::usage);
-    warning =
-        fmt::format("The hooks in {}{} really run, with LASTCALL_DRILL=1.{}", plan.hooks->native(),
-                    plan.settings.hook_tables.empty() ? "" : " and the configuration",
-                    options.config_file ? "" : " Their [hook.NAME] options, such as `user`, apply only with --config.");
+    warning = fmt::format("The hooks in {}{} really run, with LASTCALL_DRILL=1.", plan.hooks->native(),
+                          plan.settings.hook_tables.empty() ? "" : " and the configuration");
   }
   if (!options.json) {
     plan.print_entry = print_entry;

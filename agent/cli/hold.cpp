@@ -47,6 +47,15 @@ bool is_from_terminal(const siginfo_t& signal) {
          (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT || signal.si_signo == SIGWINCH);
 }
 
+/// A shell ends its loop on Ctrl-C only if its child has died of that signal.
+void die_of_interrupt() {
+  static_cast<void>(signal(SIGINT, SIG_DFL));
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  static_cast<void>(raise(SIGINT));
+}
+
 /// The command, from its start to its exit.
 class HeldCommand {
  public:
@@ -62,13 +71,17 @@ class HeldCommand {
       print_error(io::system_failure("cannot run " + options_.command.front(), error).message);
       return error == ENOENT ? not_found : cannot_run;
     }
-    for (;;) {
+    for (bool interrupted = false;;) {
       const siginfo_t signal = watcher_.sleep(signals, terminate_at());
       if (signal.si_signo == SIGCHLD) {
-        if (const auto status = exit_status()) return *status;
+        const auto status = exit_status();
+        if (status == killed_by_signal + SIGINT && interrupted) die_of_interrupt();
+        if (status) return *status;
       } else if (signal.si_signo == SIGIO || signal.si_signo == 0) {
         follow_status();
-      } else if (!is_from_terminal(signal)) {
+      } else if (is_from_terminal(signal)) {
+        interrupted |= signal.si_signo == SIGINT;
+      } else {
         kill(pid_, signal.si_signo);
       }
     }

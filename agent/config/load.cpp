@@ -31,6 +31,10 @@ class Reader {
       for (const auto& [hook, fields] : *table) read_hook(to_text(hook), fields);
       return;
     }
+    if (const json::Value list = name == "hook" ? to_json(node) : nullptr; list.is_array()) {
+      for (const json::Value& entry : list.get_array())
+        disable_hook(config_, json::text(entry, "/name"), place(line) + ": write [hook.NAME], and not [[hook]]");
+    }
     if (name.starts_with("hook.") && table) return read_hook(name.substr(name.find('.') + 1), node);
     if (table && key && key->set_entry) {
       for (const auto& [entry, value] : *table)
@@ -60,7 +64,8 @@ class Reader {
     }
     // [hooks.save] is an easy slip for [hook.save].
     if (!middle.empty() && nearest(name.substr(0, first_dot), {"hook"})) {
-      return add_hook_error(middle, line, fmt::format("unknown key {}; did you mean [hook.{}]?", name, middle));
+      const std::string meant = value.is_object() ? name.substr(first_dot + 1) : middle;
+      return add_hook_error(meant, line, fmt::format(R"(unknown key {}; did you mean [hook."{}"]?)", name, meant));
     }
     if (config_.errors.size() >= error_limit) return;  // finding the nearest key is slow
     add_error(line, fmt::format("unknown key {}; {}", io::printable(name, 100), advice_for(keys_, name)));

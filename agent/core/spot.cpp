@@ -47,10 +47,10 @@ void on_empty_path(StepContext& ctx) {
   if (!path.empty_since) path.empty_since = ctx.now.mono;
   const Notice* active = find_notice(ctx.persistent, NoticeKind::spot);
   if (!active) return;
+  if (seen_in_earlier_boot(ctx, *active) && active->detail != "terminate") return end_notices_after_stop(ctx);
   if (!active->deadline) {
     if (ctx.reached(*path.empty_since + undated_timeout)) end_kind(ctx, NoticeKind::spot, "it has been withdrawn");
-  } else if (seen_in_earlier_boot(ctx, *active) ||
-             (ctx.reached(active->deadline->at.mono) && ctx.reached(*path.empty_since + return_timeout))) {
+  } else if (ctx.reached(active->deadline->at.mono) && ctx.reached(*path.empty_since + return_timeout)) {
     end_notices_after_stop(ctx);
   }
 }

@@ -15,21 +15,17 @@ bool misses_its_script(const io::Path& hooks_dir, const std::string& name, const
 }
 
 /// With a slip in a table's stage or name, its script would run as root, and with none of its options.
-void refuse_script_meant_by(const config::Config& config, const std::string& name, const config::HookTable& table,
-                            std::vector<Script>& scripts) {
-  std::vector<std::string_view> without_table;
-  for (const Script& script : scripts) {
-    if (script.name == name || (!table.options.user.empty() && !config.hook_tables.contains(script.name)))
-      without_table.push_back(script.name);
-  }
-  const auto meant = config::nearest(name, without_table);
-  const auto script = std::ranges::find(
-      scripts, std::ranges::count(without_table, name) > 0 ? name : meant.value_or(""), &Script::name);
-  if (script == scripts.end()) return;
-  script->refusal = Refusal{
-      "disabled: " + (table.error.empty()
-                          ? fmt::format("{}: hook.{} seems meant for it; correct its name or stage", table.place, name)
-                          : table.error)};
+bool seems_meant_for(const config::Config& config, const std::string& name, core::Stage stage, const Script& script) {
+  if (script.name == name) return true;
+  const config::HookTable& table = config.hook_tables.at(name);
+  if (table.options.user.empty() || table.stage.value_or(stage) != stage || config.hook_tables.contains(script.name))
+    return false;
+  return script.name.find(name) != std::string::npos || config::nearest(name, {script.name});
+}
+
+Refusal refusal_by(const std::string& name, const config::HookTable& table) {
+  if (!table.error.empty()) return {"disabled: " + table.error};
+  return {fmt::format("disabled: {}: hook.{} seems meant for it; correct its name or stage", table.place, name)};
 }
 
 void apply_table(const io::Path& hooks_dir, const std::string& name, const config::HookTable& table,
@@ -39,7 +35,7 @@ void apply_table(const io::Path& hooks_dir, const std::string& name, const confi
   const bool has_file = found != scripts.end();
   Script& script = has_file ? *found : scripts.emplace_back(Script{name});
   if (!table.error.empty()) {
-    script.refusal = Refusal{"disabled: " + table.error};
+    script.refusal = refusal_by(name, table);
     return;
   }
   script.options = table.options;
@@ -60,7 +56,10 @@ Result<std::vector<Script>> try_list_scripts(const config::Config& config, core:
   auto scripts = list_stage_folder(config.hooks_dir, stage);
   if (!scripts) return scripts;
   for (const auto& [name, table] : config.hook_tables) {
-    if (misses_its_script(config.hooks_dir, name, table)) refuse_script_meant_by(config, name, table, *scripts);
+    if (!misses_its_script(config.hooks_dir, name, table)) continue;
+    for (Script& script : *scripts) {
+      if (seems_meant_for(config, name, stage, script)) script.refusal = refusal_by(name, table);
+    }
   }
   for (const auto& [name, table] : config.hook_tables) {
     if (table.stage == stage) apply_table(config.hooks_dir, name, table, *scripts);

@@ -54,6 +54,8 @@ Task<> Agent::start() {
   running_.set();
   feed(event::Tick{});
   start_services();
+  co_await storage_.until_saved();  // a service that is ordered after this one reads the status file at once
+  io::systemd::notify("READY=1");
 }
 
 void Agent::start_services() {
@@ -65,7 +67,6 @@ void Agent::start_services() {
   scope_.spawn(reloader_.apply_deferred());
   scope_.spawn(reload_on_request());
   if (const auto timeout = io::systemd::watchdog_timeout()) scope_.spawn(ping_watchdog(*timeout));
-  io::systemd::notify("READY=1");
 }
 
 Task<> Agent::reload_on_request() {

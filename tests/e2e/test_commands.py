@@ -23,7 +23,7 @@ def test_help_names_each_command_and_gives_examples(agent):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(agent, cloud, command):
-    assert "--config" in agent.cli(command, "--help").stdout
+    assert ("--run-dir" if command in ("hold", "wait") else "--config") in agent.cli(command, "--help").stdout
     assert not cloud.imds.requests
 
 

@@ -23,7 +23,7 @@ def test_a_drill_ends_with_its_status_and_touches_nothing_of_the_host(agent, clo
 @pytest.mark.parametrize("scenario, story", [
     ("spot", ["spot", "left", "drain", "clean"]),
     ("scale-in", ["scale-in", "heartbeat", "clean", "continue"]),
-    ("hold", ["starts its job", "takes no job", "(lastcall): gone", "clean", "continue"])])
+    ("hold", ["starts its job", "takes no job", "): gone", "clean", "continue"])])
 def test_the_timeline_tells_the_story(agent, scenario, story):
     text = agent.cli("drill", scenario, bare=True).stdout
     assert [word for word in story if word not in text.lower()] == []

@@ -1,8 +1,10 @@
 """`lastcall hold` and `lastcall wait`."""
 import datetime
+import fcntl
 import json
 import os
 import signal
+import termios
 
 import pytest
 
@@ -136,3 +138,12 @@ def test_only_news_wakes_a_holder(agent, cloud, apps):
     agent.finish(other)
     agent.wait_for(lambda: len(agent.waiting()) == 1 and agent.status()["time"] > written)
     assert wake_ups(job) == before and len(os.listdir(f"/proc/{job.pid}/task")) == 1
+
+
+def test_ctrl_c_ends_the_holder_as_it_would_the_command(agent, apps):
+    agent.start()
+    terminal, side = os.openpty()
+    holder = apps.job(stdin=side, preexec_fn=lambda: (os.setsid(), fcntl.ioctl(0, termios.TIOCSCTTY)))
+    os.write(terminal, b"\x03")
+    assert holder.wait() == -signal.SIGINT
+    os.close(terminal), os.close(side)

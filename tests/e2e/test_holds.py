@@ -9,6 +9,7 @@ import pytest
 
 from harness.doctor import examine
 from harness.holders import NOBODY
+from harness.tools import BINARY
 from harness.waiting import holds
 
 pytest_plugins = "harness.holders"
@@ -24,7 +25,7 @@ def test_a_scale_in_waits_for_a_held_job_and_no_new_one_starts(agent, cloud, app
     [item] = agent.json("drain", "--dry-run")["items"]
     cloud.group.scale_in()
     agent.wait_status(waiting=[{"name": item["name"], "reason": "still running cat"}])
-    assert item["name"] == f"hold {job.pid} (lastcall)"
+    assert item["name"] == f"hold {job.pid} ({BINARY.name})"
     assert not apps.run("hold", "--", "echo", "late", expect=75).stdout
     holds(lambda: not cloud.instance.action().result and not last.runs, 1)
 

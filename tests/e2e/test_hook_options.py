@@ -65,8 +65,10 @@ def test_a_hook_of_another_user_dies_with_the_agent(agent):
     '[hook.10-test]\nstage = "drain"\nuser = nobody', '[hook.10-test]\nuser = "nobody"',
     '[hook.10-test]\nstage = "post-drain"\nuser = "nobody"',
     '[hook.10-tset]\nstage = "drain"\nuser = "nobody"',
+    '[hook.test]\nstage = "drain"\nuser = "nobody"',
     '[hooks.10-test]\nstage = "drain"\nuser = "nobody"', '[hook.10-test]\nuser = "nobody"'.encode("utf-16"),
-], ids=["unknown user", "unknown key", "syntax", "no stage", "wrong stage", "wrong name", "plural", "utf-16"])
+], ids=["unknown user", "unknown key", "syntax", "no stage", "wrong stage", "wrong name", "short name",
+        "plural", "utf-16"])
 def test_a_mistake_never_runs_a_script_as_root(agent, text):
     meant, other = agent.hook("drain"), agent.hook("drain", name="20-other")
     agent.write_config(text, "config.d/options.toml")

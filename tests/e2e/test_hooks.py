@@ -50,6 +50,7 @@ def test_the_environment_is_the_documented_one(agent, cloud):
     assert 0 < int(env.pop("LASTCALL_SECONDS_LEFT")) <= 110
     assert env.pop("PATH") and env.pop("HOME") and env.pop("LANG")
     assert env == {
+        "AWS_DEFAULT_REGION": cloud.region, "PYTHONUNBUFFERED": "1",
         "AWS_REGION": cloud.region, "BUCKET": "Check Points", "no_proxy": "127.0.0.1",
         "LASTCALL_STAGE": "drain", "LASTCALL_NOTICE": "spot", "LASTCALL_DETAIL": "terminate",
         "LASTCALL_DEADLINE": iso(deadline), "LASTCALL_EPISODE": status["episode"],

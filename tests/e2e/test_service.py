@@ -164,3 +164,18 @@ def test_the_restart_unit_waits_for_a_running_hook(cloud, host):
     host.container.run("touch /run/go")
     wait_for(lambda: host.container.show(SERVICE, "MainPID") not in ("0", pid))
     assert host.wait_phase("drained")["outcome"] == "clean" and host.record() == ["begun", "ended"]
+
+
+def test_a_service_that_is_ordered_after_the_agent_finds_its_files(host):
+    host.container.write("/etc/systemd/system/app.service", "[Unit]\nAfter=lastcall.service\n[Service]\n"
+                         "Type=oneshot\nExecStart=ls /run/lastcall/status.json /run/lastcall/hold\n")
+    host.container.boot()
+    host.systemctl("start", "lastcall", "app")
+    assert host.container.show("app", "Result") == "success"
+
+
+def test_a_drill_of_the_hosts_own_hooks_keeps_their_users(host):
+    host.hook("drain", "id -un")
+    host.configure('[hook.10-test]\nstage = "drain"\nuser = "nobody"')
+    host.container.boot()
+    assert "10-test: nobody" in host.lastcall("drill", "spot", "--hooks", "/etc/lastcall/hooks")

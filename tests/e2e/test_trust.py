@@ -83,7 +83,8 @@ def test_state_is_private_and_the_status_public_whatever_the_umask(agent, cloud,
     agent.start(umask=umask).wait_phase("drained")
     agent.stop()
     assert (mode(agent.state_dir), mode(agent.run_dir)) == (0o700, 0o755)
-    assert {path.name: mode(path) for path in agent.run_dir.iterdir()} == {"status.json": 0o644}
+    assert {path.name: mode(path) for path in agent.run_dir.iterdir()} == {
+        "status.json": 0o644, "hold": 0o644}
 
 
 @pytest.mark.parametrize("linked", [False, True], ids=["direct", "through a link"])

@@ -146,7 +146,8 @@ def test_stop_first_waits_for_neither_load_balancers_nor_hooks_and_the_plan_says
 
     cloud.imds.spot()
     wait_for(lambda: host.state("runner.service") == "inactive")
-    assert host.state("web.service") == "active" and "hook pre-drain/10-test" in host.waiting()
+    wait_for(lambda: "hook pre-drain/10-test" in host.waiting())
+    assert host.state("web.service") == "active"
 
 
 def test_a_member_behind_an_inactive_target_is_stopped_too(host):

@@ -121,6 +121,7 @@ TEST(HookTables, AnyErrorDisablesTheHookAndNoOther) {
                            "[[hook.a]]\nstage = 'drain'",
                            "hook.a = 1",
                            "[hooks.a]\nuser = 'app'",
+                           "[[hook]]\nname = 'a'",
                            "[Hook.a]\nuser = 'app'",
                            "[hook.a]\nuser = app",
                            "[ hook . \"a\" \nuser = 'app'",
@@ -140,6 +141,7 @@ TEST(HookTables, AnyErrorDisablesTheHookAndNoOther) {
 TEST(HookTables, ANameWithADotAndNoQuotesDisablesTheScriptThatWasMeant) {
   const Config config = read("[hook.save.sh]\nuser = 'app'");
   EXPECT_THAT(config.hook_tables.at("save.sh").error, HasSubstr(R"([hook."save.sh"])"));
+  EXPECT_NE(read("[hooks.'save.sh']\nuser = 'app'").hook_tables.at("save.sh").error, "");
 }
 
 TEST(Configuration, EachStoredFormatStillOpensWhole) {

@@ -16,6 +16,8 @@ constexpr Duration naming_interval = 1s;
 constexpr std::size_t max_named = 2'000;
 
 using OpenFile = Result<std::shared_ptr<io::Fd>>;
+/// It reads one list at a time, so that a host with very many locks does not use up the threads.
+using Holders = io::FileCache<std::vector<io::LockHolder>>;
 
 OpenFile open_shared(const io::Path& path) {
   auto file = io::open_lock_file(path);
@@ -69,8 +71,11 @@ class Holds final : public Workload {
       co_return !told || failed_as(file_, Cause::absent) ? Answer::nothing_to_do()
                                                          : Answer::unknown(file_.error().message);
     if (!told) {
+      // Most hosts have no application that reads the status, and their drain is not the worse for this.
+      const auto locked = io::is_locked(**file_);
+      const bool in_use = !allow_.empty() || !locked || *locked;
       events.report({workload_name, "applications could not be told to take no new work: " + told.error().message,
-                     core::Effect::noted});
+                     in_use ? core::Effect::failed : core::Effect::noted});
     }
 
     std::optional<std::vector<core::Item>> listed;
@@ -114,18 +119,23 @@ class Holds final : public Workload {
   /// A file that is open stays so, unless it can be opened again.
   Task<> open() {
     const auto opened = co_await io::unless(io::sleep(io::disk_timeout), opener_.get());
-    if (opened && *opened && (**opened || !file_)) file_ = **opened;
+    if (!opened || !*opened || (!**opened && file_)) co_return;
+    file_ = **opened;
+    if (file_)
+      holders_ =
+          std::make_shared<Holders>(loop_, Duration{}, [file = *file_] { return io::lock_holders(*file, max_named); });
   }
 
   Task<std::vector<core::Item>> name_holders() {
-    const std::function read = [file = *file_] { return io::lock_holders(*file, max_named); };
-    const auto holders = co_await io::unless(io::sleep(io::disk_timeout), io::in_background(loop_, read));
-    co_return items_for(holders.value_or(std::vector<io::LockHolder>{}));
+    const std::shared_ptr<Holders> holders = holders_;  // a reload can open the file again meanwhile
+    const auto found = co_await io::unless(io::sleep(io::disk_timeout), holders->get());
+    co_return items_for(found && *found ? **found : std::vector<io::LockHolder>{});
   }
 
   io::Loop& loop_;
   std::string allow_;  ///< empty unless it is set
   io::FileCache<OpenFile> opener_;
+  std::shared_ptr<Holders> holders_;
   OpenFile file_ = fail(Cause::transient, "the disk of the hold file does not answer");
 };
 

@@ -99,7 +99,10 @@ void NoticeLog::on_target(const std::string& target) {
   });
   // Only the state file tells the agent that a move to the warm pool is a scale-in.
   const bool may_be_news = is_new || !repeated || (target != "Terminated" && !saved(long_ago));
-  if (has_hook && may_be_news) add_window(notice, now() + settings_.scale_in_timeout, true);
+  if (!has_hook || !may_be_news) return;
+  add_window(notice, now() + settings_.scale_in_timeout, true);
+  const Duration state_file = world_.host.disk.stalled_until(Volume::state);
+  if (target != "Terminated" && state_file > now()) add_window(notice, state_file + settings_.scale_in_timeout, true);
 }
 
 /// The scale-in's deadline comes from its hooks. If it has passed when they are learned, a short window follows.

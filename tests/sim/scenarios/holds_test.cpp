@@ -106,14 +106,29 @@ TEST_F(Holds, NoWorkIsAcceptedWhileARestartedAgentWaitsForItsStateFile) {
   EXPECT_EQ(phase(), "drained");
 }
 
-TEST_F(Holds, AStatusThatCannotBeWrittenIsNotedAndAHoldIsStillWaitedFor) {
+TEST_F(Holds, AfterARebootOnlyADrainByHandTurnsWorkAwayBeforeTheMetadataAnswers) {
+  for (const bool by_hand : {false, true}) {
+    metadata.set_fault(Fault::none);
+    host.kill_agent();
+    start_and_settle();
+    if (by_hand) drain();
+    world.systemd.begin_shutdown("reboot");
+    pass(5s);
+    metadata.set_fault(Fault::refuses);
+    reboot();
+    pass(5s);
+    EXPECT_EQ(accepting(), !by_hand);
+  }
+}
+
+TEST_F(Holds, AStatusThatCannotBeWrittenFailsTheDrainAndAHoldIsStillWaitedFor) {
   start_and_settle();
   jobs.offer(30s);
   host.disk.stall(Volume::run, 1min);
   group.scale_in();
   pass(70s);
   EXPECT_THAT(first(Op::run_script, "post-drain/last"), At(30s));
-  EXPECT_THAT(problems(), ElementsAre("holds noted"));
+  EXPECT_THAT(problems(), ElementsAre("holds failed"));
 }
 
 }  // namespace

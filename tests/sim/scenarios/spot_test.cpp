@@ -243,5 +243,19 @@ TEST_F(Spot, RetryAfterFromTheMetadataDoesNotHoldBackTheCordon) {
   EXPECT_TRUE(kube.node.cordoned());
 }
 
+TEST_F(Spot, AHostWithAWrongClockResumesAtOnceAfterAStop) {
+  host.clock_error = -3h;
+  start_and_settle();
+  metadata.interrupt(2min, "stop");
+  pass(2min);
+  metadata.spot.reset();
+  metadata.set_fault(Fault::hangs);  // so the state file is taken up before the clock is corrected
+  reboot();
+  pass(30s);
+  metadata.set_fault(Fault::none);
+  pass(10s);
+  EXPECT_FALSE(kube.node.has_agent_marks());
+}
+
 }  // namespace
 }  // namespace lastcall::sim
