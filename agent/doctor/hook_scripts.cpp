@@ -51,7 +51,8 @@ std::optional<Fault> access_fault(const io::Path& program, const io::Account& ac
   io::Path path;
   for (const io::Path& part : whole) {
     struct stat info{};
-    if (stat((path /= part).c_str(), &info) != 0) break;
+    path /= part;
+    if (stat(path.c_str(), &info) != 0) break;
     const bool in_group = std::ranges::count(account.groups, info.st_gid) > 0;
     const mode_t allowed = info.st_mode >> (info.st_uid == account.uid ? 6U : in_group ? 3U : 0U);
     const mode_t needed = path == whole && io::read_head(whole).starts_with("#!") ? S_IROTH | S_IXOTH : S_IXOTH;

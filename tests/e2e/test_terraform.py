@@ -214,7 +214,7 @@ def test_the_policy_is_what_the_agent_asks_for(applied, account, cloud, agent, n
                                  re.S | re.M):
         agent.write_config(text, file)
     if name == "workers-spot":
-        assert "hook post-drain/flush-disks" in agent.start().cli("drain", "--dry-run").stdout
+        assert agent.json("config")["settings"]["hook"]["value"]["flush-disks"]["run"] == ["/usr/bin/sync"]
     cloud.group.name = name
     if name == "jobs-spot":
         ecs = cloud.add_ecs()
