@@ -85,7 +85,7 @@ class Group:
         self._begin(instance, prefix + "Pending", move)
 
     def scale_in(self, instance=None, target="Terminated", held_back=False):
-        """The metadata changes at once. Hooks open when load balancers have let go and, if `held_back`, after
+        """The metadata changes at once. Hooks open when deregistration has ended and, if `held_back`, after
         open_hooks(). With a Warmed:* target the instance returns to the pool, or leaves it."""
         state = {"Terminated": "Terminating", "Warmed:Terminated": "Warmed:Terminating"}.get(
             target, "Warmed:Pending")
