@@ -66,6 +66,20 @@ TEST_F(Draining, ABudgetGetsHalfTheWindowAndItsPodTheGraceThatStillFits) {
   EXPECT_THAT(problems(), ElementsAre("pod default/db forced"));
 }
 
+TEST_F(Draining, AFullNodeSendsAFastServerEightEvictionsAtATime) {
+  for (int pod = 0; pod < 110; ++pod) kube.add("web-" + std::to_string(pod));
+  start_and_settle();
+  kube.set_latency(100ms);
+  metadata.interrupt(2min);
+  pass(1min);
+  const std::vector<Duration> sent = times(Op::evict);
+  ASSERT_EQ(sent.size(), 110U);
+  // Requests sent less than one latency apart were in flight together.
+  EXPECT_LT(sent[7] - sent[0], 100ms);
+  for (std::size_t next = 8; next < sent.size(); ++next) EXPECT_GE(sent[next] - sent[next - 8], 100ms) << next;
+  EXPECT_EQ(outcome(), "clean");
+}
+
 TEST_F(Draining, APodThatUsesItsWholeGraceIsForcedNotLeftOver) {
   blocked_pod("db").stops_in = never;
   start_and_settle();
