@@ -66,11 +66,11 @@ class Builder {
     return end_value();
   }
   bool on_array_begin(Error& /*error*/) {
-    if (++depth_ == list_depth) in_list_ = on_element_ && key_ == list_;
+    if (++depth_ == list_depth_) in_list_ = on_element_ && key_ == list_;
     return true;
   }
   bool on_array_end(std::size_t size, Error& /*error*/) {
-    if (depth_-- == list_depth && std::exchange(in_list_, false)) size = 0;
+    if (depth_-- == list_depth_ && std::exchange(in_list_, false)) size = 0;
     stack().push_array(size);
     return end_value();
   }
@@ -98,8 +98,6 @@ class Builder {
   bool on_null(Error& /*error*/) { return stack().push_null(), end_value(); }
 
  private:
-  static constexpr int list_depth = 2;
-
   boost::json::value_stack& stack() { return in_list_ ? element_ : whole_; }
 
   /// `size` counts the key's earlier pieces too.
@@ -110,7 +108,7 @@ class Builder {
   }
 
   bool end_value() {
-    if (!in_list_ || depth_ != list_depth) return true;
+    if (!in_list_ || depth_ != list_depth_) return true;
     on_element_(element_.release());
     element_.reset();
     held = 0;
@@ -118,6 +116,7 @@ class Builder {
   }
 
   std::string list_;
+  int list_depth_ = list_.empty() ? 1 : 2;
   StreamParser::OnElement on_element_;
   boost::json::value_stack whole_;
   boost::json::value_stack element_;

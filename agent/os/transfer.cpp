@@ -68,7 +68,10 @@ Transfer::Transfer(Loop& loop, const Request& request, const CaPaths& ca) : requ
 }
 
 void Transfer::set_route() {
-  if (!request_.unix_socket.empty()) set(CURLOPT_UNIX_SOCKET_PATH, request_.unix_socket.c_str());
+  if (!request_.unix_socket.empty()) {
+    set(CURLOPT_UNIX_SOCKET_PATH, request_.unix_socket.c_str());
+    set(CURLOPT_FRESH_CONNECT, 1L);  // that costs less than a search through hundreds that are in use
+  }
   if (request_.direct) {
     set(CURLOPT_PROXY, "");
   } else if (!request_.proxy.empty()) {

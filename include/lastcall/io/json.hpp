@@ -24,7 +24,8 @@ class StreamParser {
   using OnElement = std::function<void(const Value&)>;
 
   StreamParser();
-  /// The elements of the top-level object's array `list` go to `on_element` one at a time, and are not kept.
+  /// The elements of the top-level object's array `list` go to `on_element` one at a time, and are not kept. With
+  /// an empty `list`, the top-level value is that array.
   StreamParser(std::string list, OnElement on_element);
   StreamParser(const StreamParser&) = delete;
   StreamParser& operator=(const StreamParser&) = delete;
