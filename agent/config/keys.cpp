@@ -56,6 +56,11 @@ Result<> positive(Duration duration) { return require(duration > Duration{}, "mo
 
 Result<> poll_interval(Duration interval) { return require(interval >= 1ms && interval <= 1min, "1ms to 1m"); }
 
+Result<> user_names(const std::vector<std::string>& users) {
+  return require(std::ranges::all_of(users, [](const std::string& user) { return io::made_of(user, "._-@$"); }),
+                 R"(a list of user names or UIDs, such as ["kube", "1001"])");
+}
+
 Result<> variable_name(std::string& name) {
   if (name.starts_with("LASTCALL_"))
     return fail(Cause::invalid, "names that start with LASTCALL_ are the agent's own; choose another");
@@ -109,6 +114,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::run_dir>("agent.run_dir"),
       key<&Config::core, &Settings::reserve>("agent.reserve"),
       key<&Config::core, &Settings::observe_only>("agent.observe_only"),
+      key<&Config::trusted_users>("agent.trusted_users", user_names),
       key<&Config::hooks_dir>("hooks.dir"),
       key<&Config::core, &Settings::script_timeout>("hooks.timeout", positive),
       table<&Config::hook_env>("hooks.env", variable_name),

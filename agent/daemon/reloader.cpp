@@ -44,7 +44,11 @@ std::map<std::size_t, std::size_t> match_webhooks(const std::vector<config::Webh
 }
 
 /// Setting a key to its default can matter too: it may show that the host has the workload.
-bool settings_changed(const config::Keys& keys, const config::Config& before, const config::Config& after) {
+bool settings_changed(const workload::Descriptor& descriptor, const config::Config& before,
+                      const config::Config& after) {
+  config::Keys keys = descriptor.keys;
+  for (const std::string_view name : descriptor.shared_keys)
+    keys.push_back(*config::find_key(workload::config_keys(), name));
   return !config::changed_keys(keys, before, after).empty() || std::ranges::any_of(keys, [&](const config::Key& key) {
     return before.origins.contains(std::string{key.name}) != after.origins.contains(std::string{key.name});
   });
@@ -109,7 +113,7 @@ Task<Result<>> Reloader::apply(config::Config next) {
                                  .webhooks = match_webhooks(before.webhooks, running_.webhooks)};
   for (std::uint8_t index = 0; const workload::Descriptor& descriptor : workload::descriptors()) {
     const core::WorkloadId id{index++};
-    if (settings_changed(descriptor.keys, before, running_))
+    if (settings_changed(descriptor, before, running_))
       reloaded.replaced[id] = workloads_.replace(id, descriptor.create(clients_, running_));
   }
   sink_.feed(reloaded);

@@ -83,7 +83,11 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
   for (const workload::Descriptor& descriptor : workload::descriptors()) {
     const auto workload = descriptor.create(clients, config);
     const core::YesNo present = co_await workload->present();
-    if (present == core::YesNo::no) continue;
+    if (present == core::YesNo::no) {
+      if (descriptor.suggest)
+        checks.push_back(bounded(std::string{descriptor.name}, descriptor.suggest(clients, config)));
+      continue;
+    }
     const bool traffic = workload->traits().role == core::Role::traffic;
     // These two are present on every host, whether or not it uses them.
     const bool optional = traffic || workload->traits().role == core::Role::application;

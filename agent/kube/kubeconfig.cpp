@@ -4,8 +4,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include "lastcall/io/text.hpp"
-#include "lastcall/io/trust.hpp"
-#include "lastcall/io/users.hpp"
 
 namespace lastcall::kube {
 namespace {
@@ -117,16 +115,6 @@ Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& fol
   }
 }
 
-Result<> check_owner(const io::Path& file, const std::vector<uid_t>& trusted_owners) {
-  const auto trusted = io::check_trust(file, trusted_owners);
-  if (trusted) return success;
-  const Failure& failure = trusted.error();
-  // The cluster's installer chose that owner, so changing it is no fix.
-  if (failure.code == io::wrong_owner)
-    return fail(Cause::denied, "{}; agent.trusted_users can name that user", failure.message);
-  return Failure{failure.cause, failure.message_with_fix()};
-}
-
 Result<Kubeconfig> load_kubeconfig(const io::Path& named, const std::vector<std::string>& trusted_users) {
   const auto missing = [](std::string message) {
     return Failure{Cause::absent, std::move(message), std::string{no_kubeconfig}};
@@ -134,15 +122,8 @@ Result<Kubeconfig> load_kubeconfig(const io::Path& named, const std::vector<std:
   const io::Path path = named.empty() ? find_kubelet_kubeconfig().value_or("") : named;
   if (path.empty())
     return missing("the kubelet has no kubeconfig yet; if it is somewhere unusual, set kubernetes.kubeconfig");
-  std::vector<uid_t> owners;
-  for (const std::string& user : trusted_users) {
-    // A user who does not exist yet owns nothing, and is looked up again at the next read.
-    if (const auto uid = io::find_user(user)) owners.push_back(*uid);
-  }
-  const FileReader read = [&owners](const io::Path& file) {
-    const auto trusted = check_owner(file, owners);
-    return trusted ? io::read_file(file, kubeconfig_limit) : trusted.error();
-  };
+  const io::TrustedUsers owners{trusted_users};
+  const FileReader read = [&owners](const io::Path& file) { return owners.read(file, kubeconfig_limit); };
   const auto content = read(path);
   if (failed_as(content, Cause::absent)) return missing(fmt::format("kubeconfig {} does not exist yet", path.native()));
   auto config = content ? parse_kubeconfig(*content, path.parent_path(), read) : Result<Kubeconfig>{content.error()};

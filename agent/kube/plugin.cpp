@@ -30,7 +30,7 @@ Result<io::Command> command_for(const Kubeconfig& config, const Plugin& plugin, 
     if (!found) return fail(Cause::invalid, "not found on PATH");
     command.program = *found;
   }
-  if (const auto trusted = check_owner(command.program, plugin.trusted_owners); !trusted)
+  if (const auto trusted = plugin.trusted_owners.check(command.program); !trusted)
     return trusted.error().as(Cause::denied);
   return command;
 }

@@ -6,6 +6,13 @@ namespace lastcall::workload {
 
 std::string comment(std::string_view text) { return "# " + io::join(io::split(text, '\n'), "\n# "); }
 
+std::string enable_fix(std::string_view section, const std::filesystem::path& config_folder) {
+  const std::filesystem::path folder = config_folder / "config.d";
+  const std::string file = io::shell_quote(folder / fmt::format("enable-{}.toml", section));
+  return fmt::format("mkdir -p -m 755 {0}\nprintf '%s\\n' '{1}.enabled = true' > {2}\nchmod 644 {2}\nlastcall reload",
+                     io::shell_quote(folder), section, file);
+}
+
 Finding permission_finding(std::string_view action, const Result<>& tried, Grade if_denied, std::string_view cost) {
   const std::string id = fmt::format("iam:{}", action);
   if (tried) return {id, Grade::ok, "allowed"};

@@ -9,17 +9,18 @@ Result<> check_node_name(const std::string& name) {
   return config::require(name.empty() || io::made_of(name, ".-", max_length), "a Node's name");
 }
 
-Result<> check_user_names(const std::vector<std::string>& users) {
-  return config::require(std::ranges::all_of(users, [](const std::string& user) { return io::made_of(user, "._-@$"); }),
-                         R"(a list of user names or UIDs, such as ["kube", "1001"])");
+Settings settings_of(const config::Config& config) {
+  auto settings = config.section<Settings>();
+  settings.trusted_users = config.trusted_users;
+  return settings;
 }
 
 std::unique_ptr<Workload> create(Clients& clients, const config::Config& config) {
-  return make_workload(clients.http, clients.instance, config.section<Settings>());
+  return make_workload(clients.http, clients.instance, settings_of(config));
 }
 
 Task<Findings> check(Clients& clients, const config::Config& config) {
-  const auto settings = config.section<Settings>();
+  const Settings settings = settings_of(config);
   OwnNode node{clients.http, clients.instance, settings};
   co_return co_await check_node(node, settings, config.core.reserve);
 }
@@ -29,8 +30,7 @@ Task<Findings> check(Clients& clients, const config::Config& config) {
 Descriptor descriptor() {
   using config::section_key;
   return {.name = workload_name,
-          .keys = {section_key("agent.trusted_users", &Settings::trusted_users, check_user_names),
-                   section_key("kubernetes.enabled", &Settings::enabled),
+          .keys = {section_key("kubernetes.enabled", &Settings::enabled),
                    section_key("kubernetes.kubeconfig", &Settings::kubeconfig),
                    section_key("kubernetes.node", &Settings::node, check_node_name),
                    section_key("kubernetes.force", &Settings::force),
@@ -38,7 +38,8 @@ Descriptor descriptor() {
                    section_key("kubernetes.taint", &Settings::taint),
                    section_key("kubernetes.eviction_delay", &Settings::eviction_delay)},
           .create = create,
-          .check = check};
+          .check = check,
+          .shared_keys = {"agent.trusted_users"}};
 }
 
 }  // namespace lastcall::workload::kubernetes

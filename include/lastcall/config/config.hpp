@@ -47,6 +47,7 @@ struct Config {
   std::filesystem::path state_dir = "/var/lib/lastcall";
   std::filesystem::path run_dir = "/run/lastcall";
   std::filesystem::path hooks_dir = "/etc/lastcall/hooks";
+  std::vector<std::string> trusted_users;  ///< who else may own a scheduler's credentials
   std::map<std::string, std::string> hook_env;
   std::map<std::string, HookTable> hook_tables;
   Duration spot_interval = 500ms;

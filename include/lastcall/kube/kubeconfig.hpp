@@ -2,6 +2,7 @@
 
 #include "lastcall/io/http.hpp"
 #include "lastcall/io/process.hpp"
+#include "lastcall/io/trusted_users.hpp"
 
 namespace lastcall::kube {
 
@@ -9,7 +10,7 @@ struct Plugin {
   io::Command command;  ///< a bare program name is looked for on PATH; the environment holds only the file's own
   std::string api_version;
   bool wants_cluster_info = false;
-  std::vector<uid_t> trusted_owners{};  ///< who else may own the program
+  io::TrustedUsers trusted_owners{};  ///< who else may own the program
 };
 
 /// A kubeconfig's current context, with the files that it names read in.
@@ -30,9 +31,6 @@ Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& fol
 
 /// The `code` of a Failure where the kubeconfig itself is missing.
 inline constexpr std::string_view no_kubeconfig = "no kubeconfig";
-
-/// `io::check_trust` for a kubeconfig and the files that it names. The fix is in the failure's message.
-Result<> check_owner(const io::Path& file, const std::vector<uid_t>& trusted_owners);
 
 /// With an empty path, the kubelet's own. Every file must be trusted, but one of `trusted_users` may own it.
 Result<Kubeconfig> load_kubeconfig(const io::Path& named, const std::vector<std::string>& trusted_users);

@@ -18,6 +18,10 @@ struct Descriptor {
   Task<Findings> (*check)(Clients&, const config::Config&);
   /// For `policy`: the IAM actions that it needs. Null if there are none.
   Task<Permissions> (*permissions)(Clients&, const config::Config&, const PolicyScope&) = nullptr;
+  /// For `doctor`, while the workload is off by default: whether this host has work that it would drain.
+  Task<Findings> (*suggest)(Clients&, const config::Config&) = nullptr;
+  /// Keys that it reads but does not own. A reload that changes one makes the workload anew.
+  std::vector<std::string_view> shared_keys{};
 };
 
 }  // namespace lastcall::workload

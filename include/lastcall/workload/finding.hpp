@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <vector>
 
 #include "lastcall/core/names.hpp"
@@ -28,5 +29,8 @@ Finding permission_finding(std::string_view action, const Result<>& tried, Grade
 
 /// Makes each line a comment, for a fix.
 std::string comment(std::string_view text);
+
+/// The fix that sets SECTION.enabled in a file of its own under `config_folder`, and reloads.
+std::string enable_fix(std::string_view section, const std::filesystem::path& config_folder);
 
 }  // namespace lastcall::workload
