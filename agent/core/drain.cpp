@@ -61,7 +61,7 @@ void log_plan_if_observing(StepContext& ctx, const NoticeSummary& summary) {
   if (std::exchange(ctx.state.planned, planned) != planned && planned) ctx.emit(action::LogPlan{});
 }
 
-PrepareRequest prepare_request(const State& state) {
+PrepareRequest prepare_request(const State& state, const std::optional<Window>& force_window) {
   const PersistentState& persistent = state.persistent;
   const bool spot = find_notice(persistent, NoticeKind::spot) != nullptr;
   const bool scale_in = find_notice(persistent, NoticeKind::scale_in) != nullptr;
@@ -72,7 +72,8 @@ PrepareRequest prepare_request(const State& state) {
           .group_deregisters = scale_in && !spot,
           .in_group = in_group(state),
           .may_have_work = persistent.service_history != ServiceHistory::never,
-          .drain_began = persistent.drain->began.mono};
+          .drain_began = persistent.drain->began.mono,
+          .force_times = force_window ? std::optional{force_window->force_times()} : std::nullopt};
 }
 
 void finish_drain(StepContext& ctx, Drain& drain) {
@@ -248,7 +249,7 @@ void advance_drain(StepContext& ctx) {
   const Drain& drain = *ctx.persistent.drain;
   const bool from_earlier_boot = ctx.state.state_file.from_earlier_boot && drain.began.mono < ctx.state.started;
   if ((drain.finished_at || from_earlier_boot) && !sources_wait_over(ctx)) return;
-  prepare_and_watch(ctx, prepare_request(ctx.state), summary.force_window);
+  prepare_and_watch(ctx, prepare_request(ctx.state, summary.force_window), summary.force_window);
   if (!drain.scripts) return;
   reopen_stages(ctx, *ctx.persistent.drain);
   StageRunner{ctx, summary}.advance();

@@ -84,6 +84,12 @@ void update_forced_problem(StepContext& ctx, TrackedItem& tracked, const event::
   if (!tracked.forced && !other_request_counts) remove_problem(problems, tracked.item.name);
 }
 
+std::string force_reason(const TrackedItem& tracked) {
+  if (tracked.ask.failure) return tracked.ask.failure->reason;
+  const std::string& blocker = tracked.item.blocker;
+  return "still running at its force time" + (blocker.empty() ? "" : "; " + blocker);
+}
+
 /// New work on a cordoned host suggests that the cordon has been removed, so check it early.
 void recheck_soon(WorkloadState& workload) {
   if (workload.traits.role != Role::scheduler || !workload.traits.recheck_interval || !workload.drain_state->prepared)
@@ -101,7 +107,7 @@ Instant ask_time(const Item& item, const Traits& traits, Timestamp began, const 
   if (!item.let_finish_until) return time;
   const WallTime until = *item.let_finish_until;
   time = std::max(time, until == WallTime::max() ? Instant::max() : began.at(until).mono);
-  return force_window ? std::min(time, force_window->force_time(item.grace, {})) : time;
+  return force_window ? std::min(time, force_window->force_time(item, {})) : time;
 }
 
 /// When the agent stops waiting for applications. A hard deadline needs no limit here, as its cutoff ends every wait.
@@ -149,7 +155,7 @@ class ItemRemover {
   }
 
   [[nodiscard]] Instant force_time(const TrackedItem& tracked) const {
-    return force_window_ ? force_window_->force_time(tracked.item.grace, latency_) : Instant::max();
+    return force_window_ ? force_window_->force_time(tracked.item, latency_) : Instant::max();
   }
 
   [[nodiscard]] Instant retry_after_limit(const TrackedItem& tracked) const {
@@ -285,9 +291,7 @@ class ItemRemover {
     const Duration grace = send(tracked, RemovalMode::force).grace_at(ctx_.now.mono);
     if (first) ctx_.warn("{}: out of time; forcing it to stop within {}", name, to_text(grace));
     // Record it now, because the item may be gone before the answer comes.
-    add_problem(
-        ctx_.persistent.episode->problems,
-        {name, tracked.ask.failure ? tracked.ask.failure->reason : "still running at its force time", Effect::forced});
+    add_problem(ctx_.persistent.episode->problems, {name, force_reason(tracked), Effect::forced});
   }
 
   StepContext& ctx_;

@@ -2,6 +2,7 @@
 
 #include "lastcall/core/persistent_state.hpp"
 #include "lastcall/core/settings.hpp"
+#include "lastcall/core/workload.hpp"
 
 namespace lastcall::core {
 
@@ -12,8 +13,8 @@ inline constexpr Duration spot_warning = 2min;
 ///
 ///     0 s    start                 workloads are prepared, and `pre-drain` scripts start
 ///     30 s   quarter()             `pre-drain` scripts are stopped
-///     60 s   half()                `drain` scripts start at the latest. Nothing is forced before this
-///     80 s   force_time(30s, 0s)   an item with a 30 s grace period is forced
+///     60 s   half()                `drain` scripts start at the latest. Only `force_early` forces before this
+///     80 s   force_time()          an item with a 30 s grace period is forced
 ///     110 s  cutoff()              waiting ends, and `post-drain` scripts start
 ///     117 s  script_limit()        they are stopped
 ///     119 s  release_limit()       the lifecycle hook is completed at the latest
@@ -31,9 +32,12 @@ struct Window {
   [[nodiscard]] Instant half() const { return start + (end - start) / 2; }
   [[nodiscard]] Instant cutoff() const { return end - reserve; }
 
+  [[nodiscard]] ForceTimes force_times() const { return {no_force_before, cutoff()}; }
+
   /// force time = deadline − reserve − grace period − the server's latency
-  [[nodiscard]] Instant force_time(Duration grace, Duration latency) const {
-    return std::max(no_force_before, cutoff() - grace - latency);
+  [[nodiscard]] Instant force_time(const Item& item, Duration latency) const {
+    const Instant usual = force_times().of(item.grace + item.force_margin + latency);
+    return std::max(std::min(usual, quarter()), usual - item.force_early);
   }
 
   // The reserve is shared out in proportion, so that a short one still has room for each step.

@@ -27,6 +27,16 @@ struct Traits {
   std::optional<Duration> recheck_interval{};
 };
 
+/// When a hard deadline forces items.
+struct ForceTimes {
+  Instant earliest;
+  Instant cutoff;
+  bool operator==(const ForceTimes&) const = default;
+
+  /// For an item that takes this long from the force to its end.
+  [[nodiscard]] Instant of(Duration takes) const { return std::max(earliest, cutoff - takes); }
+};
+
 /// The arguments of `prepare`, which is called again whenever they change.
 struct PrepareRequest {
   DrainLevel level = DrainLevel::drain;
@@ -37,6 +47,7 @@ struct PrepareRequest {
   bool in_group = false;           ///< the instance is known to be in an Auto Scaling group
   bool may_have_work = true;       ///< false if the host is known never to have been in service
   Instant drain_began{};           ///< a new drain can follow an earlier one with no `undo` between them
+  std::optional<ForceTimes> force_times{};  ///< for a server that keeps a deadline itself. None if nothing is forced
   bool operator==(const PrepareRequest&) const = default;
 };
 
@@ -56,6 +67,8 @@ struct Item {
   bool may_remain = false;            ///< it is not a failure if it is still there at the end
   std::optional<Duration> timeout{};  ///< how long it is waited for, once the earlier waves have gone
   std::optional<Duration> leave_timeout{};  ///< how long it is waited for, once it is stopping
+  Duration force_margin{};                  ///< added to its grace for its force time, as for a signal that comes late
+  Duration force_early{};                   ///< like `force_margin`, but it can reach into the first half of the window
   std::string blocker{};
   bool operator==(const Item&) const = default;
 

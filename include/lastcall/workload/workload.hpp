@@ -15,7 +15,7 @@ struct Summary {
   std::string problem{};  ///< why a drain would not work now
 };
 
-/// Something that runs work on this host or sends it requests: Kubernetes, ECS, load balancers, systemd units.
+/// Something that runs work on this host or sends it requests: a scheduler, a load balancer, containers, units.
 ///
 /// In a drain, the core calls `prepare` and `watch` together, and then `remove` for each item when its time comes. The
 /// drain ends when `watch` has reported every item gone. If the drain is called off, the core calls `undo`.
