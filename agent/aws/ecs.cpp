@@ -39,6 +39,21 @@ Task<Result<json::Value>> about_instance(Api& api, std::string action, Registrat
   co_return output;
 }
 
+/// Calls a Describe action for `batch` names at a time. Its input and its output have their list under the same `key`.
+Task<Result<json::array>> describe(Api& api, std::string action, std::string cluster, std::string key,
+                                   std::vector<std::string> names, std::ptrdiff_t batch) {
+  json::array described;
+  for (auto first = names.begin(); first != names.end();) {
+    const auto last = first + std::min(batch, names.end() - first);
+    const json::Value input{{"cluster", cluster}, {key, json::from(std::vector(first, last))}};
+    const auto output = co_await api.invoke(service::ecs, action, input, Priority::read);
+    if (!output) co_return output.error();
+    for (const json::Value& entry : json::list(*output, "/" + key)) described.push_back(entry);
+    first = last;
+  }
+  co_return described;
+}
+
 }  // namespace
 
 Result<Registration> parse_registration(std::string_view body) {
@@ -60,6 +75,10 @@ Result<std::vector<LocalTask>> parse_tasks(std::string_view body) {
     if (json::text(task, "/Arn").empty() || json::text(task, "/KnownStatus") == "STOPPED") continue;
     tasks.push_back(
         {json::text(task, "/Arn"), json::text(task, "/Family"), json::text(task, "/DesiredStatus") == "STOPPED"});
+    for (const json::Value& container : json::list(task, "/Containers")) {
+      if (std::string id = json::text(container, "/DockerId"); !id.empty())
+        tasks.back().container_ids.push_back(std::move(id));
+    }
   }
   return tasks;
 }
@@ -88,6 +107,31 @@ Task<Result<>> set_status(Api& api, Registration of, std::string status) {
   const std::string still = io::printable(now, 100);
   co_return Failure{Cause::transient, "ecs:UpdateContainerInstancesState: accepted, but the status is still " + still,
                     still};
+}
+
+Task<Result<std::vector<TaskState>>> describe_tasks(Api& api, std::string cluster, std::vector<std::string> tasks) {
+  constexpr std::string_view service_prefix = "service:";
+  const auto described = co_await describe(api, "DescribeTasks", std::move(cluster), "tasks", std::move(tasks), 100);
+  if (!described) co_return described.error();
+  std::vector<TaskState> states;
+  for (const json::Value& task : *described) {
+    const std::string group = json::text(task, "/group");
+    states.push_back(
+        {json::text(task, "/taskArn"), group.starts_with(service_prefix) ? group.substr(service_prefix.size()) : "",
+         json::text(task, "/lastStatus") == "DEACTIVATING", json::text(task, "/desiredStatus") == "STOPPED"});
+  }
+  co_return states;
+}
+
+Task<Result<std::vector<ServiceState>>> describe_services(Api& api, std::string cluster,
+                                                          std::vector<std::string> names) {
+  const auto described =
+      co_await describe(api, "DescribeServices", std::move(cluster), "services", std::move(names), 10);
+  if (!described) co_return described.error();
+  std::vector<ServiceState> states;
+  for (const json::Value& each : *described)
+    states.push_back({json::text(each, "/serviceName"), json::text(each, "/schedulingStrategy") == "DAEMON"});
+  co_return states;
 }
 
 Task<Result<>> stop_task(Api& api, std::string cluster, std::string task, std::string reason) {

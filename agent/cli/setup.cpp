@@ -25,7 +25,8 @@ doctor::ServiceEnvironment use_service_environment(const config::Config& config)
   if (!service.found) return service;
 
   const auto affects_calls = [](const std::string& name) {
-    return name.starts_with("AWS_") || name == "SSL_CERT_FILE" || io::lower(name).ends_with("_proxy");
+    return name.starts_with("AWS_") || name.starts_with("NOMAD_") || name == "SSL_CERT_FILE" ||
+           io::lower(name).ends_with("_proxy");
   };
   // NOLINTBEGIN(concurrency-mt-unsafe): no thread has started
   for (const auto& [name, value] : io::environment_with_prefix("")) {

@@ -13,11 +13,12 @@ class FakeWorkload final : public workload::Workload {
   explicit FakeWorkload(FakeScheduler scheduler)
       : scheduler_(std::move(scheduler)), ready_at_(io::now().mono + scheduler_.ready_after) {}
 
-  [[nodiscard]] core::Traits traits() const override { return {scheduler_.name, core::Role::scheduler}; }
+  [[nodiscard]] core::Traits traits() const override { return {scheduler_.name, scheduler_.role}; }
   Task<core::YesNo> present() override { co_return core::YesNo::yes; }
 
   Task<Answer> prepare(WorkloadEvents& /*events*/, core::PrepareRequest /*request*/, bool /*recheck*/) override {
-    if (!std::exchange(prepared_, true)) log::info("{}: {}", scheduler_.name, scheduler_.prepared);
+    if (!std::exchange(prepared_, true) && !scheduler_.prepared.empty())
+      log::info("{}: {}", scheduler_.name, scheduler_.prepared);
     for (const FakeItem& fake : scheduler_.items) {
       if (!fake.item.askable && fake.refusal.empty()) leave(fake);
     }

@@ -43,8 +43,13 @@ FakeItem pod(const std::string& name, Duration takes, std::string refusal = "") 
       {.id = name, .name = "pod " + name, .grace = 2s, .askable = true, .forceable = true}, takes, std::move(refusal)};
 }
 
-FakeItem task(const std::string& name, Duration takes, const std::string& refusal = "") {
-  return {{.id = name, .name = "task " + name, .grace = 2s, .forceable = true, .blocker = refusal}, takes, refusal};
+FakeItem container(const std::string& name, Duration takes, int wave) {
+  return {{.id = name, .name = "container " + name, .grace = 2s, .wave = wave, .askable = true}, takes};
+}
+
+/// Its scheduler moves it as soon as the host is draining, unless it has a `refusal`.
+FakeItem scheduled(const std::string& name, Duration takes, const std::string& refusal = "") {
+  return {{.id = name, .name = name, .grace = 2s, .forceable = true, .blocker = refusal}, takes, refusal};
 }
 
 FakeScheduler kubernetes(std::vector<FakeItem> pods, Duration ready_after = {}) {
@@ -77,8 +82,27 @@ const std::vector<Scenario>& scenarios() {
        Phase::drained,
        FakeScheduler{"ecs",
                      "the container instance is DRAINING",
-                     {task("web-1", 1200ms), task("web-2", 1800ms),
-                      task("nightly-report", 1s, "ECS does not move a standalone task")}}},
+                     {scheduled("task web-1", 1200ms), scheduled("task web-2", 1800ms),
+                      scheduled("task nightly-report", 1s, "ECS does not move a standalone task")}}},
+      {"nomad",
+       "Nomad moves a service, and a batch job runs on until it must be stopped",
+       8s,
+       {spot_notice},
+       Phase::drained,
+       FakeScheduler{
+           "nomad",
+           "the node is draining",
+           {scheduled("allocation shop.web[0]", 1200ms),
+            scheduled("allocation render.frames[3]", 1s, "Nomad lets a batch job run until the drain's deadline")}}},
+      {"docker",
+       "containers are stopped in the reverse of Compose's depends_on",
+       8s,
+       {spot_notice},
+       Phase::drained,
+       FakeScheduler{.name = "docker",
+                     .items = {container("shop-web-1", 800ms, 0), container("shop-worker-1", 1200ms, 0),
+                               container("shop-db-1", 600ms, 1)},
+                     .role = core::Role::local}},
       {"rebalance",
        "a recommendation only warns; the scale-in that follows drains",
        5s,

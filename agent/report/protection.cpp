@@ -56,9 +56,10 @@ void check_host(const HostCheck& host, Protection& protection) {
   }
   for (const std::string& problem : host.script_problems) protection.gaps.push_back({Gap::hook_script, problem});
   if (host.workloads.empty() && !has_drain_scripts(host)) {
-    protection.gaps.push_back({Gap::nothing_to_drain,
-                               "a notice would drain nothing: there is no hook script, unit, target group, kubelet or "
-                               "ECS agent. If applications take holds, say so by setting holds.allow"});
+    protection.gaps.push_back(
+        {Gap::nothing_to_drain,
+         "a notice would drain nothing: there is no hook script, unit, target group, kubelet or "
+         "ECS agent, and Docker and Nomad are not enabled. If applications take holds, say so by setting holds.allow"});
   }
   if (host.delays_shutdown != core::YesNo::yes) protection.notices.erase(NoticeKind::shutdown);
   if (host.delays_shutdown == core::YesNo::no) {

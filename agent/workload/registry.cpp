@@ -1,5 +1,7 @@
 #include "lastcall/workload/registry.hpp"
 
+#include "lastcall/workload/allocations/allocations.hpp"
+#include "lastcall/workload/containers/containers.hpp"
 #include "lastcall/workload/ecs/ecs.hpp"
 #include "lastcall/workload/holds/holds.hpp"
 #include "lastcall/workload/kubernetes/kubernetes.hpp"
@@ -10,8 +12,8 @@ namespace lastcall::workload {
 
 const std::vector<Descriptor>& descriptors() {
   static const std::vector<Descriptor> all{
-      kubernetes::descriptor(), ecs::descriptor(),   load_balancer::descriptor(),
-      units::descriptor(),      holds::descriptor(),
+      kubernetes::descriptor(), ecs::descriptor(),   allocations::descriptor(), load_balancer::descriptor(),
+      containers::descriptor(), units::descriptor(), holds::descriptor(),
   };
   return all;
 }

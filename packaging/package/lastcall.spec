@@ -10,7 +10,8 @@ AutoReqProv: no
 %description
 lastcall watches for Spot interruptions, Auto Scaling scale-in, maintenance
 and shutdown. In the time that is left it drains Kubernetes pods, ECS tasks,
-load balancer targets and systemd units, and runs your hook scripts.
+Nomad allocations, containers, load balancer targets and systemd units, and
+runs your hook scripts.
 
 %install
 cp -a "%{stage}/." "%{buildroot}"

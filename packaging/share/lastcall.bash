@@ -18,7 +18,7 @@ _lastcall() {
     case ${COMP_WORDS[1]} in
       status) words+=' --json --watch' ;;
       drain) words+=' --json --within --dry-run --as --reason' ;;
-      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs rebalance hold maintenance shutdown launch' ;;
+      drill) words+=' --json --hooks --within spot scale-in kubernetes ecs nomad docker rebalance hold maintenance shutdown launch' ;;
       hold) words='--help --signal --grace --run-dir' ;;
       wait) words='--help --json --for --timeout --run-dir' ;;
       doctor) words+=' --json --group' ;;

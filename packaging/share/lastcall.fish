@@ -22,7 +22,7 @@ complete -c lastcall -n '__fish_seen_subcommand_from drain drill' -l within -x -
 complete -c lastcall -n '__fish_seen_subcommand_from drain' -l dry-run -d 'Print the plan only'
 complete -c lastcall -n '__fish_seen_subcommand_from drain' -l as -xa 'spot scale-in' -d 'Rehearse a notice'
 complete -c lastcall -n '__fish_seen_subcommand_from drain' -l reason -x -d 'Why'
-complete -c lastcall -n '__fish_seen_subcommand_from drill' -a 'spot scale-in kubernetes ecs rebalance hold maintenance shutdown launch'
+complete -c lastcall -n '__fish_seen_subcommand_from drill' -a 'spot scale-in kubernetes ecs nomad docker rebalance hold maintenance shutdown launch'
 complete -c lastcall -n '__fish_seen_subcommand_from drill' -l hooks -xa '(__fish_complete_directories)' -d 'Really run these hooks'
 complete -c lastcall -n '__fish_seen_subcommand_from doctor policy' -l group -x -d 'Auto Scaling group'
 complete -c lastcall -n '__fish_seen_subcommand_from policy' -l no-doctor -d 'Leave out what only doctor needs'

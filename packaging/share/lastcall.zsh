@@ -27,7 +27,7 @@ case $words[2] in
   drain) options+=($within '--dry-run[print the plan only]' '--as[rehearse a notice]:notice:(spot scale-in)'
                    '--reason[why]:text:') ;;
   drill) options+=($within '--hooks[really run these hooks]:folder:_files -/'
-                   ':scenario:(spot scale-in kubernetes ecs rebalance hold maintenance shutdown launch)') ;;
+                   ':scenario:(spot scale-in kubernetes ecs nomad docker rebalance hold maintenance shutdown launch)') ;;
   hold) options=('--help' $run_dir '--signal[send this when a drain begins]:signal:_signals'
                  '--grace[send SIGTERM this long before time is up]:duration:' '*::command:_normal') ;;
   wait) options=('--help' '--json[print JSON]' $run_dir '--for[what to wait for]:event:(drain notice)'

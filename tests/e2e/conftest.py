@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.agent import Agent  # noqa: E402
 from harness.cloud import Cloud  # noqa: E402
+from harness.engine import Engine  # noqa: E402
 from harness.iam import refused, widest_policy  # noqa: E402
 from harness.webhook import Webhook  # noqa: E402
 
@@ -39,6 +40,14 @@ def make_agent(request, cloud):
 @pytest.fixture
 def agent(make_agent):
     return make_agent()
+
+
+@pytest.fixture
+def engine(agent):
+    """A stand-in for a container engine, whose socket the agent is given."""
+    with Engine(agent.root / "engine.sock") as engine:
+        agent.configure({"docker.socket": engine.host})
+        yield engine
 
 
 @pytest.fixture

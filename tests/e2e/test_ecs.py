@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from harness.doctor import examine
 from harness.imds import TARGET_STATE
 from harness.waiting import holds
 
@@ -72,8 +73,8 @@ def test_a_throttled_cluster_is_drained_without_listing_it(agent, cloud, ecs):
     cloud.imds.spot(12)
     agent.start().wait_status(phase="drained", outcome="forced")
     assert ecs.status == "DRAINING" and task.stopped
-    assert {call.action for call in cloud.calls("ecs")} <= {UPDATE, DESCRIBE, STOP}
-    assert len(cloud.calls("ecs")) <= 6
+    assert {call.action for call in cloud.calls("ecs")} <= {UPDATE, DESCRIBE, STOP, "ecs:DescribeTasks"}
+    assert len(cloud.calls("ecs")) <= 8
 
 
 def test_a_failure_inside_a_200_is_tried_again(agent, cloud, ecs):
@@ -258,3 +259,29 @@ def test_a_slow_local_agent_is_waited_for_once_ecs_disowns_the_old_name(agent, c
     ecs.old_ones_linger, ecs.latency = False, 1
     cloud.imds.spot()
     agent.wait_for(lambda: ecs.status == "DRAINING", timeout=15)
+
+
+def test_status_says_why_each_task_remains(agent, cloud, ecs):
+    ecs.add_task("balanced", deregistration_delay=300)
+    ecs.add_task("no-room", leaves=False, service="api")
+    ecs.add_task("standalone", leaves=False)
+    ecs.add_task("shipper", leaves=False, service="logs", daemon=True)
+    cloud.imds.spot()
+    agent.start().wait_for(lambda: "daemon" in str(agent.status()["waiting"]))
+    reasons = {item["name"]: item["reason"] for item in agent.status()["waiting"]}
+    assert "DEACTIVATING" in reasons["task balanced"] and "standalone" in reasons["task standalone"]
+    assert "replacement" in reasons["task no-room"] and "daemon" in reasons["task shipper"]
+
+
+def test_many_tasks_are_described_within_the_apis_limits(agent, cloud, ecs):
+    for index in range(120):
+        ecs.add_task(f"t{index}", leaves=False, service=f"s{index % 25}", daemon=index % 25 == 24)
+    items = agent.start().json("drain", "--dry-run")["items"]
+    assert sum(item["wave"] for item in items) == 4
+
+
+def test_doctor_says_whether_tasks_can_be_stopped_locally(agent, ecs, engine):
+    assert examine(agent)("ecs-local-stop")["level"] == "ok"
+    assert examine(agent, "--set", "ecs.stop_locally=false")("ecs-local-stop")["level"] == "warn"
+    engine.faults.set("list", 500)
+    assert examine(agent)("ecs-local-stop")["level"] == "warn"

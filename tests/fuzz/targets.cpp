@@ -18,6 +18,10 @@
 #include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/kube/node.hpp"
+#include "lastcall/nomad/credentials.hpp"
+#include "lastcall/nomad/objects.hpp"
+#include "lastcall/workload/containers/record.hpp"
+#include "lastcall/workload/containers/stop_order.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 #include "lastcall/workload/registry.hpp"
 
@@ -112,6 +116,31 @@ void api_replies(std::string_view input) {
   }
 }
 
+void engine_replies(std::string_view input) {
+  namespace containers = workload::containers;
+  any_result(docker::parse_details(input));
+  containers::StopOrder order;
+  std::vector<containers::Stopped> stopped;
+  json::StreamParser list{"", [&](const json::Value& entry) {
+                            const auto container = docker::parse_container(entry);
+                            if (!container) return;
+                            order.add(*container);
+                            stopped.push_back({order.wave(*container), container->id, "1", container->name, "/s"});
+                          }};
+  list.feed(input);
+  order.sort();
+  require(containers::parse_record(containers::to_record(stopped)) == stopped);  // whatever the names hold
+}
+
+void nomad_replies(std::string_view input) {
+  if (const auto token = nomad::parse_token(input)) require(io::printable(*token, token->size()) == *token);
+  const auto value = json::parse(input);
+  if (!value) return;
+  any_result(nomad::parse_agent(*value));
+  any_result(nomad::parse_node(*value));
+  if (const auto allocation = nomad::parse_allocation(*value, 30s)) require(allocation->grace >= 0s);
+}
+
 void watch_stream(std::string_view input) {
   const auto read = [&](std::size_t chunk) {
     kube::WatchReader reader;
@@ -166,7 +195,8 @@ const std::map<std::string_view, void (*)(std::string_view)>& targets() {
       {"durations", durations},     {"config", configuration},
       {"api-replies", api_replies}, {"watch-stream", watch_stream},
       {"kubeconfig", kubeconfig},   {"journal", journal},
-      {"control", control},         {"environment", environment_file}};
+      {"control", control},         {"environment", environment_file},
+      {"engine", engine_replies},   {"nomad", nomad_replies}};
   return all;
 }
 

@@ -4,7 +4,10 @@
 #include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/workload/containers/containers.hpp"
 #include "lastcall/workload/ecs/ecs.hpp"
+#include "lastcall/workload/ecs/local_stop.hpp"
+#include "lastcall/workload/ecs/task_states.hpp"
 #include "lastcall/workload/presence.hpp"
 
 namespace lastcall::workload::ecs {
@@ -20,6 +23,9 @@ constexpr std::string_view reactivated = "another tool set the container instanc
 constexpr Duration task_poll_interval = 500ms;
 constexpr Duration empty_poll_interval = 2s;
 
+/// Tasks that stop at once are never described.
+constexpr Duration describe_check_interval = 1s;
+
 /// Each recheck is a call against a quota that the whole account shares.
 constexpr Duration status_recheck_interval = 15s;
 
@@ -33,27 +39,18 @@ constexpr Duration status_timeout = 5s;
 
 bool ecs_installed() { return io::systemd::unit_installed("ecs.service"); }
 
-core::Item task_item(const aws::ecs::LocalTask& task, Duration grace) {
-  return {.id = task.arn,
-          .name = fmt::format("task {}", io::after_last(task.arn, '/')),
-          .grace = grace,
-          .forceable = true,
-          .fixed_grace = true,
-          .leaving = task.stopping,
-          .blocker = task.stopping ? "" : task.family + " is still running; ECS moves only a service's tasks"};
-}
-
 void report_set_again(WorkloadEvents& events) {
   events.report({workload_name, fmt::format("{}; it is DRAINING again", reactivated), core::Effect::noted});
 }
 
 class Ecs final : public Workload {
  public:
-  Ecs(io::HttpClient& http, aws::Api& api, Settings settings, bool endpoint_named)
-      : http_(http),
-        api_(api),
-        settings_(std::move(settings)),
-        presence_(http.loop(), settings_.enabled, endpoint_named, ecs_installed) {}
+  Ecs(Clients& clients, const config::Config& config)
+      : http_(clients.http),
+        api_(clients.api),
+        settings_(config.section<Settings>()),
+        presence_(clients.loop, settings_.enabled, config.origins.contains(endpoint_key), ecs_installed),
+        local_stop_(http_, settings_, config.section<containers::Settings>().socket_path()) {}
 
   [[nodiscard]] core::Traits traits() const override {
     return {.name = workload_name, .role = core::Role::scheduler, .recheck_interval = status_recheck_interval};
@@ -86,31 +83,20 @@ class Ecs final : public Workload {
   }
 
   Task<Answer> watch(WorkloadEvents& events, bool may_have_work) override {
-    for (;;) {
-      const auto tasks = co_await aws::ecs::local_tasks(http_, settings_.agent_endpoint);
-      if (!tasks) co_return answer_without_agent(tasks.error(), may_have_work || !events.undo_record().empty());
-      std::vector<core::Item> items;
-      for (const aws::ecs::LocalTask& task : *tasks) {
-        items.push_back(task_item(task, settings_.stop_timeout));
-        if (tasks_seen_.insert(task.arn).second && listed_ && !drained_.empty()) task_landed_ = true;
-      }
-      listed_ = true;
-      events.list(std::move(items));
-      const Duration pause = tasks->empty() ? empty_poll_interval : task_poll_interval;
-      co_await io::sleep(pause);
-    }
+    Answer answer;
+    co_await io::first_of(io::store(poll_tasks(events, may_have_work), answer), describe_tasks());
+    co_return answer;
   }
 
   /// Setting DRAINING is how tasks are asked to stop, so this is only called to force one.
-  Task<Answer> remove(WorkloadEvents& /*events*/, core::RemoveRequest request) override {
-    const auto self = co_await registration();
-    if (!self) co_return self.error();
-    co_return co_await aws::ecs::stop_task(api_, self->cluster, request.id,
-                                           "lastcall: the instance is about to go away");
+  Task<Answer> remove(WorkloadEvents& events, core::RemoveRequest request) override {
+    co_return co_await local_stop_.force(events, request.id, stop_task(request.id));
   }
 
   Task<Answer> undo(WorkloadEvents& events) override {
     drained_.clear();
+    states_.clear();
+    local_stop_.clear();
     tasks_seen_.clear();
     listed_ = task_landed_ = reverted_ = enforced_ = false;
     next_status_read_ = Instant::min();
@@ -137,9 +123,12 @@ class Ecs final : public Workload {
   Task<Result<core::Preview>> dry_run(WorkloadEvents& /*events*/) override {
     const auto tasks = co_await aws::ecs::local_tasks(http_, settings_.agent_endpoint);
     if (!tasks) co_return tasks.error();
-    core::Preview preview{"set the container instance to DRAINING, so that ECS moves the tasks of services"};
-    for (const aws::ecs::LocalTask& task : *tasks) preview.items.push_back(task_item(task, settings_.stop_timeout));
-    co_return preview;
+    TaskStates states{api_};
+    if (const auto self = co_await registration())
+      co_await io::race(states.refresh(self->cluster, *tasks), io::sleep(status_timeout));
+    const Duration signal_delay = co_await local_stop_.signal_delay();
+    co_return core::Preview{"set the container instance to DRAINING, so that ECS moves the tasks of services",
+                            states.items(*tasks, settings_.stop_timeout, signal_delay)};
   }
 
   Task<Summary> summarise(WorkloadEvents& /*events*/) override {
@@ -148,6 +137,36 @@ class Ecs final : public Workload {
   }
 
  private:
+  Task<Answer> poll_tasks(WorkloadEvents& events, bool may_have_work) {
+    const Duration signal_delay = co_await local_stop_.signal_delay();
+    for (;;) {
+      auto tasks = co_await aws::ecs::local_tasks(http_, settings_.agent_endpoint);
+      if (!tasks) co_return answer_without_agent(tasks.error(), may_have_work || !events.undo_record().empty());
+      for (aws::ecs::LocalTask& task : *tasks) {
+        if (tasks_seen_.insert(task.arn).second && listed_ && !drained_.empty()) task_landed_ = true;
+        task.stopping |= local_stop_.is_stopping(task);
+      }
+      listed_ = true;
+      local_stop_.set_tasks(*tasks);
+      events.list(states_.items(*tasks, settings_.stop_timeout, signal_delay));
+      const Duration pause = tasks->empty() ? empty_poll_interval : task_poll_interval;
+      co_await io::sleep(pause);
+    }
+  }
+
+  Task<> describe_tasks() {
+    for (;;) {
+      co_await io::sleep(describe_check_interval);
+      if (registration_ && states_.due()) co_await states_.refresh(registration_->cluster, local_stop_.tasks());
+    }
+  }
+
+  Task<Result<>> stop_task(std::string arn) {
+    const auto self = co_await registration();
+    if (!self) co_return self.error();
+    co_return co_await aws::ecs::stop_task(api_, self->cluster, arn, "lastcall: the instance is about to go away");
+  }
+
   /// The local agent opens its port only once it has registered. So on a new host, no answer means no task. On any
   /// other host, tasks keep running while the agent is down.
   [[nodiscard]] Answer answer_without_agent(const Failure& failure, bool may_have_work) const {
@@ -244,6 +263,8 @@ class Ecs final : public Workload {
   aws::Api& api_;
   Settings settings_;
   Presence presence_;
+  LocalStop local_stop_;
+  TaskStates states_{api_};
   std::optional<aws::ecs::Registration> registration_;  ///< the latest from the local agent
   bool registration_stale_ = false;  ///< ECS does not know that registration, so a newer one is worth waiting for
 
@@ -260,8 +281,8 @@ class Ecs final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_workload(io::HttpClient& http, aws::Api& api, Settings settings, bool endpoint_named) {
-  return std::make_unique<Ecs>(http, api, std::move(settings), endpoint_named);
+std::unique_ptr<Workload> make_workload(Clients& clients, const config::Config& config) {
+  return std::make_unique<Ecs>(clients, config);
 }
 
 }  // namespace lastcall::workload::ecs

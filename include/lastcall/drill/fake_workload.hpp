@@ -4,7 +4,7 @@
 
 namespace lastcall::drill {
 
-/// A pod or a task, and how it behaves.
+/// A pod, a task or a container, and how it behaves.
 struct FakeItem {
   core::Item item;
   Duration takes{};       ///< to stop, once it has been told to
@@ -13,9 +13,10 @@ struct FakeItem {
 
 struct FakeScheduler {
   std::string name;
-  std::string prepared;  ///< the log line for its cordon
+  std::string prepared;  ///< the log line for its cordon. Empty if it has none
   std::vector<FakeItem> items{};
   Duration ready_after{};
+  core::Role role = core::Role::scheduler;
 };
 
 /// A fake scheduler. An item that cannot be asked stops as soon as the host is prepared, as an ECS task does.

@@ -66,12 +66,17 @@ locals {
     {
       Sid      = "DrainContainerInstance"
       Action   = tolist(["ecs:DescribeContainerInstances", "ecs:UpdateContainerInstancesState"])
-      Resource = ["${local.arn.ecs}:container-instance/${var.ecs_cluster}/*"]
+      Resource = tolist(["${local.arn.ecs}:container-instance/${var.ecs_cluster}/*"])
     },
     {
       Sid      = "StopTasks"
       Action   = tolist(["ecs:StopTask"])
-      Resource = ["${local.arn.ecs}:task/${var.ecs_cluster}/*"]
+      Resource = tolist(["${local.arn.ecs}:task/${var.ecs_cluster}/*"])
+    },
+    {
+      Sid      = "DescribeTasks"
+      Action   = tolist(["ecs:DescribeServices", "ecs:DescribeTasks"])
+      Resource = tolist([for kind in ["service", "task"] : "${local.arn.ecs}:${kind}/${var.ecs_cluster}/*"])
     },
   ]
 

@@ -75,6 +75,11 @@ class Agent:
         for section in ("kubernetes", "ecs"):
             if not any(key.startswith(section) for key in self.settings):
                 overrides[section + ".enabled"] = "false"
+        # So would doctor's search for an engine or a Nomad client.
+        if not any(key.startswith("nomad") for key in self.settings):
+            overrides["nomad.enabled"] = "false"
+        if "docker.socket" not in self.settings:
+            overrides["docker.socket"] = self.root / "no-engine"
         return ["--config", self.config_file] + [
             word for key, value in overrides.items() for word in ("--set", f"{key}={value}")]
 

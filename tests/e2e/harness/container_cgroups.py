@@ -5,6 +5,11 @@ import shlex
 import time
 from pathlib import Path
 
+# For a runtime inside a container, on cgroup v1. These mounts show only the container's own subtree.
+WRITABLE_CGROUPS = """for point in $(awk '$3 == "cgroup" { print $2 }' /proc/mounts); do
+  mount -o remount,bind,rw "$point"
+done"""
+
 
 def _own_groups():
     """The folder of this process's group in each mounted hierarchy."""

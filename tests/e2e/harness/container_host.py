@@ -13,6 +13,16 @@ from .waiting import PATIENCE, wait_for
 pytest_plugins = "harness.container"
 
 RECORD = "/var/log/record"
+EVENTS = "/var/log/events"
+
+
+def work(name, stop_takes=0, signal="TERM"):
+    """A script for `Host.events`: "up", "signal", and "down" after `stop_takes` seconds. None is never."""
+    def note(what):
+        return f"echo {name} {what} $(date +%s) >>{EVENTS}"
+    ending = "" if stop_takes is None else f"; sleep {stop_takes}; {note('down')}; exit 0"
+    return f"stop() {{ {note('signal')}{ending}; }}; trap stop {signal}; {note('up')}; " \
+           "while :; do sleep 1 & wait; done"
 
 
 class Host:
@@ -76,6 +86,30 @@ class Host:
     def wait_phase(self, phase, timeout=PATIENCE):
         __tracebackhide__ = True
         return wait_for(lambda: (status := self.status()).get("phase") == phase and status, phase, timeout)
+
+    def events(self, name=None, what=None):
+        """Each as (name, what, time in whole seconds), in order."""
+        found = [line.split() for line in self.container.read(EVENTS).splitlines()]
+        return [(each, event, int(time)) for each, event, time in found
+                if name in (None, each) and what in (None, event)]
+
+    def names(self, what):
+        return [name for name, _, _ in self.events(what=what)]
+
+    def wait_event(self, name, what, count=1, **options):
+        """Returns its time."""
+        __tracebackhide__ = True
+        return wait_for(lambda: self.events(name, what)[count - 1:], f"{name} {what}", **options)[0][2]
+
+    def problems(self):
+        return {problem["name"]: problem for problem in self.status()["problems"]}
+
+    def doctor(self):
+        report = self.container.output(["lastcall", "doctor", "--json"], env=self.env, check=False)
+        return {check["id"]: check for check in json.loads(report)["checks"]}
+
+    def signal(self, unit, name):
+        self.systemctl("kill", "--kill-whom=main", f"--signal={name}", unit)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """One container instance: the local ECS agent, and the ECS API's view of it."""
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .api import required
 from .server import Reply, Server
@@ -14,18 +14,36 @@ class Task:
     arn: str
     leaves: bool  # Whether DRAINING stops it. A standalone task, or one with no room elsewhere, stays.
     stop_takes: float
-    told: float = None
+    service: str = None
+    daemon: bool = False
+    deregistration_delay: float = 0  # It is DEACTIVATING for so long before its signal, after StopTask too.
+    containers: dict = field(default_factory=dict)  # Each DockerId, and a test of whether it has exited.
+    requested: float = None
 
     def tell(self):
-        self.told = self.told or time.time()
+        self.requested = self.requested or time.time()
 
     def finish(self):
         self.tell()
-        self.stop_takes = 0
+        self.stop_takes = self.deregistration_delay = 0
+
+    @property
+    def told(self):
+        """When the local agent was told to stop it."""
+        due = self.requested and self.requested + self.deregistration_delay
+        return due if due and time.time() >= due else None
 
     @property
     def stopped(self):
+        if self.containers and all(exited() for exited in self.containers.values()):
+            return True
         return bool(self.told) and time.time() >= self.told + self.stop_takes
+
+    @property
+    def last_status(self):
+        if self.stopped:
+            return "STOPPED"
+        return "STOPPING" if self.told else "DEACTIVATING" if self.requested else "RUNNING"
 
 
 class Ecs(Server):
@@ -42,11 +60,14 @@ class Ecs(Server):
         self.old_ones_linger = True
         cloud.api.handlers.update({"ecs:DescribeContainerInstances": self._describe,
                                    "ecs:UpdateContainerInstancesState": self._update,
+                                   "ecs:DescribeTasks": self._describe_tasks,
+                                   "ecs:DescribeServices": self._describe_services,
                                    "ecs:StopTask": self._stop_task})
         super().__init__(clock=cloud.now)
 
-    def add_task(self, id, leaves=True, stop_takes=0.5):
-        self.tasks.append(Task(id, self.cloud.arn("ecs", f"task/{self.cluster}/{id}"), leaves, stop_takes))
+    def add_task(self, id, leaves=True, stop_takes=0.5, **more):
+        arn = self.cloud.arn("ecs", f"task/{self.cluster}/{id}")
+        self.tasks.append(Task(id, arn, leaves, stop_takes, **{"service": "web" if leaves else None, **more}))
         return self.tasks[-1]
 
     def register_anew(self):
@@ -70,7 +91,8 @@ class Ecs(Server):
             return Reply(body=json.dumps({"Tasks": [
                 {"Arn": task.arn, "DesiredStatus": "STOPPED" if task.told else "RUNNING",
                  "KnownStatus": "STOPPED" if task.stopped else "RUNNING", "Family": "app", "Version": "1",
-                 "Containers": []} for task in self.tasks]}))
+                 "Containers": [{"DockerId": id, "Name": "main"} for id in task.containers]}
+                for task in self.tasks]}))
         return Reply(404)
 
     def _check_cluster(self, params):
@@ -102,6 +124,25 @@ class Ecs(Server):
             return {"containerInstances": [], "failures": [{"arn": self.arn, "reason": "MISSING"}]}
         self.set_status(params["status"])
         return self._describe(params)
+
+    def _describe_tasks(self, params):
+        self._check_cluster(params)
+        if not 1 <= len(required(params, "tasks")) <= 100:
+            raise ApiError("InvalidParameterException", "tasks must have 1 to 100 entries", violation=True)
+        return {"failures": [], "tasks": [
+            {"taskArn": task.arn, "lastStatus": task.last_status,
+             "desiredStatus": "STOPPED" if task.requested else "RUNNING",
+             "group": f"service:{task.service}" if task.service else "family:app"}
+            for task in self.tasks if task.arn in params["tasks"]]}
+
+    def _describe_services(self, params):
+        self._check_cluster(params)
+        if not 1 <= len(required(params, "services")) <= 10:
+            raise ApiError("InvalidParameterException", "services must have 1 to 10 entries", violation=True)
+        daemons = {task.service: task.daemon for task in self.tasks}
+        return {"failures": [], "services": [
+            {"serviceName": name, "schedulingStrategy": "DAEMON" if daemons[name] else "REPLICA"}
+            for name in params["services"] if name in daemons]}
 
     def _stop_task(self, params):
         self._check_cluster(params)

@@ -23,6 +23,10 @@ def _resource(cloud, call):
         return params["TargetGroupArn"]
     if name in ("DescribeContainerInstances", "UpdateContainerInstancesState"):
         return in_cluster("container-instance", params["containerInstances"][0])
+    if name == "DescribeTasks":
+        return in_cluster("task", params["tasks"][0])
+    if name == "DescribeServices":
+        return in_cluster("service", params["services"][0])
     return in_cluster("task", params["task"]) if name == "StopTask" else "*"
 
 

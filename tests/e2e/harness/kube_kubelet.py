@@ -1,13 +1,10 @@
 """A real kubelet and containerd in a container, as on a kubeadm node."""
 
-import hashlib
-import io
 import json
-import platform
 import subprocess
-import tarfile
 
-from . import container as containers
+from .container_cgroups import WRITABLE_CGROUPS
+from .container_image import busybox_image
 from .kube_node import IMAGE
 from .kube_plane import PROGRAMS, START_LIMIT, free_port, kubeconfig
 from .waiting import wait_for
@@ -19,9 +16,8 @@ _ADDRESS = "192.0.2.10"  # The kubelet refuses a loopback address as its own, so
 _SYSCTLS = {"vm/overcommit_memory": 1, "vm/panic_on_oom": 0, "kernel/panic": 10, "kernel/panic_on_oops": 1,
             "kernel/keys/root_maxkeys": 1000000, "kernel/keys/root_maxbytes": 25000000}
 
-_PREPARE = """#!/bin/sh -e
-# These mounts show only the container's own subtree.
-for point in $(awk '$3 == "cgroup" { print $2 }' /proc/mounts); do mount -o remount,bind,rw "$point"; done
+_PREPARE = f"""#!/bin/sh -e
+{WRITABLE_CGROUPS}
 cd /etc/fake-sysctls
 for entry in $(find . -type f); do mount --bind "$entry" "/proc/sys/$entry"; done
 ln -sf /dev/null /dev/kmsg
@@ -48,28 +44,6 @@ WantedBy=multi-user.target
 """
 
 
-def _tar(files):
-    """`files` maps a name to its bytes."""
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, data in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = len(data), 0o755
-            archive.addfile(entry, io.BytesIO(data))
-    return buffer.getvalue()
-
-
-def _image():
-    """Static busybox. It sleeps by default, so it is the sandbox's image too."""
-    layer = _tar({"bin/busybox": (containers.IMAGE / "bin/busybox").read_bytes()})
-    config = {"architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()], "os": "linux",
-              "config": {"Cmd": ["/bin/busybox", "sleep", "86400"]},
-              "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(layer).hexdigest()]}}
-    manifest = [{"Config": "config.json", "RepoTags": [IMAGE], "Layers": ["layer.tar"]}]
-    return _tar({"layer.tar": layer, "config.json": json.dumps(config).encode(),
-                 "manifest.json": json.dumps(manifest).encode()})
-
-
 def install_kubelet(container, node):
     """Prepares a container that is switched off. Starting kubelet.service then registers the Node."""
     subprocess.run(["ip", "address", "replace", f"{_ADDRESS}/32", "dev", "lo"], check=True)
@@ -90,7 +64,7 @@ def install_kubelet(container, node):
             {"client-certificate": pem, "client-key": pem})),
         "/etc/kubernetes/pki/ca.crt": node.plane.authority.root.certificate.read_text(),
         pem: "".join(part.read_text() for part in node.identity),
-        "/etc/kubernetes/image.tar": _image(),
+        "/etc/kubernetes/image.tar": busybox_image(IMAGE),
         "/etc/containerd/config.toml": _CONTAINERD,
         "/etc/cni/net.d/10-lo.conf": json.dumps({"cniVersion": "0.3.1", "name": "lo", "type": "loopback"}),
         "/etc/systemd/system/kubelet.service": _UNIT.format(name=node.name, address=_ADDRESS),

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass
@@ -133,12 +134,17 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 class _Listener(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
-    request_queue_size = 128
+    request_queue_size = 1024
 
     def __init__(self, owner):
         self.owner = owner
-        self.address_family = socket.AF_INET6 if ":" in owner.host else socket.AF_INET
-        super().__init__((owner.host, owner.port), _Handler)
+        if owner.host.startswith("/"):
+            self.address_family, address = socket.AF_UNIX, owner.host
+            Path(address).unlink(missing_ok=True)
+        else:
+            self.address_family = socket.AF_INET6 if ":" in owner.host else socket.AF_INET
+            address = (owner.host, owner.port)
+        super().__init__(address, _Handler)
 
     def finish_request(self, connection, address):
         try:
@@ -152,7 +158,8 @@ class _Listener(socketserver.ThreadingTCPServer):
 
 
 class Server:
-    """Subclasses define respond(request) -> Reply. `requests` holds all that came."""
+    """Subclasses define respond(request) -> Reply. `requests` holds all that came. A `host` that is a
+    path makes it a Unix socket."""
 
     def __init__(self, host="127.0.0.1", clock=time.time, tls=None):
         self.host, self.port, self.clock, self.tls = host, 0, clock, tls

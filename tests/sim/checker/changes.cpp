@@ -12,6 +12,12 @@ std::optional<Op> undo_of(Op op) {
       return Op::register_target;
     case Op::stop_unit:
       return Op::start_unit;
+    case Op::stop_container:
+      return Op::start_container;
+    case Op::set_ineligible:
+    case Op::drain_node:
+    case Op::force_node:
+      return Op::set_eligible;
     default:
       return std::nullopt;
   }
@@ -23,7 +29,11 @@ void Checker::check_change(const Change& change) {
   observe();
   check_reason(change);
   check_ownership(change);
-  if (change.op == Op::evict || change.op == Op::delete_pod || change.op == Op::stop_task) check_force(change);
+  if (change.op == Op::evict || change.op == Op::delete_pod || change.op == Op::stop_task ||
+      change.op == Op::stop_task_locally)
+    check_force(change);
+  if (change.op == Op::drain_node || change.op == Op::force_node) check_nomad_deadline(change);
+  if (change.op == Op::stop_container) check_container_stop(change);
   if (change.op != Op::proceed && change.op != Op::abandon) return;
   const GroupHook& hook = *std::ranges::find(world_.group.hooks, change.object, &GroupHook::name);
   hook.transition == core::Transition::launching ? check_launch_hook(change, hook) : check_termination_hook(change);
@@ -42,9 +52,18 @@ void Checker::check_reason(const Change& change) {
     case Op::deregister:
       allowed_until = aws_due(notices.last_drain, {&world_.group, &world_.elb});
       break;
+    case Op::set_ineligible:
+      allowed_until = due(notices.last_cordon, {&world_.nomad});
+      break;
+    case Op::drain_node:
+      allowed_until = due(notices.last_drain, {&world_.nomad});
+      break;
     case Op::evict:
     case Op::delete_pod:
     case Op::stop_task:
+    case Op::stop_task_locally:
+    case Op::force_node:
+    case Op::stop_container:
     case Op::stop_unit:
       allowed_until = notices.last_drain;
       break;
@@ -55,22 +74,31 @@ void Checker::check_reason(const Change& change) {
     default:
       break;
   }
-  const bool ever_told = (change.op == Op::cordon ? notices.last_cordon : notices.last_open) != long_ago;
+  const bool ever_told = (change.op == Op::cordon || change.op == Op::set_ineligible ? notices.last_cordon
+                                                                                     : notices.last_open) != long_ago;
   expect(allowed_until == never || (ever_told && change.sent <= allowed_until + 1s), Promise::does_no_harm,
          "{} {}, with no notice that asks for it", change.op, change.object);
 }
 
 void Checker::check_force(const Change& change) {
-  const Pod* pod = change.op == Op::stop_task ? nullptr : &world_.kube.pod(change.object);
+  const Pod* pod = change.op == Op::evict || change.op == Op::delete_pod ? &world_.kube.pod(change.object) : nullptr;
   // ECS calls can queue, behind throttled ones and for credentials.
   const bool queued = !pod && aws_due(long_ago, {&world_.ecs, &world_.ecs_agent}) > change.sent;
   const auto any_window = [&](const auto& test) {
     return std::ranges::any_of(notices.windows, [&](const GivenWindow& window) {
-      return window.hard && change.sent <= window.applies_until + (queued ? 1min : 0s) && test(window);
+      return window.hard &&
+             change.sent <= window.applies_until + (queued                               ? 1min
+                                                    : change.op == Op::stop_task_locally ? 4s
+                                                                                         : 0s) &&
+             test(window);
     });
   };
   if (change.op != Op::evict || pod->let_finish) {
-    expect(any_window([&](const GivenWindow& window) { return change.sent + 1s >= window.half(); }),
+    // Other tasks make room for daemons.
+    const bool early = !pod && std::ranges::any_of(world_.ecs.tasks, &EcsTask::daemon);
+    expect(any_window([&](const GivenWindow& window) {
+             return change.sent + 1s >= (early ? window.quarter() : window.half());
+           }),
            Promise::forces_only_by_deadline, "{} {}, but no hard deadline is half over", change.op, change.object);
   }
   if (!pod) return;
@@ -87,6 +115,33 @@ void Checker::check_force(const Change& change) {
   const auto spot = notices.required().spot;
   expect(!spot || change.sent < spot->start || change.grace == 1s || change.sent + change.grace <= spot->end,
          Promise::warns_work, "the grace of {} ends after the Spot deadline", pod->name);
+}
+
+void Checker::check_nomad_deadline(const Change& change) {
+  if (change.op == Op::drain_node && change.grace == 0s) return;
+  const auto calls_for_it = [&](const GivenWindow& window) {
+    return window.hard && change.sent <= due(window.applies_until, {&world_.nomad}) &&
+           change.sent + change.grace + 1s >= window.half();
+  };
+  expect(std::ranges::any_of(notices.windows, calls_for_it), Promise::forces_only_by_deadline,
+         "Nomad is told to stop everything in {}, but no hard deadline is half over by then", to_text(change.grace));
+}
+
+void Checker::check_container_stop(const Change& change) {
+  const Container& container = *std::ranges::find(world_.docker.containers, change.object, &Container::name);
+  const auto any_window = [&](const auto& test) {
+    return std::ranges::any_of(notices.windows, [&](const GivenWindow& window) {
+      return window.hard && change.sent <= due(window.applies_until, {&world_.docker}) && test(window);
+    });
+  };
+  const bool hurried = any_window([&](const GivenWindow& window) { return change.sent + 1s >= window.half(); });
+  expect(!container.let_finish || hurried, Promise::forces_only_by_deadline, "{} is not left to finish",
+         container.name);
+  const Duration margin = settings_.reserve + 2 * slowest_[&world_.docker] + 12s;
+  expect(change.grace >= container.grace ||
+             any_window([&](const GivenWindow& window) { return change.sent + change.grace + margin >= window.end; }),
+         Promise::forces_only_by_deadline, "{} gets {} of its {} of grace, which no deadline calls for", container.name,
+         to_text(change.grace), to_text(container.grace));
 }
 
 void Checker::check_ownership(const Change& change) {
@@ -109,6 +164,15 @@ void Checker::check_ownership(const Change& change) {
     case Op::stop_unit:
     case Op::start_unit:
       ours = ours && is_configured(*std::ranges::find(world_.systemd.units, change.object, &Unit::name));
+      break;
+    case Op::stop_container:
+      ours = !std::ranges::find(world_.docker.containers, change.object, &Container::name)->ignored;
+      break;
+    case Op::cancel_drain:
+      ours = world_.nomad.drained_by_agent || !world_.nomad.draining();
+      break;
+    case Op::set_eligible:
+      ours = world_.nomad.changed_by_agent || (ours && !world_.nomad.draining());
       break;
     case Op::evict:
     case Op::delete_pod:
@@ -157,6 +221,10 @@ void Checker::check_launch_hook(const Change& change, const GroupHook& hook) {
   for (const EcsTask& task : world_.ecs.tasks) {
     expect(!was_running(task, ecs_first_seen_), Promise::does_no_harm,
            "the launch hook is abandoned while task {} runs", task.name);
+  }
+  for (const Allocation& allocation : world_.nomad.allocations) {
+    expect(allocation.type == "system" || !was_running(allocation, nomad_first_seen_), Promise::does_no_harm,
+           "the launch hook is abandoned while allocation {} runs", allocation.name);
   }
 }
 

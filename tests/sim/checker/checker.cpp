@@ -39,8 +39,12 @@ Checker::Checker(World& world)
   world.ecs_agent.on_reply = [this](const Call& call, const io::Response& reply) {
     if (reply.ok() && call.path == "/v1/metadata") ecs_first_seen_ = std::min(ecs_first_seen_, now());
   };
+  world.nomad.on_reply = [this](const Call& call, const io::Response& reply) {
+    if (reply.ok() && call.path.starts_with("/v1/node")) nomad_first_seen_ = std::min(nomad_first_seen_, now());
+  };
   world.group.on_timeout = [this](const GroupHook& hook) { check_hook_timeout(hook); };
-  for (Server* server : std::array<Server*, 4>{&world.kube, &world.ecs, &world.elb, &world.group})
+  for (Server* server :
+       std::array<Server*, 6>{&world.kube, &world.ecs, &world.elb, &world.group, &world.nomad, &world.docker})
     server->on_request = [this, server](const Call& call) { check_call(*server, call); };
 }
 
@@ -58,8 +62,7 @@ void Checker::check() {
   check_undo();
 }
 
-void Checker::observe() {
-  notices.update();
+void Checker::observe_work() {
   for (const ScriptRun& run : world_.host.scripts.runs) {
     if (!run.exit || run.began > now() - 1s) script_running_[run.script.stage] = work_here_ = now();
   }
@@ -70,18 +73,28 @@ void Checker::observe() {
     if ((must_leave(pod) && !pod.gone) || pod.detaches_in) work_here_ = now();
   }
   if (!std::ranges::all_of(world_.ecs.tasks, &Work::gone)) work_here_ = now();
+  if (!std::ranges::all_of(world_.nomad.allocations, &Work::gone)) work_here_ = now();
+  for (const Container& container : world_.docker.containers) {
+    if (!container.ignored && !container.gone) work_here_ = now();
+    if (container.stopping() && !container.gone) container_stopping_ = now();
+  }
   if (world_.host.jobs.any_hold()) work_here_ = now();
-  if (!world_.systemd.shutdown.empty() || notices.find(core::NoticeKind::shutdown)) shutting_down_ = now();
   for (const Unit& unit : world_.systemd.units) {
     if (is_configured(unit) && !unit.gone) work_here_ = now();
   }
+}
+
+void Checker::observe() {
+  notices.update();
+  observe_work();
+  if (!world_.systemd.shutdown.empty() || notices.find(core::NoticeKind::shutdown)) shutting_down_ = now();
   if (std::exchange(target_, world_.metadata.target) != world_.metadata.target)
     not_in_service_ = target_changed_ = now();
   if (world_.group.state && world_.group.state != target_) not_in_service_ = now();
   has_served_ |= !world_.group.state || world_.group.state == "InService";
   (world_.kube.node.ready ? ready_ : not_ready_) = now();
   if (world_.kube.watch_fault() != WatchFault::none) watch_broken_ = now();
-  for (const Server* server : std::array<const Server*, 2>{&world_.kube, &world_.ecs})
+  for (const Server* server : std::array<const Server*, 3>{&world_.kube, &world_.ecs, &world_.docker})
     slowest_[server] = std::max(slowest_[server], server->latency());
   if (notices.saved(long_ago)) unsaved_.clear();
 }
@@ -90,7 +103,7 @@ void Checker::on_agent_exit() {
   if (!unsaved_.empty() || world_.host.disk.stalled_until(Volume::state) + 1s > now()) state_lost_ = now();
   orphaned_.merge(unsaved_);
   unsaved_.clear();
-  node_first_seen_ = ecs_first_seen_ = never;
+  node_first_seen_ = ecs_first_seen_ = nomad_first_seen_ = never;
   pod_lists_.clear();
   notices.on_agent_exit();
 }
@@ -153,6 +166,15 @@ std::string Checker::work_left(Duration time, bool excuse_failing_servers) const
     if ((has_served_ || ecs_first_seen_ != never) &&
         known(task, world_.ecs_agent, due(task.arrived, {&world_.ecs_agent}, recheck_time(15s))))
       return "task " + task.name;
+  }
+  for (const Allocation& allocation : world_.nomad.allocations) {
+    if (known(allocation, world_.nomad, due(allocation.arrived, {&world_.nomad}, recheck_time(15s))))
+      return "allocation " + allocation.name;
+  }
+  for (const Container& container : world_.docker.containers) {
+    if (!container.ignored &&
+        known(container, world_.docker, due(container.arrived, {&world_.docker}, recheck_time(15s))))
+      return "container " + container.name;
   }
   for (const Unit& unit : world_.systemd.units) {
     if (is_configured(unit) && known(unit, world_.systemd, due(unit.arrived, {&world_.systemd}, recheck_time(15s))))

@@ -60,6 +60,7 @@ class Checker {
 
   // checker.cpp: what is observed, and how long things may take.
   void observe();
+  void observe_work();
   void on_agent_exit();
   /// By when work that was due at `from` must have reached these servers, and be done.
   [[nodiscard]] Duration due(Duration from, std::initializer_list<const Server*> servers,
@@ -82,6 +83,8 @@ class Checker {
   void check_change(const Change& change);
   void check_reason(const Change& change);
   void check_force(const Change& change);
+  void check_nomad_deadline(const Change& change);
+  void check_container_stop(const Change& change);
   void check_ownership(const Change& change);
   void check_termination_hook(const Change& change);
   void check_launch_hook(const Change& change, const GroupHook& hook);
@@ -90,6 +93,9 @@ class Checker {
   void check_pace();
   void check_marks_are_set(const RequiredDrain& drain);
   void check_work_is_told(const RequiredDrain& drain);
+  [[nodiscard]] Duration force_time(const RequiredDrain& drain, const Work& work) const;
+  void check_tasks_are_told(const RequiredDrain& drain);
+  void check_local_work_is_told(const RequiredDrain& drain, Duration asked);
   [[nodiscard]] bool must_hold(const GroupHook& hook) const;
   void check_hook_timeout(const GroupHook& hook);
   void check_hooks_end();
@@ -115,6 +121,7 @@ class Checker {
   Duration work_here_ = long_ago;       ///< there was something to wait for
   Duration not_in_service_ = long_ago;  ///< by the group's state, or its target state changed
   Duration marked_ = long_ago;
+  Duration container_stopping_ = long_ago;
   Duration reloaded_ = long_ago;
   Duration shutting_down_ = long_ago;
   Duration not_ready_ = long_ago;  ///< the Node
@@ -130,6 +137,7 @@ class Checker {
   Duration target_changed_ = long_ago;
   Duration node_first_seen_ = never;  ///< by the running process
   Duration ecs_first_seen_ = never;
+  Duration nomad_first_seen_ = never;
   std::deque<Duration> pod_lists_;
 
   std::set<Mark> theirs_;    ///< set by another tool while the agent was at rest

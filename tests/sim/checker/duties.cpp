@@ -27,6 +27,10 @@ void Checker::check_marks_are_set(const RequiredDrain& drain) {
     expect(now() < kube_due(from(node.schedulable_since, 3s), backoff), Promise::survives_failures,
            "the Node is not cordoned");
   }
+  if (world_.has_nomad && world_.nomad.eligible()) {
+    expect(now() < due(from(world_.nomad.eligible_since, 5s), {&world_.nomad}, backoff), Promise::survives_failures,
+           "Nomad's node is still eligible");
+  }
   if (drain.level != DrainLevel::drain) return;
   if (world_.has_ecs && !world_.ecs.draining()) {
     const Duration pause = world_.ecs.last_denial > notices.episode_began ? 75s : 15s;
@@ -40,11 +44,12 @@ void Checker::check_marks_are_set(const RequiredDrain& drain) {
   }
 }
 
+Duration Checker::force_time(const RequiredDrain& drain, const Work& work) const {
+  if (!drain.spot) return never;
+  return std::max(drain.spot->half(), drain.spot->end - settings_.reserve - work.grace);
+}
+
 void Checker::check_work_is_told(const RequiredDrain& drain) {
-  const auto force_time = [&](const Work& work) {
-    if (!drain.spot) return never;
-    return std::max(drain.spot->half(), drain.spot->end - settings_.reserve - work.grace);
-  };
   // `pre-drain` scripts come first, including those that cannot start.
   const Duration asked =
       std::max({drain.since, script_running_[Stage::pre_drain], world_.host.scripts.exhausted_until});
@@ -54,22 +59,52 @@ void Checker::check_work_is_told(const RequiredDrain& drain) {
   for (const Pod& pod : world_.kube.pods) {
     if (pod.stopping() || !must_leave(pod)) continue;
     const bool resists = pod.blocked || pod.ignores_eviction;
-    Duration from = resists && !force_pods_ ? never : force_time(pod);
+    Duration from = resists && !force_pods_ ? never : force_time(drain, pod);
     if (!resists && !pod.critical && !pod.let_finish) from = std::min(from, asked + eviction_delay_);
     expect(now() < std::max(kube_due(from, 1min), seen_by(pod)), Promise::warns_work,
            "pod {} has not been told to stop", pod.name);
   }
-  for (const EcsTask& task : world_.ecs.tasks) {
-    const Duration from = std::max(force_time(task), task.arrived);
-    expect(task.stopping() || now() < aws_due(from, {&world_.ecs, &world_.ecs_agent}, 1min), Promise::warns_work,
-           "task {} has not been told to stop", task.name);
+  for (const Allocation& allocation : world_.nomad.allocations) {
+    const Duration from = std::max(force_time(drain, allocation), allocation.arrived);
+    expect(allocation.stopping() || now() < due(from, {&world_.nomad}, 1min), Promise::warns_work,
+           "allocation {} has not been told to stop", allocation.name);
   }
+  check_tasks_are_told(drain);
+  check_local_work_is_told(drain, asked);
+}
+
+/// The API and the engine can each do it without the other, unless a load balancer delays the API's signal.
+void Checker::check_tasks_are_told(const RequiredDrain& drain) {
+  for (const EcsTask& task : world_.ecs.tasks) {
+    const Duration from = std::max(force_time(drain, task), task.arrived);
+    const Duration by_api = aws_due(from, {&world_.ecs, &world_.ecs_agent}, 1min);
+    // After a failure of its own, the engine is tried again only once StopTask has ended.
+    const bool engine_failed = world_.docker.recovered(1min) > from;
+    const Duration by_engine =
+        world_.has_engine ? due(engine_failed ? by_api : from, {&world_.docker, &world_.ecs_agent}, 1min) : never;
+    expect(task.stopping() || task.stop_requested || now() < by_api, Promise::warns_work,
+           "StopTask has not been called for {}", task.name);
+    expect(task.stopping() || now() < by_engine, Promise::warns_work, "task {} has had no signal", task.name);
+  }
+}
+
+void Checker::check_local_work_is_told(const RequiredDrain& drain, Duration asked) {
+  const Duration after_traffic = aws_due(std::max(asked, traffic_ + 5s), {&world_.group, &world_.elb});
   for (const Unit& unit : world_.systemd.units) {
     if (unit.stopping() || !is_configured(unit)) continue;
-    const Duration after_traffic = aws_due(std::max(asked, traffic_ + 5s), {&world_.group, &world_.elb});
-    const Duration from = std::max(std::min(force_time(unit), after_traffic), unit.arrived);
+    const Duration from = std::max(std::min(force_time(drain, unit), after_traffic), unit.arrived);
     expect(now() < due(from, {&world_.systemd}, 1min), Promise::warns_work, "unit {} has not been told to stop",
            unit.name);
+  }
+  const std::deque<Container>& containers = world_.docker.containers;
+  for (const Container& container : containers) {
+    if (container.stopping() || container.ignored) continue;
+    const bool waits =
+        container.let_finish || std::ranges::count(containers, container.name, &Container::depends_on) > 0;
+    const Duration from =
+        std::max(std::min(force_time(drain, container), waits ? never : after_traffic), container.arrived);
+    expect(now() < due(from, {&world_.docker}, 1min), Promise::warns_work, "container {} has not been told to stop",
+           container.name);
   }
 }
 
@@ -95,9 +130,10 @@ void Checker::check_hooks_end() {
     Duration end = known + settings_.launch_timeout + 2min;
     if (hook.transition == core::Transition::terminating) {
       const Duration idle = std::max({known, work_here_, world_.host.scripts.exhausted_until}) + recheck_time(15s);
-      const Duration all_seen = std::max({kube_due(idle, 1min), due(idle, {&world_.systemd}, 1min),
-                                          aws_due(idle, {&world_.ecs, &world_.ecs_agent}, 1min),
-                                          aws_due(idle, {&world_.group, &world_.elb}, 1min)});
+      const Duration all_seen =
+          std::max({kube_due(idle, 1min), due(idle, {&world_.systemd}, 1min), due(idle, {&world_.nomad}, 1min),
+                    due(idle, {&world_.docker}, 1min), aws_due(idle, {&world_.ecs, &world_.ecs_agent}, 1min),
+                    aws_due(idle, {&world_.group, &world_.elb}, 1min)});
       end = std::min(known + settings_.scale_in_timeout, all_seen + 15s);
     }
     // After throttling, a completion can wait for the next heartbeat's turn.

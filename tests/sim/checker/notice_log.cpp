@@ -125,8 +125,8 @@ void NoticeLog::on_maintenance(const core::Schedule& schedule) {
   for (const core::ScheduledEvent& event : schedule.active) {
     const Duration time = since_epoch(event.not_before);
     const bool stops = event.code == "instance-stop";
-    const bool drains =
-        event.code != "system-maintenance" && (settings_.maintenance_lead || world_.has_kubernetes || world_.has_ecs);
+    const bool drains = event.code != "system-maintenance" &&
+                        (settings_.maintenance_lead || world_.has_kubernetes || world_.has_ecs || world_.has_nomad);
     const auto [notice, is_new] = give({.kind = NoticeKind::maintenance,
                                         .id = fmt::format("{} {}", event.code, time.count()),
                                         .action = drains ? drain_and_scripts : core::RequiredAction{},

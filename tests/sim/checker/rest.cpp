@@ -2,6 +2,12 @@
 #include "checker/checker.hpp"
 
 namespace lastcall::sim {
+namespace {
+
+/// An undo waits this long for a container whose stop request may have been lost.
+constexpr Duration longest_container_stop = 70s;
+
+}  // namespace
 
 std::set<Checker::Mark> Checker::marks(bool by_agent) const {
   std::set<Mark> found;
@@ -14,6 +20,10 @@ std::set<Checker::Mark> Checker::marks(bool by_agent) const {
   for (const Unit& unit : world_.systemd.units) {
     if (unit.stopping() && unit.stopped_by_agent == by_agent) found.insert({Op::start_unit, unit.name});
   }
+  if (!world_.nomad.eligible() && world_.nomad.changed_by_agent == by_agent) found.insert({Op::set_eligible, ""});
+  for (const Container& container : world_.docker.containers) {
+    if (by_agent && container.stopping() && !container.removed()) found.insert({Op::start_container, container.name});
+  }
   return found;
 }
 
@@ -25,6 +35,8 @@ Duration Checker::rest_begins() const {
                 resumed == script_running_.end() ? long_ago : resumed->second, not_in_service_ + 1min + 10s});
   from = due(from, {&world_.metadata}, longest_backoff);
   from = due(from, {&world_.kube, &world_.ecs, &world_.ecs_agent, &world_.systemd}, longest_backoff);
+  from = due(from, {&world_.nomad}, longest_backoff);
+  if (world_.has_engine) from = due(from, {&world_.docker}, longest_backoff) + longest_container_stop;
   return due(from, {&world_.group, &world_.elb}, longest_backoff);
 }
 
@@ -43,11 +55,23 @@ void Checker::check_undo() {
     const Duration node = kube_due(state_lost_ == long_ago ? over : due(over, {&world_.metadata}), 1min);
     const Duration ecs = aws_due(drain_over, {&world_.ecs, &world_.ecs_agent}, 1min);
     const Duration units = due(drain_over, {&world_.systemd}, 1min);
-    Duration limit = mark.first == Op::uncordon ? node : mark.first == Op::set_active ? ecs : units;
+    const Duration nomad = due(over, {&world_.nomad}, 1min);
+    // Each wave may first be waited for.
+    const Duration containers = world_.has_engine
+                                    ? due(std::max(drain_over, container_stopping_), {&world_.docker}, 1min) +
+                                          2 * longest_container_stop + 8 * world_.docker.latency()
+                                    : long_ago;
+    const std::map<Op, Duration> limits{{Op::uncordon, node},
+                                        {Op::set_active, ecs},
+                                        {Op::set_eligible, nomad},
+                                        {Op::start_unit, units},
+                                        {Op::start_container, containers}};
+    Duration limit = mark.first == Op::register_target ? never : limits.at(mark.first);
     if (mark.first == Op::register_target) {
       // Traffic comes back last.
-      const Duration last = std::max({kube_due(drain_over), ecs, units, script_running_[core::Stage::resume],
-                                      world_.host.scripts.exhausted_until, not_in_service_ + 1min});
+      const Duration last =
+          std::max({kube_due(drain_over), ecs, units, containers, due(drain_over, {&world_.nomad}),
+                    script_running_[core::Stage::resume], world_.host.scripts.exhausted_until, not_in_service_ + 1min});
       limit = aws_due(due(last, {&world_.metadata}), {&world_.group, &world_.elb}, 5min);
     }
     expect(now() < limit, Promise::never_stuck, "no notice is active, but there has been no {} {}", mark.first,

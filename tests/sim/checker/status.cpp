@@ -62,7 +62,7 @@ void Checker::check_outcome(const json::Value& status, DrainStart start) {
   const std::string left = work_left(last_status_ - 2s, false);
   expect(left.empty(), Promise::earns_clean, "the outcome is clean, but {} runs", left);
   for (const Change& change : world_.timeline.changes) {
-    const bool forced = change.op == Op::delete_pod || change.op == Op::stop_task;
+    const bool forced = change.op == Op::delete_pod || change.op == Op::stop_task || change.op == Op::stop_task_locally;
     expect(!forced || change.sent < std::max(start.latest, state_lost_) || change.sent > last_status_ - 2s,
            Promise::earns_clean, "the outcome is clean after {} {}", change.op, change.object);
   }

@@ -68,7 +68,7 @@ void History::give_notice() {
 Server& History::any_server() {
   World& w = world_;
   return *random_.one_of<Server*>({&w.metadata, &w.metadata, &w.group, &w.group, &w.kube, &w.kube, &w.kube, &w.elb,
-                                   &w.ecs, &w.ecs_agent, &w.systemd, &w.webhook});
+                                   &w.ecs, &w.ecs_agent, &w.nomad, &w.docker, &w.systemd, &w.webhook});
 }
 
 void History::break_server() {
@@ -148,7 +148,8 @@ void History::give_bad_reply() {
 void History::act_as_another_tool() {
   Kubernetes& kube = world_.kube;
   Ecs& ecs = world_.ecs;
-  switch (random_.pick(0, 6)) {
+  Nomad& nomad = world_.nomad;
+  switch (random_.pick(0, 9)) {
     case 0:
       if (world_.has_kubernetes) kube.set_cordon(!kube.node.cordoned());
       return;
@@ -163,6 +164,16 @@ void History::act_as_another_tool() {
       return;
     case 3:
       if (world_.has_ecs && !ecs.draining()) add_task();
+      return;
+    case 4:
+      if (!world_.has_nomad) return;
+      if (!nomad.eligible()) return nomad.make_eligible();
+      return random_.chance(50) ? nomad.drain() : nomad.make_ineligible();
+    case 5:
+      if (world_.has_nomad && nomad.eligible()) add_allocation();
+      return;
+    case 6:
+      if (!world_.docker.containers.empty()) add_container();
       return;
     default:
       if (world_.has_kubernetes) add_pod();  // it may tolerate the cordon
@@ -190,6 +201,8 @@ void History::reload() {
   };
   maybe(world_.has_kubernetes, "kubernetes.daemonsets = false");
   maybe(world_.has_ecs, "ecs.stop_timeout = '30s'");
+  maybe(world_.has_nomad, "nomad.address = 'http://127.0.0.1:4646'");
+  maybe(world_.has_engine, "docker.socket = '/run/docker.sock'");
   maybe(true, "load_balancer.target_groups = []");
   maybe(true, "systemd.stop_first = []");
   maybe(true, "holds.allow = 'anyone'");

@@ -23,6 +23,8 @@ class History {
   void copy_state_file();
   void add_pod();
   void add_task();
+  void add_allocation();
+  void add_container();
 
   // events.cpp
   void give_notice();

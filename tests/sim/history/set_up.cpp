@@ -48,6 +48,27 @@ void History::add_task() {
   EcsTask& task = world_.ecs.add(fmt::format("task-{}", world_.ecs.tasks.size()));
   task.stops_in = random_.one_of<Duration>({100ms, 5s, 30s});
   task.moves_in = random_.one_of<Duration>({1s, 20s, never});
+  task.deregistration_delay = random_.one_of<Duration>({0s, 0s, 10s, 300s});
+  task.daemon = random_.chance(20);
+}
+
+void History::add_allocation() {
+  Allocation& allocation = world_.nomad.add(fmt::format("job-{}", world_.nomad.allocations.size()),
+                                            random_.one_of({"service", "service", "batch", "system"}));
+  allocation.grace = random_.one_of<Duration>({5s, 30s});
+  allocation.stops_in = random_.one_of<Duration>({100ms, 3s, never});
+  allocation.moves_in = random_.one_of<Duration>({1s, 20s, never});
+}
+
+void History::add_container() {
+  Docker& docker = world_.docker;
+  Container& container = docker.add(fmt::format("box{}", docker.containers.size()));
+  container.grace = random_.one_of<Duration>({10s, 10s, 60s});
+  container.stops_in = random_.one_of<Duration>({100ms, 3s, never});
+  container.auto_remove = random_.chance(15);
+  container.ignored = random_.chance(15);
+  container.let_finish = random_.chance(10);
+  if (docker.containers.size() > 1 && random_.chance(40)) container.depends_on = docker.containers.front().name;
 }
 
 void History::choose_settings() {
@@ -134,6 +155,17 @@ void History::choose_host() {
   if (random_.chance(30)) {
     world_.install_ecs();
     for (int count = random_.pick(0, 2); count > 0; --count) add_task();
+    if (random_.chance(80)) world_.install_engine();
+  }
+  if (random_.chance(25)) {
+    world_.install_nomad();
+    for (int count = random_.pick(0, 3); count > 0; --count) add_allocation();
+  }
+  if (random_.chance(25)) {
+    world_.install_engine();
+    world_.configure("docker.enabled = true");
+    world_.docker.hides_stopping = random_.chance(30);
+    for (int count = random_.pick(1, 3); count > 0; --count) add_container();
   }
   if (random_.chance(25)) {
     world_.configure("systemd.units = ['app*.service']");

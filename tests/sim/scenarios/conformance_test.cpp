@@ -52,6 +52,28 @@ const std::map<std::string_view, Backend>& backends() {
         .has_item = [](const World& world) { return !world.ecs.tasks.front().gone; },
         .in_service = [](const World& world) { return !world.ecs.draining(); },
         .revert = [](World& world) { world.ecs.set_draining(false); }}},
+      {"nomad",
+       {.install =
+            [](World& world) {
+              world.install_nomad();
+              world.nomad.add("web").stops_in = 5s;
+            },
+        .disable = "",
+        .servers = [](World& world) { return std::vector<Server*>{&world.nomad}; },
+        .has_item = [](const World& world) { return !world.nomad.allocations.front().gone; },
+        .in_service = [](const World& world) { return world.nomad.eligible(); },
+        .revert = [](World& world) { world.nomad.make_eligible(); }}},
+      {"docker",
+       {.install =
+            [](World& world) {
+              world.install_engine();
+              world.configure("docker.enabled = true");
+              world.docker.add("web").stops_in = 5s;
+            },
+        .disable = "",
+        .servers = [](World& world) { return std::vector<Server*>{&world.docker}; },
+        .has_item = [](const World& world) { return !world.docker.containers.front().gone; },
+        .in_service = [](const World& world) { return !world.docker.containers.front().stopping(); }}},
       {"load balancer",
        {.install =
             [](World& world) {

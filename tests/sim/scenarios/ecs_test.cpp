@@ -106,5 +106,90 @@ TEST_F(EcsHost, AnEarlierBootsDrainingIsUndoneThoughItsRecordArrivesInMidCall) {
   EXPECT_FALSE(ecs.draining());
 }
 
+TEST_F(EcsHost, ATaskThatIsStillDeregisteringIsStoppedThroughTheEngineWithItsWholeGrace) {
+  world.install_engine();
+  EcsTask& task = ecs.add("web");
+  task.deregistration_delay = 300s;
+  task.stops_in = 29s;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_THAT(times(Op::stop_task), ElementsAre(At(77s)));
+  EXPECT_THAT(times(Op::stop_task_locally), ElementsAre(At(80s)));
+  EXPECT_EQ(task.grace_given, 30s);
+  EXPECT_THAT(problems(), ElementsAre("task web forced"));
+}
+
+TEST_F(EcsHost, AContainerThatItsRestartPolicyBringsBackIsStoppedAgain) {
+  world.install_engine();
+  EcsTask& task = ecs.add("web");
+  task.deregistration_delay = 300s;
+  task.restarts = true;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(100s);
+  EXPECT_TRUE(task.gone);
+}
+
+TEST_F(EcsHost, ATaskThatStopTaskSignalsIsLeftToEcs) {
+  world.install_engine();
+  EcsTask& task = ecs.add("job");
+  task.moves_in = never;
+  task.stops_in = 20s;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_TRUE(task.gone);
+  EXPECT_EQ(world.docker.calls, 0);
+}
+
+TEST_F(EcsHost, TheEngineStopsATaskWhenBothEcsAndItsAgentAreDown) {
+  world.install_engine();
+  ecs.add("job").moves_in = never;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(10s);
+  ecs.set_fault(Fault::hangs);
+  world.ecs_agent.set_fault(Fault::refuses);
+  pass(110s);
+  EXPECT_THAT(times(Op::stop_task_locally), ElementsAre(testing::Le(81s)));
+}
+
+TEST_F(EcsHost, TheLocalStopCanBeTurnedOff) {
+  world.install_engine();
+  world.configure("ecs.stop_locally = false");
+  ecs.add("web").deregistration_delay = 300s;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_EQ(world.docker.calls, 0);
+  EXPECT_THAT(problems(), ElementsAre("task web remained"));
+}
+
+TEST_F(EcsHost, DaemonsAreStoppedAfterTheOtherTasksHaveHadTheirGrace) {
+  EcsTask& job = ecs.add("job");
+  job.moves_in = job.stops_in = never;
+  EcsTask& logs = ecs.add("logs");
+  logs.daemon = true;
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_THAT(first(Op::stop_task, "job"), At(50s));
+  EXPECT_GE(logs.signalled + 100ms, job.signalled + 30s);
+  EXPECT_EQ(outcome(), "forced");
+}
+
+TEST_F(EcsHost, TasksAreDescribedLessOftenAsADrainGoesOn) {
+  ecs.add("job").moves_in = never;
+  int described = 0;
+  ecs.on_request = [&](const Call& call) {
+    described += call.header("x-amz-target").ends_with("DescribeTasks") ? 1 : 0;
+  };
+  start_and_settle();
+  drain();
+  pass(1h);
+  EXPECT_THAT(described, testing::AllOf(testing::Gt(0), testing::Lt(80)));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

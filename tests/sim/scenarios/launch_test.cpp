@@ -185,6 +185,15 @@ TEST_F(Launch, AnEcsAgentThatIsDownAtTheTimeoutIsAskedAgain) {
   EXPECT_THAT(passed(), SizeIs(1));
 }
 
+TEST_F(Launch, ANomadTokenThatSeesNoAllocationDoesNotProveThatThereIsNoWork) {
+  world.install_nomad();
+  world.nomad.add("serving").hidden = true;
+  world.nomad.shows_allocations = false;
+  launch();
+  pass(20min);
+  EXPECT_THAT(passed(), SizeIs(1));
+}
+
 TEST_F(Launch, ARestartLateInTheLaunchLooksUntilTheGroupListsTheInstance) {
   group.hooks.front().timeout = 1min;
   launch();

@@ -27,6 +27,14 @@ enum class Op : std::uint8_t {
   set_draining,
   set_active,
   stop_task,
+  stop_task_locally,
+  set_ineligible,
+  drain_node,
+  force_node,
+  cancel_drain,
+  set_eligible,
+  stop_container,
+  start_container,
   deregister,
   register_target,
   stop_unit,
@@ -39,9 +47,10 @@ enum class Op : std::uint8_t {
   report,
 };
 constexpr auto names_of(Op /*tag*/) {
-  return names("cordon", "uncordon", "evict", "delete", "set DRAINING", "set ACTIVE", "stop task", "deregister",
-               "register", "stop unit", "start unit", "heartbeat", "CONTINUE", "ABANDON", "run script", "stop script",
-               "report");
+  return names("cordon", "uncordon", "evict", "delete", "set DRAINING", "set ACTIVE", "stop task", "stop task locally",
+               "set ineligible", "drain node", "force node", "cancel drain", "set eligible", "stop container",
+               "start container", "deregister", "register", "stop unit", "start unit", "heartbeat", "CONTINUE",
+               "ABANDON", "run script", "stop script", "report");
 }
 
 /// A request of the agent's, as the server that handled it saw it.
@@ -49,7 +58,7 @@ struct Change {
   Op op = Op::report;
   std::string object;
   Duration sent{};
-  Duration grace{};
+  Duration grace{};  ///< for `drain_node`, its deadline
 };
 
 /// The simulation's clock, its one source of chance, and its record of what happened.

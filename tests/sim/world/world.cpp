@@ -8,6 +8,7 @@ namespace {
 
 // No socket is ever opened. The addresses only choose a server.
 constexpr const char* kubernetes_url = "http://127.0.0.1:6443";
+constexpr const char* engine_socket = "/run/docker.sock";
 constexpr const char* webhook_url = "http://127.0.0.1:8080";
 
 /// Far more than a drain of a thousand pods needs in one millisecond.
@@ -16,7 +17,11 @@ constexpr int max_events_at_once = 20'000;
 }  // namespace
 
 World::World(std::uint32_t seed) : timeline(seed) {
-  host.servers = {{kubernetes_url, &kube}, {webhook_url, &webhook}, {"http://127.0.0.1:51678", &ecs_agent}};
+  host.servers = {{kubernetes_url, &kube},
+                  {webhook_url, &webhook},
+                  {"http://127.0.0.1:51678", &ecs_agent},
+                  {"http://127.0.0.1:4646", &nomad},
+                  {engine_socket, &docker}};
   const auto add_endpoint = [this](const char* variable, Server& server) {
     const std::string url = fmt::format("http://127.0.0.1:{}", host.servers.size());
     host.environment[variable] = url;
@@ -46,6 +51,16 @@ void World::install_kubernetes() {
 void World::install_ecs() {
   has_ecs = true;
   host.disk.files["/usr/lib/systemd/system/ecs.service"] = {};
+}
+
+void World::install_nomad() {
+  has_nomad = true;
+  configure("nomad.enabled = true");
+}
+
+void World::install_engine() {
+  has_engine = true;
+  host.disk.files[engine_socket] = {};
 }
 
 void World::install_webhook() { configure(fmt::format("webhook = [{{url = '{}/'}}]", webhook_url)); }

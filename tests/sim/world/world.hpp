@@ -2,8 +2,10 @@
 
 #include "world/host/host.hpp"
 #include "world/servers/autoscaling.hpp"
+#include "world/servers/docker.hpp"
 #include "world/servers/ecs.hpp"
 #include "world/servers/kubernetes.hpp"
+#include "world/servers/nomad.hpp"
 #include "world/servers/webhook.hpp"
 
 namespace lastcall::sim {
@@ -20,6 +22,9 @@ class World {
   void configure(std::string_view line);
   void install_kubernetes();
   void install_ecs();
+  void install_nomad();
+  /// Only its socket. `docker.enabled` makes the agent drain it.
+  void install_engine();
   void install_webhook();
   /// The configuration, as the agent reads it.
   [[nodiscard]] config::Config config() const;
@@ -36,6 +41,8 @@ class World {
   AutoScaling group{timeline, metadata, elb};
   Ecs ecs{timeline};
   EcsAgent ecs_agent{timeline, ecs};
+  Docker docker{timeline, ecs};
+  Nomad nomad{timeline};
   Kubernetes kube{timeline, metadata.instance_id};
   Systemd systemd{timeline};
   Webhook webhook{timeline};
@@ -43,6 +50,8 @@ class World {
 
   bool has_kubernetes = false;
   bool has_ecs = false;
+  bool has_nomad = false;
+  bool has_engine = false;
 };
 
 }  // namespace lastcall::sim

@@ -5,16 +5,17 @@
 namespace lastcall::workload::ecs {
 
 inline constexpr const char* workload_name = "ecs";
+inline constexpr const char* endpoint_key = "ecs.agent_endpoint";
 
 struct Settings {
   config::Enabled enabled = config::Enabled::automatic;
   std::string agent_endpoint = "http://127.0.0.1:51678";
   Duration stop_timeout = 30s;
+  bool stop_locally = true;
 };
 
 Descriptor descriptor();
 
-/// `endpoint_named` says that the user set `ecs.agent_endpoint`, which shows that the host runs ECS.
-std::unique_ptr<Workload> make_workload(io::HttpClient& http, aws::Api& api, Settings settings, bool endpoint_named);
+std::unique_ptr<Workload> make_workload(Clients& clients, const config::Config& config);
 
 }  // namespace lastcall::workload::ecs

@@ -9,7 +9,9 @@ void Disk::stall(Volume volume, Duration length) {
 }
 
 void Disk::lose_power() {
-  std::erase_if(files, [](const auto& entry) { return entry.first.starts_with("/run/"); });
+  std::erase_if(files, [](const auto& entry) {
+    return entry.first.starts_with("/run/") && !entry.first.ends_with(".sock");  // a server makes its socket again
+  });
   for (auto& [path, file] : files) {
     if (file.synced > timeline_.now()) file.content.clear();
   }

@@ -59,7 +59,7 @@ class Host {
   std::string name = "host";
   Duration clock_error{};
   io::Environment environment;
-  std::map<std::string, Server*, std::less<>> servers;  ///< by the start of their URLs
+  std::map<std::string, Server*, std::less<>> servers;  ///< by the start of their URLs, or their sockets
   std::function<void()> on_agent_exit;
   Duration last_watchdog_ping = long_ago;
 

@@ -109,7 +109,8 @@ HttpClient::HttpClient(Loop& loop) : loop_(loop) {}
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): the real one uses its members
 Task<Result<Response>> HttpClient::send(Request request) {
   const std::size_t path = request.url.find('/', std::string_view{"http://"}.size());
-  sim::Server& server = *sim::AgentProcess::current().host.servers.at(request.url.substr(0, path));
+  sim::Server& server = *sim::AgentProcess::current().host.servers.at(
+      request.unix_socket.empty() ? request.url.substr(0, path) : request.unix_socket);
   sim::Call call{std::move(request.method), request.url.substr(path), std::move(request.headers),
                  std::move(request.body)};
   return round_trip(server, std::move(call), request.timeout, std::move(request.stream));

@@ -3,6 +3,17 @@
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::sim {
+namespace {
+
+constexpr const char* task_prefix = "arn:aws:ecs:eu-west-1:1:task/main/";
+
+}  // namespace
+
+std::string EcsTask::container_id() const {
+  std::string id = "ecs" + name;
+  std::erase(id, '-');
+  return id;
+}
 
 EcsTask& Ecs::add(std::string task_name) {
   EcsTask& task = tasks.emplace_back(EcsTask{{.name = std::move(task_name)}});
@@ -11,17 +22,43 @@ EcsTask& Ecs::add(std::string task_name) {
   return task;
 }
 
-void Ecs::stop(EcsTask& task) {
+void Ecs::signal(EcsTask& task, Duration grace) {
   if (task.stopping()) return;
-  timeline_.after(task.signal(timeline_.now(), task.grace), [this, &task] {
+  timeline_.after(task.signal(timeline_.now(), grace), [this, &task] {
     task.gone = true;
     timeline_.trace(name(), "task {} has stopped", task.name);
+    stop_daemons_if_last();
   });
+}
+
+void Ecs::stop(EcsTask& task) {
+  if (std::exchange(task.stop_requested, true)) return;
+  if (task.deregistration_delay == 0s) return signal(task, task.grace);
+  timeline_.trace(name(), "task {} is DEACTIVATING", task.name);
+  timeline_.after(task.deregistration_delay, [this, &task] { signal(task, task.grace); });
+}
+
+void Ecs::stop_daemons_if_last() {
+  if (!draining() || !std::ranges::all_of(tasks, [](const EcsTask& task) { return task.gone || task.daemon; })) return;
+  for (EcsTask& task : tasks) stop(task);
+}
+
+json::Value Ecs::describe_tasks() const {
+  json::array described;
+  for (const EcsTask& task : tasks) {
+    const char* group = task.daemon ? "service:logs" : task.moves_in == never ? "family:app" : "service:web";
+    described.push_back({{"taskArn", task_prefix + task.name},
+                         {"group", group},
+                         {"desiredStatus", task.stop_requested ? "STOPPED" : "RUNNING"},
+                         {"lastStatus", task.stop_requested && !task.stopping() ? "DEACTIVATING" : "RUNNING"}});
+  }
+  return json::object{{"tasks", std::move(described)}};
 }
 
 void Ecs::move_later(EcsTask& task) {
   timeline_.after(task.moves_in, [this, &task] {
-    if (draining()) stop(task);
+    if (draining() && !task.daemon) stop(task);
+    stop_daemons_if_last();
   });
 }
 
@@ -48,6 +85,11 @@ std::string Ecs::describe(const Call& call) const {
 
 std::optional<io::Response> Ecs::handle(const CallPtr& call) {
   const json::Value input = *json::parse(call->body);
+  if (describe(*call) == "DescribeTasks") return io::Response{200, json::write(describe_tasks())};
+  if (describe(*call) == "DescribeServices") {
+    return io::Response{200, R"({"services": [{"serviceName": "logs", "schedulingStrategy": "DAEMON"},
+                                              {"serviceName": "web", "schedulingStrategy": "REPLICA"}]})"};
+  }
   if (describe(*call) == "StopTask") {
     const auto task = std::ranges::find(tasks, io::after_last(json::text(input, "/task"), '/'), &EcsTask::name);
     if (task == tasks.end()) return io::Response{400, R"({"__type": "InvalidParameterException"})"};
@@ -75,7 +117,8 @@ std::optional<io::Response> EcsAgent::handle(const CallPtr& call) {
   json::array listed;
   for (const EcsTask& task : ecs_.tasks) {
     if (task.gone) continue;
-    listed.push_back({{"Arn", "arn:aws:ecs:eu-west-1:1:task/main/" + task.name},
+    listed.push_back({{"Arn", task_prefix + task.name},
+                      {"Containers", json::array(1, json::object{{"DockerId", task.container_id()}})},
                       {"Family", "app"},
                       {"KnownStatus", "RUNNING"},
                       {"DesiredStatus", task.stopping() ? "STOPPED" : "RUNNING"}});

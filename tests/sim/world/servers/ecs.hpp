@@ -6,7 +6,13 @@
 namespace lastcall::sim {
 
 struct EcsTask : Work {
-  Duration moves_in = 1s;  ///< after DRAINING. `never` for a task that belongs to no service
+  Duration moves_in = 1s;           ///< after DRAINING. `never` for a task that belongs to no service
+  Duration deregistration_delay{};  ///< it is DEACTIVATING for this long before its signal, after StopTask too
+  bool daemon = false;              ///< DRAINING stops it once the others have gone
+  bool restarts = false;            ///< once, by its restart policy, if it exits before ECS has told it to
+  bool stop_requested = false;
+
+  [[nodiscard]] std::string container_id() const;
 };
 
 /// The ECS API, with one container instance.
@@ -17,6 +23,8 @@ class Ecs final : public Server {
   EcsTask& add(std::string task_name);
   /// As an operator or another tool would.
   void set_draining(bool on);
+  /// Its containers get their signal.
+  void signal(EcsTask& task, Duration grace);
   [[nodiscard]] bool draining() const { return active_since == never; }
 
   std::deque<EcsTask> tasks;
@@ -28,7 +36,9 @@ class Ecs final : public Server {
   std::optional<io::Response> handle(const CallPtr& call) override;
   [[nodiscard]] io::Response error(int status) const override;
   [[nodiscard]] std::string describe(const Call& call) const override;
+  [[nodiscard]] json::Value describe_tasks() const;
   void stop(EcsTask& task);
+  void stop_daemons_if_last();
   void move_later(EcsTask& task);
 };
 
