@@ -17,6 +17,9 @@ constexpr Duration maintenance_interval = 1min;
 /// For the Spot and rebalance paths on an On-Demand instance.
 constexpr Duration on_demand_interval = 5s;
 
+/// After hibernation, how long the other polls need to learn AWS's time again. A wrong clock would move an event.
+constexpr Duration clock_learning_time = 5s;
+
 /// The longest pause of a throttled Spot poll. Any more would cost too much of the two minutes.
 constexpr Duration max_backoff = 2s;
 constexpr Duration first_retry_delay = 1s;
@@ -77,6 +80,10 @@ Task<> MetadataPoller::poll(NoticeKind kind, std::string path, Read read) {
   for (bool answered = false;;) {
     const auto reply = co_await instance_.imds().get(path);
     detect_wake_up();
+    if (kind == NoticeKind::maintenance && io::now().mono < clock_known_at_) {
+      co_await io::sleep(clock_known_at_ - io::now().mono);
+      continue;
+    }
     Result<core::Event> happened = reply ? read(*reply) : reply.error();
     Result<> result = without_value(happened);
     if (auto* listed = happened ? std::get_if<event::MaintenancePolled>(&*happened) : nullptr) {
@@ -125,6 +132,7 @@ void MetadataPoller::detect_wake_up() {
   if (asleep - std::exchange(asleep_, asleep) < min_hibernation) return;
   log::info("back from hibernation");
   instance_.forget();
+  clock_known_at_ = io::now().mono + clock_learning_time;
   sink_.feed(event::WokeFromHibernation{});
 }
 

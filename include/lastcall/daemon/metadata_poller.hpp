@@ -40,6 +40,7 @@ class MetadataPoller {
   std::map<core::NoticeKind, ErrorLog> error_logs_;
   bool on_demand_ = false;
   Duration asleep_;
+  Instant clock_known_at_ = Instant::min();
   io::SteadyTime origin_ = io::steady_now();
 };
 

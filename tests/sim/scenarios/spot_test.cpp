@@ -138,6 +138,21 @@ TEST_F(Spot, AHibernationWithNoWarningStillRunsScriptsAndIsUndoneOnWaking) {
   EXPECT_FALSE(kube.node.cordoned());
 }
 
+TEST_F(Spot, WakingWithAWrongClockDoesNotEndADrainForMaintenance) {
+  host.clock_error = -3h;
+  start();
+  pass(100ms);
+  metadata.schedule("instance-stop", 20min);
+  metadata.interrupt(2min, "hibernate");
+  pass(2min - 100ms);  // a poll for maintenance is under way
+  host.hibernate();
+  metadata.spot.reset();
+  pass(15s);
+  host.wake();
+  pass(2min);
+  EXPECT_FALSE(ever(Op::uncordon));
+}
+
 TEST_F(Spot, ComingBackFromAStopResumesAndEvictsNothing) {
   start_and_settle();
   metadata.interrupt(2min, "stop");
