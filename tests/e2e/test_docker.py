@@ -3,8 +3,10 @@ import json
 
 import pytest
 
+from harness.container_host import work
 from harness.doctor import commands
 from harness.engines import IMAGE, RealEngine
+from harness.tools import require_tool
 from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.engines"
@@ -77,6 +79,25 @@ def test_compose_services_stop_in_the_reverse_of_depends_on_and_start_in_order(h
     assert host.wait_event("web", "up", 2) >= healthy_from
     assert [event[:2] for event in host.events()[before:]] == [
         ("web", "signal"), ("web", "down"), ("db", "signal"), ("db", "down"), ("db", "up"), ("web", "up")]
+
+
+@pytest.mark.full
+def test_the_order_is_read_from_a_real_compose_project(host, docker):
+    compose = require_tool("compose", "bin/docker-compose")
+    host.container.nspawn_options.append(f"--bind-ro={compose}")
+    services = {name: {"image": IMAGE, "network_mode": "none", "volumes": ["/var/log:/var/log"],
+                       "command": ["/bin/busybox", "sh", "-c", work(name, 1).replace("$", "$$")],
+                       "depends_on": depends_on, "stop_grace_period": "25s"}
+                for name, depends_on in {"web": ["api", "db"], "api": ["db"], "db": []}.items()}
+    host.container.write("/root/shop/compose.yaml", json.dumps({"services": services}))
+    docker.boot()
+    host.container.run([compose, "-f", "/root/shop/compose.yaml", "up", "-d"])
+    wait_for(lambda: len(host.names("up")) == 3)
+    plan = json.loads(host.lastcall("drain", "--dry-run", "--json"))
+    assert {item["grace"] for item in plan["items"]} == {25}
+    host.lastcall("drain")
+    assert [event[:2] for event in host.events()[3:]] == [
+        (name, what) for name in ("web", "api", "db") for what in ("signal", "down")]
 
 
 def test_containers_serve_until_the_host_has_left_its_load_balancer(cloud, host, docker):
