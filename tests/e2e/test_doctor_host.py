@@ -24,7 +24,7 @@ def equipped(agent, cloud):
 
 
 @reads_processes
-def test_a_sound_host_passes_every_check(agent, equipped):
+def test_a_sound_host_passes_every_check(agent, equipped, engine):
     agent.hook("drain")
     checks = examine(agent.start())
     assert not checks.ids("warn", "fail", "skip")

@@ -26,7 +26,7 @@ def test_the_agent_uses_each_action_of_its_scoped_policy_and_no_other(agent, clo
     agent.cli("drain")
     agent.cli("resume")
     agent.wait_for(lambda: ecs.status == "ACTIVE" and targets.ports(cloud.instance.id))
-    ecs.add_task("batch", leaves=False)
+    ecs.add_task("no-room", leaves=False, service="web")
     cloud.group.scale_in()
     assert cloud.instance.wait_result() == "CONTINUE"
     assert not refused(policy, cloud)
@@ -60,7 +60,8 @@ def test_writes_are_scoped_to_what_this_host_belongs_to(agent, cloud):
         "HoldOwnLifecycleHooks": [
             cloud.arn("autoscaling", f"autoScalingGroup:*:autoScalingGroupName/{cloud.group.name}")],
         "DrainContainerInstance": [cloud.arn("ecs", "container-instance/shop/*")],
-        "StopTasks": [cloud.arn("ecs", "task/shop/*")]}
+        "StopTasks": [cloud.arn("ecs", "task/shop/*")],
+        "DescribeTasks": [cloud.arn("ecs", "service/shop/*"), cloud.arn("ecs", "task/shop/*")]}
 
 
 def test_a_policy_for_another_group_does_not_cover_this_one(agent, cloud):
