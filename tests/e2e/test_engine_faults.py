@@ -44,7 +44,8 @@ def test_a_missing_socket_is_named_and_does_not_hold_a_scale_in(agent, cloud):
 def test_a_bad_listing_is_named_and_does_not_mean_no_containers(agent, engine, fault, named):
     engine.faults.set("list", fault)
     hook = agent.hook("post-drain")
-    status = agent.start({"docker.enabled": True}).json("drain", "--within", "3s", expect=1)
+    # A short window would leave the hook less time than a sanitised build needs to read the long list.
+    status = agent.start({"docker.enabled": True}).json("drain", "--within", "16s", expect=1)
     assert status["outcome"] == "incomplete" and hook.runs
     assert named in agent.problems()["docker"]["cause"]
 
