@@ -51,7 +51,8 @@ def test_no_job_starts_and_is_then_cut_short(agent, races):
         agent.wait_status(outcome="clean")
         statuses += results
         head_start += step * (results.count(0) - results.count(75)) / len(workers)
-        step = max(0.0005, step * 0.9)
+        # On a busy machine a job needs a long head start, so the step grows until each side has won once.
+        step = max(0.0005, step * 0.8) if len(set(statuses)) > 1 else min(1, step * 2)
         with post(agent, "/resume"):
             agent.wait_status(phase="watching", accepting_work=True)
         released.unlink()
