@@ -18,7 +18,7 @@ constexpr wchar_t private_plane = 0x100000;
 constexpr wchar_t plane_size = 0x10000;
 
 std::string encode(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = io::without_byte_order_mark(text);
   if (io::valid_utf8(text) != text) return "\xff";  // which the parser refuses as invalid UTF-8
   std::wstring characters = boost::nowide::widen(text.data(), text.size());
   for (wchar_t& character : characters) character += character > 0x7f && character < plane_size ? private_plane : 0;

@@ -19,6 +19,11 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string lower(std::string_view text) { return boost::algorithm::to_lower_copy(std::string{text}); }
 
 std::vector<std::string> split(std::string_view text, char separator) {

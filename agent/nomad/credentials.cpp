@@ -47,8 +47,7 @@ Result<io::Tls> load_tls(const io::TrustedUsers& owners) {
 }  // namespace
 
 Result<std::string> parse_token(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const std::string_view token = io::trim(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  const std::string_view token = io::trim(io::without_byte_order_mark(text));
   if (!io::made_of(token, "-._", token_limit))
     return fail(Cause::invalid, "it must hold the token's Secret ID alone, as UTF-8 text");
   return std::string{token};
