@@ -1,6 +1,7 @@
 #include "lastcall/aws/imds.hpp"
 
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::aws {
@@ -18,6 +19,16 @@ constexpr Duration max_metadata_timeout = 20s;
 constexpr Duration early_renewal_timeout = 1s;
 constexpr Duration early_renewal_margin = 1h;
 constexpr Duration early_renewal_interval = 1min;
+
+/// The reply with the token is the only one that has the hop limit, so the connection opens and then nothing comes.
+Failure with_likely_cause(Failure failure) {
+  if (io::in_pod() && failure.code != io::connection_refused) {
+    failure.message +=
+        "; in a pod with no hostNetwork, the likely cause is a metadata hop limit of 1. Set hostNetwork, or raise "
+        "HttpPutResponseHopLimit to 2";
+  }
+  return failure;
+}
 
 }  // namespace
 
@@ -72,7 +83,7 @@ Task<Result<io::Response>> Imds::send_once(io::Request request, Latency& latency
 Task<Result<std::string>> Imds::fetch_token() {
   const std::string header = fmt::format("X-aws-ec2-metadata-token-ttl-seconds: {}", token_life.count());
   const auto response = co_await send("PUT", "api/token", header);
-  if (!response) co_return response.error();
+  if (!response) co_return with_likely_cause(response.error());
   if (!response->ok())
     co_return response->failure().as(response->failure().cause == Cause::throttled ? Cause::throttled
                                                                                    : Cause::transient);

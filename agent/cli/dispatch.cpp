@@ -63,6 +63,9 @@ class Parser {
     add("wait-for-hooks", wait_for_hooks, "Wait until no hook script runs; for lastcall-restart.service",
         "lastcall wait-for-hooks", false)
         .group("");
+    add("wait-for-drain", wait_for_drain, "Wait until no drain is under way; for a pod's preStop",
+        "lastcall wait-for-drain", false)
+        .group("");
   }
 
   Exit parse_and_run(int count, const char* const* arguments) {

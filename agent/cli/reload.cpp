@@ -42,7 +42,7 @@ Exit reload(const Options& options) {
                   changed.empty() ? "no setting has changed" : changed)));
   if (const std::string kept = joined_texts(*report, "/needs_restart"); !kept.empty())
     print(terminal().row(
-        "", fmt::format("Not applied, as it needs a restart: {}. Run: systemctl start lastcall-restart", kept),
+        "", fmt::format("Not applied, as it needs a restart: {}. Run: {}", kept, report::restart_fix()),
         report::Colour::yellow));
   for (const json::Value& warning : json::list(*report, "/warnings")) print_error(json::text(warning));
   return exit;

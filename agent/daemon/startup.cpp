@@ -1,5 +1,6 @@
 #include "lastcall/daemon/agent.hpp"
 #include "lastcall/daemon/control.hpp"
+#include "lastcall/daemon/second_agent.hpp"
 #include "lastcall/daemon/shutdown.hpp"
 #include "lastcall/io/log.hpp"
 #include "lastcall/io/systemd.hpp"
@@ -80,8 +81,7 @@ Task<> Agent::reload_on_request() {
 Task<> Agent::open_state_folder() {
   const Result<> locked = co_await storage_.lock_state_folder();
   if (failed_as(locked, Cause::blocked)) {
-    exit_result_ =
-        fail(Cause::blocked, "another agent is already running with {}; stop it first", config_.state_dir.native());
+    exit_result_ = already_running(config_.state_dir);
     stopping_ = true;
     co_return start_failed_.set();
   }

@@ -1,6 +1,7 @@
 #include "lastcall/daemon/storage.hpp"
 
 #include "lastcall/core/applications.hpp"
+#include "lastcall/daemon/second_agent.hpp"
 #include "lastcall/io/trust.hpp"
 #include "lastcall/workload/holds/holds.hpp"
 
@@ -38,7 +39,9 @@ Storage::Storage(const config::Config& config, io::Scope& scope, EventSink& sink
 Task<Result<>> Storage::lock_state_folder() {
   const std::function lock = [folder = config_.state_dir] {
     const auto usable = make_trusted_folder(folder, 0700);
-    return usable ? io::lock_folder(folder) : usable.error();
+    Result<io::Fd> held = usable ? io::lock_folder(folder) : usable.error();
+    if (failed_as(held, Cause::blocked)) record_refused_start(folder);
+    return held;
   };
   auto locked = co_await io::in_background(loop_, lock);
   if (locked) state_lock_ = std::move(*locked);

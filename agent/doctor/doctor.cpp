@@ -71,6 +71,7 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
   add(check_hooks(config));
   findings.push_back(check_service(config, service.status));
   add(check_other_handlers());
+  add(check_second_agent(config));
   if (on_ec2) {
     const auto credentials = co_await clients.instance.credentials();
     findings.push_back(check_credentials(credentials, clients.instance.uses_role()));

@@ -1,11 +1,28 @@
-
+#include "lastcall/daemon/second_agent.hpp"
 #include "lastcall/doctor/doctor.hpp"
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/report/terminal.hpp"
 
 namespace lastcall::doctor {
+namespace {
+
+std::string metadata_fix() {
+  if (io::in_pod()) {
+    return workload::comment(
+        "set the chart's value hostNetwork to true. Or raise the hop limit, in the launch template too:\n"
+        "aws ec2 modify-instance-metadata-options --instance-id INSTANCE --http-put-response-hop-limit 2");
+  }
+  return workload::comment(
+      "on EC2, turn it on, in the launch template too:\n"
+      "aws ec2 modify-instance-metadata-options --instance-id INSTANCE --http-endpoint enabled\n"
+      "The IPv6 endpoint is off unless you add --http-protocol-ipv6 enabled. An IPv6-only instance can use the IPv4 one");
+}
+
+}  // namespace
+
 Finding check_configuration(const config::Config& config) {
   if (!config.errors.empty())
     return {"config", Grade::fail, io::join(config.errors, "; "), "# edit it as the message says"};
@@ -39,10 +56,10 @@ Finding check_service(const config::Config& config, const Result<json::Value>& s
   }
   if (!status)
     return {"service", Grade::warn, "the agent is running, but gives no status: " + status.error().message,
-            "# see why with: journalctl -u lastcall"};
+            io::in_pod() ? "# see why with: kubectl logs" : "# see why with: journalctl -u lastcall"};
   if (json::text(*status, "/agent_version") != LASTCALL_VERSION)
     return {"service", Grade::warn, "the running agent is another version than this program",
-            "systemctl start lastcall-restart"};
+            report::restart_fix()};
   if (json::flag(*status, "/config_stale")) {
     return {"service", Grade::warn, "the running agent has other settings than the files, which these checks use",
             report::stale_config_fix(*status)};
@@ -83,16 +100,20 @@ Findings check_other_handlers() {
   return findings;
 }
 
+Findings check_second_agent(const config::Config& config) {
+  if (!io::in_pod() || !daemon::host_agent_is_refused(config.state_dir)) return {};
+  return {{"second-agent", Grade::warn,
+           "this host has the package too, and its service cannot start while this pod runs",
+           "# keep one. To keep the chart off the nodes that have the package, set its nodeSelector"}};
+}
+
 Task<Findings> check_metadata(aws::Instance& instance) {
   const auto [reply, self] =
       co_await io::gather(instance.imds().get("meta-data/spot/instance-action"), instance.identity());
   if (!reply || !self) {
     co_return Findings{
         {"metadata", Grade::fail, (reply ? self.error() : reply.error()).message + "; no notice can be seen",
-         workload::comment("on EC2, turn it on, in the launch template too:\n"
-                           "aws ec2 modify-instance-metadata-options --instance-id INSTANCE --http-endpoint enabled\n"
-                           "The IPv6 endpoint is off unless you add --http-protocol-ipv6 enabled. An IPv6-only "
-                           "instance can use the IPv4 one")},
+         metadata_fix()},
         {"clock", Grade::skip, "the metadata service gave no time to compare"}};
   }
   Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};

@@ -1,7 +1,9 @@
 #include "lastcall/kube/client.hpp"
 
 #include "lastcall/io/clock.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/kube/service_account.hpp"
 
 namespace lastcall::kube {
 namespace {
@@ -77,6 +79,10 @@ Task<Result<>> Client::reload() {
   }
   if (config_ && (config_->server != (*loaded)->server || !(*loaded)->plugin)) credential_.reset();
   config_ = **loaded;
+  if (io::in_pod() && own_pod_uid_.empty()) {
+    const std::string given = io::environment("POD_UID");
+    own_pod_uid_ = given.empty() ? pod_uid_in(config_->token) : given;
+  }
   co_return success;
 }
 

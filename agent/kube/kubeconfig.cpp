@@ -3,7 +3,9 @@
 #include <openssl/pem.h>
 #include <yaml-cpp/yaml.h>
 
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/kube/service_account.hpp"
 
 namespace lastcall::kube {
 namespace {
@@ -120,12 +122,15 @@ Result<Kubeconfig> load_kubeconfig(const io::Path& named, const std::vector<std:
     return Failure{Cause::absent, std::move(message), std::string{no_kubeconfig}};
   };
   const io::Path path = named.empty() ? find_kubelet_kubeconfig().value_or("") : named;
-  if (path.empty())
-    return missing("the kubelet has no kubeconfig yet; if it is somewhere unusual, set kubernetes.kubeconfig");
   const io::TrustedUsers owners{trusted_users};
   const FileReader read = [&owners](const io::Path& file) { return owners.read(file, kubeconfig_limit); };
+  if (path.empty() && io::in_pod()) return load_service_account(read);
+  if (path.empty())
+    return missing("the kubelet has no kubeconfig yet; if it is somewhere unusual, set kubernetes.kubeconfig");
   const auto content = read(path);
-  if (failed_as(content, Cause::absent)) return missing(fmt::format("kubeconfig {} does not exist yet", path.native()));
+  // The host of a pod has joined a cluster.
+  if (failed_as(content, Cause::absent) && !io::in_pod())
+    return missing(fmt::format("kubeconfig {} does not exist yet", path.native()));
   auto config = content ? parse_kubeconfig(*content, path.parent_path(), read) : Result<Kubeconfig>{content.error()};
   // Never a final denial, because someone may be about to fix the file.
   if (!config) return config.error().as(Cause::invalid).about("kubeconfig " + path.native());

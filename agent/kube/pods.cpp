@@ -43,7 +43,7 @@ Duration grace_at(const json::Value& object, std::string_view pointer) {
 
 }  // namespace
 
-std::optional<Pod> read_pod(const json::Value& object) {
+std::optional<Pod> read_pod(const json::Value& object, std::string_view own_uid) {
   const json::Value& metadata = json::at(object, "/metadata");
   const json::Value& spec = json::at(object, "/spec");
   const json::Value& annotations = json::at(metadata, "/annotations");
@@ -55,6 +55,8 @@ std::optional<Pod> read_pod(const json::Value& object) {
     pod.controller = json::text(owner, "/uid");
     pod.daemon = json::text(owner, "/kind") == "DaemonSet";
   }
+  pod.self = pod.uid == own_uid;
+  pod.runs_lastcall = json::member(json::at(metadata, "/labels"), "app.kubernetes.io/name") == "lastcall";
   pod.grace = grace_at(spec, "/terminationGracePeriodSeconds");
   pod.deletion_grace = grace_at(metadata, "/deletionGracePeriodSeconds");
   const std::string phase = json::text(object, "/status/phase");
@@ -80,8 +82,8 @@ std::optional<Pod> read_pod(const json::Value& object) {
 Task<Result<PodList>> list_pods(Client& client, std::string node, Freshness freshness) {
   PodList found;
   Call get{.path = pods_on(node) + (freshness == Freshness::cached ? "&resourceVersion=0" : "")};
-  get.on_item = [&found](const json::Value& object) {
-    if (auto pod = read_pod(object)) found.pods.push_back(std::move(*pod));
+  get.on_item = [&](const json::Value& object) {
+    if (auto pod = read_pod(object, client.own_pod_uid())) found.pods.push_back(std::move(*pod));
   };
   const auto list = co_await client.call(get);
   if (!list) co_return list.error();
@@ -96,7 +98,8 @@ Task<Result<>> watch_pods(Client& client, std::string node, std::string version,
   const std::function<void(const json::Value&)> on_event = [&](const json::Value& event) {
     if (std::string newer = json::text(event, "/object/metadata/resourceVersion"); !newer.empty())
       version = std::move(newer);
-    if (const auto pod = read_pod(json::at(event, "/object"))) on_change(*pod, json::text(event, "/type") == "DELETED");
+    if (const auto pod = read_pod(json::at(event, "/object"), client.own_pod_uid()))
+      on_change(*pod, json::text(event, "/type") == "DELETED");
   };
   for (;;) {
     const Instant began = io::now().mono;

@@ -1,11 +1,13 @@
 #include "lastcall/io/trust.hpp"
 
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/users.hpp"
 
@@ -13,12 +15,22 @@ namespace lastcall::io {
 namespace {
 
 constexpr int max_links = 40;
+constexpr mode_t writable_by_others = S_IWGRP | S_IWOTH;
 
 /// Whether its owner or mode can be changed without harm. Something else may depend on those of /home/app or /srv.
 bool is_ours_to_change(const Path& step, const struct stat& info, const Path& named) {
   if (step == named && (!S_ISDIR(info.st_mode) || step.extension() == ".d" || step.filename() == "hooks")) return true;
   return std::ranges::any_of(std::array{"/etc/lastcall/", "/var/lib/lastcall/", "/run/lastcall/"},
                              [&](const char* own) { return (step.native() + "/").starts_with(own); });
+}
+
+/// The kubelet makes the folder of a ConfigMap or a Secret writable by all, and then mounts it read-only.
+bool is_pod_volume(const Path& folder) {
+  struct stat info{};
+  struct statvfs mount{};
+  return in_pod() && lstat(folder.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == 0 &&
+         (info.st_mode & writable_by_others) != 0 && statvfs(folder.c_str(), &mount) == 0 &&
+         (mount.f_flag & ST_RDONLY) != 0;
 }
 
 Result<> check_step(const Path& step, const struct stat& info, bool is_parent, const Path& named,
@@ -32,10 +44,11 @@ Result<> check_step(const Path& step, const struct stat& info, bool is_parent, c
     }
     return failure;
   };
-  if (info.st_uid != 0 && info.st_uid != geteuid() && std::ranges::count(also, info.st_uid) == 0)
+  const bool allowed = info.st_uid == geteuid() || std::ranges::count(also, info.st_uid) > 0;
+  if (info.st_uid != 0 && (!allowed || is_pod_volume(step.parent_path())))
     return untrusted("owned by user " + user_name(info.st_uid), "chown -h root", wrong_owner);
   const bool sticky = is_parent && S_ISDIR(info.st_mode) && (info.st_mode & S_ISVTX) != 0;
-  if (!S_ISLNK(info.st_mode) && !sticky && (info.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+  if (!S_ISLNK(info.st_mode) && !sticky && (info.st_mode & writable_by_others) != 0 && !is_pod_volume(step))
     return untrusted("writable by others", "chmod go-w", "");
   return success;
 }

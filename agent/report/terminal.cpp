@@ -1,5 +1,6 @@
 #include "lastcall/report/terminal.hpp"
 
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::report {
@@ -124,8 +125,13 @@ std::string Terminal::row(std::string_view label, std::string_view text, Colour 
   return out;
 }
 
+std::string restart_fix() {
+  return io::in_pod() ? "kubectl rollout restart daemonset -n NAMESPACE -l app.kubernetes.io/name=lastcall"
+                      : "systemctl start lastcall-restart";
+}
+
 std::string stale_config_fix(const json::Value& status) {
-  return json::flag(status, "/needs_restart") ? "systemctl start lastcall-restart" : "lastcall reload";
+  return json::flag(status, "/needs_restart") ? restart_fix() : "lastcall reload";
 }
 
 std::string render_outcome(const json::Value& status, const Terminal& terminal) {

@@ -1,6 +1,7 @@
 #include "lastcall/workload/kubernetes/checks.hpp"
 
 #include "lastcall/core/window.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
@@ -56,7 +57,7 @@ Task<> check_other_rights(OwnNode& own, const Settings& settings, kube::Node nod
     }
   }
   const auto pod =
-      std::ranges::find_if(listed.pods, [](const kube::Pod& each) { return !each.mirror && !each.daemon; });
+      std::ranges::find_if(listed.pods, [](const kube::Pod& each) { return !each.mirror && !each.daemon && !each.self; });
   if (!settings.force || pod == listed.pods.end()) co_return;
   const std::function grace = [own_grace = pod->grace] { return own_grace; };
   const auto deleted = co_await kube::remove_pod(own.client(), *pod, kube::Removal::dry_remove, grace);
@@ -94,6 +95,27 @@ void check_pods(const Settings& settings, Duration reserve, const std::vector<co
                     "# add a replica, or allow maxUnavailable: 1. `kubectl get pdb -A` lists the budgets"});
 }
 
+void check_other_handlers(const std::vector<kube::Pod>& pods, Findings& findings) {
+  for (const kube::Pod& pod : pods) {
+    if (pod.finished || pod.self || !pod.daemon) continue;
+    if (pod.runs_lastcall) {
+      findings.push_back({"second-agent", Grade::warn,
+                          fmt::format("{} runs lastcall on this Node too; of two agents with one state folder, only "
+                                      "the first to start runs",
+                                      pod_name(pod)),
+                          "# keep one. To keep the chart off the nodes that have the package, set its nodeSelector"});
+    } else if (pod.name.find("node-termination-handler") != std::string::npos) {
+      findings.push_back(
+          {"other-handler", Grade::warn,
+           fmt::format("{} drains this Node too, and lastcall cannot change the grace period of a pod that it evicts "
+                       "first",
+                       pod_name(pod)),
+           fmt::format("# once lastcall runs on every node: helm uninstall -n {} aws-node-termination-handler",
+                       io::printable(pod.space))});
+    }
+  }
+}
+
 }  // namespace
 
 Task<Result<core::Preview>> dry_run_evictions(OwnNode& node, const Settings& settings) {
@@ -110,10 +132,11 @@ Task<Result<core::Preview>> dry_run_evictions(OwnNode& node, const Settings& set
 Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reserve) {
   const auto broken = [](const Failure& failure) {
     const Grade grade = failure.cause == Cause::absent ? Grade::warn : Grade::fail;
-    return Findings(
-        1,
-        {"kubernetes", grade, failure.message + "; no pod would be drained",
-         "# check kubernetes.kubeconfig and kubernetes.node. The kubelet's own kubeconfig has all the rights needed"});
+    const char* fix =
+        io::in_pod()
+            ? "# check the chart's values rbac, serviceAccount and nodeIdentity"
+            : "# check kubernetes.kubeconfig and kubernetes.node. The kubelet's own kubeconfig has all the rights needed";
+    return Findings(1, {"kubernetes", grade, failure.message + "; no pod would be drained", fix});
   };
   const auto node = co_await own.get();
   if (!node) co_return broken(node.error());
@@ -128,16 +151,7 @@ Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reser
                      fmt::format("Node {} can be cordoned, and {} pods evicted", node->name(), items->size())}};
   co_await check_other_rights(own, settings, *node, *listed, findings);
   check_pods(settings, reserve, *items, findings);
-  for (const kube::Pod& pod : listed->pods) {
-    if (pod.finished || pod.name.find("node-termination-handler") == std::string::npos || !pod.daemon) continue;
-    findings.push_back(
-        {"other-handler", Grade::warn,
-         fmt::format("pod {}/{} drains this Node too, and lastcall cannot change the grace period of a "
-                     "pod that it evicts first",
-                     pod.space, pod.name),
-         fmt::format("# once lastcall runs on every node: helm uninstall -n {} aws-node-termination-handler",
-                     io::printable(pod.space))});
-  }
+  check_other_handlers(listed->pods, findings);
   co_return findings;
 }
 

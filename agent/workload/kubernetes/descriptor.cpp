@@ -1,3 +1,4 @@
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/kubernetes/checks.hpp"
 
@@ -12,6 +13,7 @@ Result<> check_node_name(const std::string& name) {
 Settings settings_of(const config::Config& config) {
   auto settings = config.section<Settings>();
   settings.trusted_users = config.trusted_users;
+  if (settings.node.empty() && io::in_pod()) settings.node = io::environment("NODE_NAME");
   return settings;
 }
 

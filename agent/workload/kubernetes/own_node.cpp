@@ -3,6 +3,7 @@
 #include "lastcall/aws/eks.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/log.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::workload::kubernetes {
@@ -87,8 +88,8 @@ Task<Result<std::string>> OwnNode::find_name() {
   if (!user->starts_with(node_user) || user->size() == node_user.size()) {
     co_return fail(Cause::denied,
                    "the kubeconfig's user \"{}\" does not start with system:node:, so the Node's name is unknown; set "
-                   "kubernetes.node",
-                   io::printable(*user, 100));
+                   "kubernetes.node{}",
+                   io::printable(*user, 100), io::in_pod() ? ", or the variable NODE_NAME from spec.nodeName" : "");
   }
   co_return name_ = user->substr(node_user.size());
 }

@@ -45,7 +45,7 @@ std::string PodTracker::record() const {
 
 PodTracker::Treatment PodTracker::classify(const kube::Pod& pod) {
   if (pod.finished) return Treatment::finished;
-  if (pod.mirror || (pod.daemon && !daemonsets_)) return Treatment::skip;
+  if (pod.self || pod.mirror || (pod.daemon && !daemonsets_)) return Treatment::skip;
   if (!to_evict_.contains(pod.uid) && !originals_.contains(pod.uid)) {
     const auto late = late_pods_.find(owner_of(pod));
     const Treatment left = pod.daemon ? Treatment::skip : Treatment::skip_replacement;

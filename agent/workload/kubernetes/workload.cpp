@@ -1,4 +1,5 @@
 #include "lastcall/io/log.hpp"
+#include "lastcall/io/pod.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/workload/kubernetes/checks.hpp"
 #include "lastcall/workload/kubernetes/node_items.hpp"
@@ -22,10 +23,10 @@ bool kubelet_installed() {
   static constexpr std::array units{"kubelet.service",     "snap.kubelet-eks.daemon.service",
                                     "k3s.service",         "k3s-agent.service",
                                     "rke2-server.service", "rke2-agent.service"};
-  return std::ranges::any_of(units, io::systemd::unit_installed) || kube::find_kubelet_kubeconfig();
+  return io::in_pod() || std::ranges::any_of(units, io::systemd::unit_installed) || kube::find_kubelet_kubeconfig();
 }
 
-bool is_work(const kube::Pod& pod) { return !pod.daemon && !pod.mirror && !pod.finished; }
+bool is_work(const kube::Pod& pod) { return !pod.daemon && !pod.mirror && !pod.self && !pod.finished; }
 
 bool not_joined(const Failure& failure) { return failure.code == kube::no_kubeconfig || failure.code == kube::no_node; }
 

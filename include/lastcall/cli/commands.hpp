@@ -51,6 +51,9 @@ Exit shutdown(const Options& options);
 /// The first command of lastcall-restart.service.
 Exit wait_for_hooks(const Options& options);
 
+/// The chart's preStop command. The next pod may be slow to start, or never come.
+Exit wait_for_drain(const Options& options);
+
 /// Parses the command line, and runs its command.
 Exit dispatch(int count, const char* const* arguments);
 

@@ -29,6 +29,7 @@ Findings check_hooks(const config::Config& config);
 Finding check_service(const config::Config& config, const Result<json::Value>& status);
 Task<Findings> check_mounts(io::Bus& bus);
 Findings check_other_handlers();
+Findings check_second_agent(const config::Config& config);
 Task<Findings> check_metadata(aws::Instance& instance);
 
 /// The group or fleet, and the permissions that its lifecycle hooks need. `idle` says that a drain has nothing to do.

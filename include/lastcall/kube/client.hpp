@@ -20,7 +20,7 @@ struct Call {
 /// failure's `code` is the HTTP status, or `no_kubeconfig`.
 class Client {
  public:
-  /// With an empty `kubeconfig`, the kubelet's own. It is read when needed, and again as it changes.
+  /// `kubeconfig` is as for `load_kubeconfig`. It is read when needed, and again as it changes.
   Client(io::HttpClient& http, const io::Path& kubeconfig, const std::vector<std::string>& trusted_users,
          TokenSource tokens);
 
@@ -41,6 +41,9 @@ class Client {
   /// The user name that the server authenticates us as.
   Task<Result<std::string>> user_name();
 
+  /// The UID of the pod that this process runs in, if any. It may come from the token, so ask after a call.
+  [[nodiscard]] const std::string& own_pod_uid() const { return own_pod_uid_; }
+
  private:
   Task<Result<>> refresh_credentials();
   [[nodiscard]] io::Request request_for(const std::string& path) const;
@@ -52,6 +55,7 @@ class Client {
   std::optional<Kubeconfig> config_;
   std::optional<Credential> credential_;
   std::string token_;
+  std::string own_pod_uid_;
   std::shared_ptr<const io::Tls> tls_;
   io::SharedCall<Result<>> authenticating_;
   Latency latency_;

@@ -32,7 +32,8 @@ Result<Kubeconfig> parse_kubeconfig(const std::string& text, const io::Path& fol
 /// The `code` of a Failure where the kubeconfig itself is missing.
 inline constexpr std::string_view no_kubeconfig = "no kubeconfig";
 
-/// With an empty path, the kubelet's own. Every file must be trusted, but one of `trusted_users` may own it.
+/// With an empty path, the kubelet's own, or else in a pod its service account. Every file must be trusted, but one of
+/// `trusted_users` may own it.
 Result<Kubeconfig> load_kubeconfig(const io::Path& named, const std::vector<std::string>& trusted_users);
 
 /// The first kubeconfig that exists at the paths of the known distributions.

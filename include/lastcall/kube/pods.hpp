@@ -22,10 +22,12 @@ struct Pod {
   bool bypasses_cordon = false;  ///< it tolerates the cordon, or was created with a nodeName and so is never scheduled
   Duration deletion_grace{};     ///< the grace period that it was given, if it is terminating
   std::vector<std::string> claims{};
+  bool runs_lastcall = false;  ///< it has the chart's label
+  bool self = false;           ///< this process runs in it
 };
 
 /// None where it lacks a name or a UID.
-std::optional<Pod> read_pod(const json::Value& object);
+std::optional<Pod> read_pod(const json::Value& object, std::string_view own_uid = {});
 
 struct PodList {
   std::vector<Pod> pods;

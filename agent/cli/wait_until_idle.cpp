@@ -1,3 +1,4 @@
+// The commands that delay a restart of the agent. Their caller, systemd or the kubelet, has the timeout.
 #include <thread>
 
 #include "lastcall/cli/agent_client.hpp"
@@ -14,9 +15,11 @@ bool is_running_hooks(const json::Value& status) {
                              [](const json::Value& wait) { return json::text(wait, "/name").starts_with("hook "); });
 }
 
-}  // namespace
+bool is_draining(const json::Value& status) {
+  return json::text(status, "/phase") == "draining" || is_running_hooks(status);
+}
 
-Exit wait_for_hooks(const Options& options) {
+Exit wait_while(const Options& options, bool (*is_busy)(const json::Value&), std::string_view message) {
   // No script runs for a moment between two stages, so one look is not enough. Nor is one that gets no answer.
   constexpr int looks_to_confirm = 3;
   AgentClient agent{options};
@@ -24,10 +27,20 @@ Exit wait_for_hooks(const Options& options) {
   for (int quiet_looks = 0; quiet_looks < looks_to_confirm; std::this_thread::sleep_for(100ms)) {
     const auto status = agent.status(false);
     if (failed_as(status, Cause::absent)) return print_error(status.error().message, Exit::good);
-    quiet_looks = status && is_running_hooks(*status) ? 0 : quiet_looks + 1;
-    if (quiet_looks == 0 && !std::exchange(told, true)) print("Waiting for the running hook scripts to end.\n");
+    quiet_looks = status && is_busy(*status) ? 0 : quiet_looks + 1;
+    if (quiet_looks == 0 && !std::exchange(told, true)) print(message);
   }
   return Exit::good;
+}
+
+}  // namespace
+
+Exit wait_for_hooks(const Options& options) {
+  return wait_while(options, is_running_hooks, "Waiting for the running hook scripts to end.\n");
+}
+
+Exit wait_for_drain(const Options& options) {
+  return wait_while(options, is_draining, "Waiting for the drain and its hook scripts to end.\n");
 }
 
 }  // namespace lastcall::cli
