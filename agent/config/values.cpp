@@ -33,15 +33,15 @@ std::optional<std::string> as_text(const json::Value& value) {
 
 /// The file's content is a secret, so no error quotes it.
 Result<> read_url_file(const json::Value& value, std::string& url) {
-  constexpr std::size_t size_limit = 8192;
+  constexpr std::size_t max_url_file_size = 8192;
   // Someone may have put the URL itself here.
   if (json::text(value).find("://") != std::string::npos) return require(false, "a path; a URL goes in url");
   io::Path path;
   if (auto done = read(value, path); !done) return done;
-  const auto text = io::read_trusted(path, size_limit);
+  const auto text = io::read_trusted(path, max_url_file_size);
   if (!text) return text.error();
   url = io::trim(io::without_byte_order_mark(*text));
-  if (io::printable(url, size_limit) == url && io::parse_url(url)) return success;
+  if (io::printable(url, max_url_file_size) == url && io::parse_url(url)) return success;
   return fail(Cause::invalid, "expected {} to hold one URL in UTF-8, which starts with https:// or http://",
               path.native());
 }

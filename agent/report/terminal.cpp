@@ -126,8 +126,7 @@ std::string Terminal::row(std::string_view label, std::string_view text, Colour 
 }
 
 std::string restart_fix() {
-  return io::in_pod() ? "kubectl rollout restart daemonset -n NAMESPACE -l app.kubernetes.io/name=lastcall"
-                      : "systemctl start lastcall-restart";
+  return io::in_pod() ? "# delete this pod, so that a new one starts" : "systemctl start lastcall-restart";
 }
 
 std::string stale_config_fix(const json::Value& status) {

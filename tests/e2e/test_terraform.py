@@ -42,6 +42,19 @@ module "existing" {
   package    = { location = "s3://packages/lastcall.deb", sha256 = var.package.sha256 }
 }
 
+module "two_kinds" {
+  source         = "../group"
+  name           = "two-kinds"
+  min_size       = 0
+  max_size       = 1
+  image_id       = var.image_id
+  subnet_ids     = var.subnet_ids
+  instance_types = ["m5.large"]
+  check_launch   = false
+  lastcall = { packages = { for arch in ["x86_64", "aarch64"] :
+    arch => { location = "s3://packages/${arch}.rpm", sha256 = var.package.sha256 } } }
+}
+
 resource "aws_lb_target_group" "web" {
   name     = "web"
   port     = 80
@@ -233,6 +246,19 @@ def test_the_default_policy_is_the_agents_and_may_fetch_the_package(applied, acc
     assert by_sid(agent.json("policy", "--group", "old group/1")) == policy
 
 
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "riscv64"])
+def test_each_architecture_installs_its_own_package(applied, account, tmp_path, arch):
+    assert account.policy("two-kinds")["FetchPackage"]["Resource"] == [
+        "arn:aws:s3:::packages/aarch64.rpm", "arn:aws:s3:::packages/x86_64.rpm"]
+    script = account.user_data("two-kinds")[0][1].replace("/etc/lastcall", str(tmp_path))
+    stubs = f'uname() {{ echo {arch}; }}; sh() {{ shift; echo "$@"; }}\n'
+    done = subprocess.run(["sh"], input=stubs + script, text=True, capture_output=True)
+    if arch == "riscv64":
+        assert done.returncode == 1 and "no package was given for riscv64" in done.stderr
+    else:
+        assert done.stdout == f"--package s3://packages/{arch}.rpm --sha256 {PACKAGE['sha256']}\n"
+
+
 def test_a_group_with_no_target_group_may_write_to_none(applied, account):
     assert "LeaveTargetGroups" not in account.policy("workers-spot")
 
@@ -285,7 +311,12 @@ def test_a_live_group_is_changed_in_place_and_keeps_the_autoscalers_size(group_m
      "needs instance_types"),
     ({"instance_types": ["m5.large"], "lastcall": {"package": {**PACKAGE, "location": "http://a/b.deb"}}},
      "package.location must start with"),
-], ids=["both", "neither", "priorities-without-types", "plain-http"])
+    ({"instance_types": ["m5.large"], "lastcall": {"packages": {"arm64": PACKAGE}}}, "x86_64 or aarch64"),
+    ({"instance_types": ["m5.large"], "lastcall": {"packages": {"x86_64": {**PACKAGE, "sha256": "ab"}}}},
+     "Each sha256 in packages"),
+    ({"instance_types": ["m5.large"], "lastcall": {"packages": {"x86_64": PACKAGE}, "package": PACKAGE}},
+     "package or packages, not both"),
+], ids=["both", "neither", "priorities-without-types", "plain-http", "architecture", "checksum", "two-forms"])
 def test_a_bad_choice_is_refused_at_plan_time(group_module, variables, message):
     group_module.set(**variables)
     assert message in " ".join(group_module.tofu.run("plan", expect=1).stderr.split())

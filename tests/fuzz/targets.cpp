@@ -18,6 +18,7 @@
 #include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/kube/node.hpp"
+#include "lastcall/kube/service_account.hpp"
 #include "lastcall/nomad/credentials.hpp"
 #include "lastcall/nomad/objects.hpp"
 #include "lastcall/workload/containers/record.hpp"
@@ -165,6 +166,7 @@ void kubeconfig(std::string_view input) {
   if (config) kube::common_name(config->tls.certificate);
   if (config && config->plugin) aws::eks::recognise(config->plugin->command);
   any_result(kube::parse_credential(input));
+  kube::pod_uid_in(input);
 }
 
 void journal(std::string_view input) {

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "lastcall/io/text.hpp"
 #include "lastcall/kube/node.hpp"
+#include "lastcall/kube/service_account.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
 namespace lastcall::kube {
@@ -21,6 +23,18 @@ contexts: [{name: one, context: {cluster: a, user: u}}, {name: two, context: {cl
 current-context: two
 users: [{name: u, user: {client-certificate: pki/c.crt, client-key: /k.key}}]
 )";
+
+TEST(ServiceAccount, OnlyABoundTokenNamesAPod) {
+  // These bytes encode to the two characters in which base64url differs.
+  std::string claims = io::base64_encode(R"({"aud":"???>>>???>>>","kubernetes.io":{"pod":{"uid":"u-1"}}})");
+  ASSERT_THAT(claims, testing::AllOf(HasSubstr("+"), HasSubstr("/")));
+  std::ranges::replace(claims, '+', '-');
+  std::ranges::replace(claims, '/', '_');
+  std::erase(claims, '=');
+  EXPECT_EQ(pod_uid_in("header." + claims + ".signature"), "u-1");
+  for (const char* other : {"", "static", "..", "a.%%.c", "a.e30.c", "k8s-aws-v1.aHR0cHM"})
+    EXPECT_EQ(pod_uid_in(other), "") << other;
+}
 
 TEST(Kubeconfig, FollowsTheCurrentContextAndRelativePaths) {
   const auto config = kubeconfig(k3s);

@@ -14,11 +14,14 @@ locals {
     "50-user-data.toml" = var.config
   }
 
+  # By the shell pattern that `uname -m` must match.
+  packages = var.package == null ? var.packages : { "*" = var.package }
+
   cloud_init_part = {
     content_type = "text/x-shellscript"
     content = templatefile("${path.module}/bootstrap.sh.tftpl", {
       files     = local.config_files
-      package   = var.package
+      packages  = local.packages
       installer = file("${path.module}/../../install.sh")
     })
   }

@@ -95,12 +95,14 @@ locals {
     },
   ]
 
+  s3_packages = [for each in local.packages : trimprefix(each.location, "s3://") if startswith(each.location, "s3://")]
+
   # The one statement that `lastcall policy` does not print: it is the installer's, not the agent's.
-  package_statements = !try(startswith(var.package.location, "s3://"), false) ? [] : [
+  package_statements = length(local.s3_packages) == 0 ? [] : [
     {
       Sid      = "FetchPackage"
       Action   = ["s3:GetObject"]
-      Resource = ["arn:${data.aws_partition.this.partition}:s3:::${trimprefix(var.package.location, "s3://")}"]
+      Resource = [for path in local.s3_packages : "arn:${data.aws_partition.this.partition}:s3:::${path}"]
     },
   ]
 
@@ -122,4 +124,11 @@ resource "aws_iam_role_policy" "this" {
     Version   = "2012-10-17"
     Statement = [for statement in local.statements : merge(statement, { Effect = "Allow" })]
   })
+
+  lifecycle {
+    precondition {
+      condition     = var.package == null || length(var.packages) == 0
+      error_message = "Give package or packages, not both."
+    }
+  }
 }

@@ -24,6 +24,28 @@ variable "package" {
   }
 }
 
+variable "packages" {
+  description = "In place of package, one for each architecture: x86_64 and aarch64. Each instance installs its own."
+  type        = map(object({ location = string, sha256 = string }))
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = length(setsubtract(keys(var.packages), ["x86_64", "aarch64"])) == 0
+    error_message = "The keys of packages must be x86_64 or aarch64."
+  }
+
+  validation {
+    condition     = alltrue([for each in var.packages : can(regex("^(https://|s3://|/).+\\.(deb|rpm|tar\\.gz)(\\?.*)?$", each.location))])
+    error_message = "Each location in packages must start with https://, s3:// or /, and name a .deb, .rpm or .tar.gz."
+  }
+
+  validation {
+    condition     = alltrue([for each in var.packages : can(regex("^[0-9a-fA-F]{64}$", each.sha256))])
+    error_message = "Each sha256 in packages must be the package's 64 hexadecimal digits from SHA256SUMS."
+  }
+}
+
 variable "config" {
   description = "More configuration, as TOML. It becomes part of the user data, which is no place for secrets."
   type        = string

@@ -7,6 +7,7 @@ module "lastcall" {
   create_hooks = false
 
   package           = var.lastcall.package
+  packages          = var.lastcall.packages
   config            = var.lastcall.config
   launch_hook       = var.lastcall.launch_hook
   heartbeat_timeout = var.lastcall.heartbeat_timeout

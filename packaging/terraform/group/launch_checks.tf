@@ -1,14 +1,15 @@
 # An instance whose agent never starts, or cannot reach Auto Scaling, is replaced by the launch hook. So is the next one.
 locals {
   checks_launch = var.check_launch && var.lastcall.launch_hook
+  packages      = concat(var.lastcall.package[*], values(var.lastcall.packages))
 
   # lastcall's is the first script. Only these other kinds of part run before it, and could install the CLI.
   has_earlier_part = anytrue([for part in var.user_data_parts : contains(["text/cloud-config", "text/cloud-boothook"], part.content_type)])
-  needs_aws_cli    = var.lastcall.package == null ? false : startswith(var.lastcall.package.location, "s3://")
+  needs_aws_cli    = anytrue([for each in local.packages : startswith(each.location, "s3://")])
 }
 
 data "aws_ami_ids" "without_aws_cli" {
-  count              = local.checks_launch && var.lastcall.package != null ? 1 : 0
+  count              = local.checks_launch && length(local.packages) > 0 ? 1 : 0
   owners             = ["099720109477"] # Canonical
   include_deprecated = true
 

@@ -147,6 +147,7 @@ variable "lastcall" {
   description = "Passed to the agent module, which describes each. The launch hook is on here."
   type = object({
     package           = optional(object({ location = string, sha256 = string }))
+    packages          = optional(map(object({ location = string, sha256 = string })), {})
     config            = optional(string)
     launch_hook       = optional(bool, true)
     heartbeat_timeout = optional(number)

@@ -15,8 +15,9 @@ class ApiError(Exception):
 class Api:
     """Safe to share between threads: each keeps its own connection."""
 
-    def __init__(self, port, context):
+    def __init__(self, port, context, token=None):
         self._port, self._context = port, context
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._local = threading.local()
 
     def connect(self, timeout=60):
@@ -25,12 +26,13 @@ class Api:
     def call(self, method, path, body=None, content_type="application/json"):
         connection = vars(self._local).pop("connection", None) or self.connect()
         payload = None if body is None else json.dumps(body).encode()
+        headers = {"Content-Type": content_type, **self._headers}
         try:
-            connection.request(method, path, payload, {"Content-Type": content_type})
+            connection.request(method, path, payload, headers)
             reply = connection.getresponse()
         except (ConnectionError, ssl.SSLEOFError):  # The server closes idle connections.
             connection.close()
-            connection.request(method, path, payload, {"Content-Type": content_type})
+            connection.request(method, path, payload, headers)
             reply = connection.getresponse()
         text = reply.read().decode()
         self._local.connection = connection

@@ -52,7 +52,8 @@ def install_kubelet(container, node):
         f"--bind-ro={PROGRAMS}/kubelet:/usr/local/bin/kubelet"]
     settings = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
-        "providerID": node.provider_id, "address": "127.0.0.1", "port": free_port(), "healthzPort": 0,
+        "providerID": node.provider_id, "address": _ADDRESS, "port": free_port(), "healthzPort": 0,
+        "authentication": {"x509": {"clientCAFile": "/etc/kubernetes/pki/ca.crt"}},
         "cgroupDriver": "cgroupfs", "cgroupsPerQOS": False, "enforceNodeAllocatable": [], "failSwapOn": False,
         "makeIPTablesUtilChains": False, "localStorageCapacityIsolation": False,
         "evictionHard": {"memory.available": "1Mi"}}

@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+SERVICE = "10.96.0.1"  # The API server's address for pods.
+
 
 class Identity(NamedTuple):
     certificate: Path
@@ -17,7 +19,7 @@ class Authority:
         self.folder.mkdir(parents=True)
         self._issued = 0
         self.root = self._make("/CN=test-ca")
-        self.server = self.issue("/CN=kube-apiserver", "-addext", "subjectAltName=IP:127.0.0.1")
+        self.server = self.issue("/CN=kube-apiserver", "-addext", f"subjectAltName=IP:127.0.0.1,IP:{SERVICE}")
 
     def issue(self, subject, *options):
         return self._make(subject, "-CA", self.root.certificate, "-CAkey", self.root.key,

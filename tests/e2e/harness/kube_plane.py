@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from .kube_api import Api, ApiError
-from .kube_pki import Authority
+from .kube_pki import SERVICE, Authority
 from .tools import TOOLS
 from .waiting import wait_for
 
@@ -98,7 +98,7 @@ class Program:
 
 class ApiServer(Program):
     def __init__(self, plane):
-        self.port, pki = free_port(), plane.authority
+        self.port, pki = 443 if plane.runs_daemons else free_port(), plane.authority
         self.url = f"https://127.0.0.1:{self.port}"
         self._context = pki.client_context(plane.admin)
         self._audit_log = plane.folder / f"audit-{self.port}.log"
@@ -106,7 +106,9 @@ class ApiServer(Program):
         self._calls, self._read = [], 0
         super().__init__(
             plane.folder / f"api-{self.port}.log", "kube-apiserver", etcd_servers=plane.etcd_url,
-            bind_address="127.0.0.1", advertise_address="127.0.0.1", secure_port=self.port,
+            bind_address="0.0.0.0" if plane.runs_daemons else "127.0.0.1", advertise_address="127.0.0.1",
+            secure_port=self.port, kubelet_preferred_address_types="InternalIP",
+            kubelet_client_certificate=plane.admin.certificate, kubelet_client_key=plane.admin.key,
             permit_address_sharing=True, endpoint_reconciler_type="none",
             service_cluster_ip_range="10.96.0.0/24",
             authorization_mode="Node,RBAC", enable_admission_plugins="NodeRestriction",
@@ -133,7 +135,11 @@ class ApiServer(Program):
 
 
 class ControlPlane:
-    def __init__(self, folder, audit_level="Request"):
+    """One that `runs_daemons` schedules DaemonSets, and serves their pods at the Service's address. That
+    takes a network namespace of the tests' own, in which there can be one at a time."""
+
+    def __init__(self, folder, audit_level="Request", runs_daemons=False):
+        self.runs_daemons = runs_daemons
         self.folder = Path(folder)
         self.authority = Authority(self.folder / "pki")
         self.admin = self.authority.issue(f"/O=system:masters/CN={_ADMIN}")
@@ -165,13 +171,20 @@ class ControlPlane:
             initial_advertise_peer_urls=peer, initial_cluster=f"default={peer}"))
         self.server = self.add_server()
         self.api = self.server.api
-        config = self.folder / "admin.json"
+        config = self.admin_kubeconfig = self.folder / "admin.json"
         config.write_text(json.dumps(self.kubeconfig(self.admin)))
+        config.chmod(0o600)
+        names = _CONTROLLERS
+        if self.runs_daemons:
+            names += ",daemonset-controller,root-ca-certificate-publisher-controller"
+            subprocess.run(["ip", "address", "replace", f"{SERVICE}/32", "dev", "lo"], check=True)
+            self._own(Program(self.folder / "scheduler.log", "kube-scheduler", kubeconfig=config,
+                              leader_elect=False, secure_port=0))
         # Stand-in kubelets send no heartbeats, which must not make their Nodes unreachable.
         controllers = self._own(Program(
             self.folder / "controllers.log", "kube-controller-manager", kubeconfig=config, leader_elect=False,
-            secure_port=0, controllers=_CONTROLLERS, node_monitor_grace_period="24h",
-            node_startup_grace_period="24h"))
+            secure_port=0, controllers=names, node_monitor_grace_period="24h",
+            node_startup_grace_period="24h", root_ca_file=self.authority.root.certificate))
         controllers.wait_until(lambda: self.api.get("/api/v1/namespaces/default/serviceaccounts/default"))
 
     def _own(self, program):
