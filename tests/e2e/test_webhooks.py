@@ -189,3 +189,43 @@ def test_a_receiver_that_takes_six_seconds_gets_each_report_once(agent, cloud, w
     subscribe(agent, webhook).start().wait_for(lambda: webhook.requests and webhook.requests[0].status)
     agent.wait_polls(count=3)
     assert len(webhook.posts()) == 1
+
+
+@pytest.mark.parametrize("form", ["{}", "{}\n", "\ufeff  {}\r\n\r\n"], ids=["bare", "line", "windows"])
+def test_a_url_file_reads_as_people_save_it_and_stays_secret(agent, cloud, webhook, form):
+    file = agent.write_config(form.format(f"{webhook.url}/{SECRET}"), "hook.url")
+    agent.start({"webhook": [{"url_file": file}]})
+    cloud.imds.spot()
+    wait_posts(agent, webhook, 1)
+    assert webhook.requests[0].path == f"/{SECRET}"
+    assert SECRET not in agent.log() + agent.cli("config").stdout + agent.cli("status").stdout
+
+
+def test_a_reload_reads_a_url_file_again(agent, cloud, webhook):
+    file = agent.write_config(webhook.url + "/old", "hook.url")
+    agent.start({"webhook": [{"url_file": file}]})
+    file.write_text(webhook.url + "/new")
+    assert agent.json("status")["config_stale"]
+    agent.cli("reload")
+    cloud.imds.spot()
+    wait_posts(agent, webhook, 1)
+    assert webhook.requests[0].path == "/new"
+
+
+@pytest.mark.parametrize("content, mode, fields, message", [
+    ("", 0o600, {}, "to hold one URL"),
+    (SECRET, 0o600, {}, "to hold one URL"),
+    (f"https://a/{SECRET}\nhttps://b/", 0o600, {}, "to hold one URL"),
+    (f"https://a/{SECRET}".encode("utf-16"), 0o600, {}, "in UTF-8"),
+    (f"https://a/{SECRET * 2000}", 0o600, {}, "larger than"),
+    (f"https://a/{SECRET}", 0o666, {}, "not trusted"),
+    ("https://a/", 0o600, {"url": f"https://a/{SECRET}"}, "remove one"),
+    ("", 0o600, {"url_file": f"https://a/{SECRET}"}, "a URL goes in url"),
+    ("", 0o600, {"url_file": [f"https://a/{SECRET}"]}, "a path"),
+    ("", 0o600, {"url_file": "/no/such/file"}, "/no/such/file")], ids=lambda each: str(each)[:20])
+def test_a_bad_url_file_is_named_and_never_quoted(agent, content, mode, fields, message):
+    file = agent.write_config(content, "hook.url")
+    file.chmod(mode)
+    agent.configure({"webhook": [{"url_file": file, **fields}]})
+    error = agent.cli("config", expect=2).stderr
+    assert "url_file" in error and message in error and SECRET not in error
