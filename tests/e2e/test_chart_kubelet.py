@@ -159,7 +159,7 @@ def test_a_new_pod_goes_on_with_a_scale_in(cloud, host, release, how):
     node.api.delete(budget)
     assert cloud.instance.wait_result() == "CONTINUE"
     after = host.wait_phase("released")
-    assert held.gone and host.record() == ["ran"]
+    assert host.names("down") == ["held"] and host.record() == ["ran"]
     assert (after["episode"], after["deadline"], after["outcome"]) == (
         before["episode"], before["deadline"], "clean")
 

@@ -39,7 +39,8 @@ def deploy(cloud, **parameters):
 
     def resolve(value):
         if isinstance(value, tuple):
-            return functions[value[0]](resolve(value[1]))
+            name, argument = value
+            return functions[name](argument if isinstance(argument, str) else list(map(resolve, argument)))
         if isinstance(value, list):
             return [each for each in map(resolve, value) if each is not NO_VALUE]
         return {key: resolve(each) for key, each in value.items()} if isinstance(value, dict) else value
@@ -48,8 +49,9 @@ def deploy(cloud, **parameters):
 
 
 def test_cfn_lint_passes(tmp_path):
-    linter = require_tool("linters", "bin/cfn-lint")
-    assert output(linter, "--include-checks", "I", "--", TEMPLATE,
+    # conda-forge's bin/cfn-lint imports a module that this version no longer has.
+    linter = [require_tool("linters", "bin/python"), "-c", "from cfnlint.runner import main; main()"]
+    assert output(*linter, "--include-checks", "I", "--", TEMPLATE,
                   env={"HOME": str(tmp_path), **CLOSED_ENDPOINTS}) == ""
 
 
@@ -59,7 +61,7 @@ def test_the_templates_policy_is_the_agents(agent, cloud, everything):
     if everything:
         ecs = cloud.add_ecs()
         agent.configure({"ecs.agent_endpoint": ecs.url})
-        parameters.update(EcsCluster=ecs.cluster, TargetGroupArns=[cloud.elb.add_group("web").arn])
+        parameters.update(EcsCluster=ecs.cluster, TargetGroupArns=[cloud.elb.add_target_group("web").arn])
     ours, theirs = (sorted(policy["Statement"], key=lambda each: each["Sid"]) for policy in (
         deploy(cloud, **parameters)["Policy"]["PolicyDocument"], agent.json("policy")))
     assert ours == theirs and len(ours) == (8 if everything else 4)
