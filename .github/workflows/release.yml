@@ -21,7 +21,10 @@ jobs:
           persist-credentials: false
       - run: git config --global --add safe.directory "$PWD"
       - name: Check that the tag is the project's version
-        run: grep -F "project(lastcall VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
+        run: |
+          grep -F "project(lastcall VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
+          grep -Fx "version: ${GITHUB_REF_NAME#v}" packaging/helm/lastcall/Chart.yaml
+          grep -Fx "appVersion: ${GITHUB_REF_NAME#v}" packaging/helm/lastcall/Chart.yaml
       - run: ./dev dist
       - uses: actions/upload-artifact@v6
         with:

@@ -6,6 +6,7 @@
 
 #include "lastcall/cli/output.hpp"
 #include "lastcall/daemon/status_file.hpp"
+#include "lastcall/io/pod.hpp"
 
 namespace lastcall::cli {
 namespace {
@@ -16,6 +17,10 @@ constexpr Duration plan_timeout = 150s;
 constexpr Duration follow_interval = 100ms;
 /// Long enough for systemd to restart the agent, or for an upgrade.
 constexpr Duration restart_timeout = 15s;
+
+const char* start_advice() {
+  return io::in_pod() ? "see why with: kubectl logs" : "start it with: systemctl start lastcall";
+}
 
 Task<Result<json::Value>> send_request(io::HttpClient& http, io::Path socket, daemon::ControlRequest control) {
   if (access(socket.c_str(), W_OK) != 0 && errno == EACCES)
@@ -31,8 +36,7 @@ Task<Result<json::Value>> send_request(io::HttpClient& http, io::Path socket, da
   const auto response = co_await http.send(std::move(request));
   if (failed_with(response, io::connection_refused) || (!response && !io::exists(socket))) {
     co_return fail(Cause::absent,
-                   "the agent is not running (nothing answers at {}); start it with: systemctl start lastcall",
-                   socket.native());
+                   "the agent is not running (nothing answers at {}); {}", socket.native(), start_advice());
   }
   if (!response) co_return response.error().about("the agent");
   auto body = json::parse(response->body);
@@ -97,7 +101,7 @@ Result<json::Value> AgentClient::status(bool refresh) {
   if (answer || failed_as(answer, Cause::transient)) return answer;
   if (io::is_in_use(config.run_dir)) return daemon::read_status_file(config);
   if (failed_as(answer, Cause::absent)) return answer;
-  return fail(Cause::absent, "the agent is not running; start it with: systemctl start lastcall");
+  return fail(Cause::absent, "the agent is not running; {}", start_advice());
 }
 
 Result<json::Value> AgentClient::follow(json::Value status, bool quiet,

@@ -3,6 +3,7 @@
 
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
+#include "lastcall/io/clock.hpp"
 
 namespace lastcall::cli {
 
@@ -19,7 +20,7 @@ bool is_draining(const json::Value& status) {
   return json::text(status, "/phase") == "draining" || is_running_hooks(status);
 }
 
-Exit wait_while(const Options& options, bool (*is_busy)(const json::Value&), std::string_view message) {
+Exit wait_while(const Options& options, const std::function<bool(const json::Value&)>& is_busy, std::string_view message) {
   // No script runs for a moment between two stages, so one look is not enough. Nor is one that gets no answer.
   constexpr int looks_to_confirm = 3;
   AgentClient agent{options};
@@ -40,7 +41,15 @@ Exit wait_for_hooks(const Options& options) {
 }
 
 Exit wait_for_drain(const Options& options) {
-  return wait_while(options, is_draining, "Waiting for the drain and its hook scripts to end.\n");
+  // The outcome's report and the release come after the drain. A receiver that is down must not hold up an upgrade.
+  constexpr Duration last_calls_timeout = 25s;
+  Instant drain_ended = io::now().mono;
+  const auto is_busy = [&](const json::Value& status) {
+    if (is_draining(status)) drain_ended = io::now().mono;
+    const bool calling = json::integer(status, "/pending_calls").value_or(0) > 0;
+    return is_draining(status) || (calling && io::now().mono - drain_ended < last_calls_timeout);
+  };
+  return wait_while(options, is_busy, "Waiting for the drain and its reports to end.\n");
 }
 
 }  // namespace lastcall::cli

@@ -12,6 +12,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "lastcall/io/pod.hpp"
 #include "lastcall/os/signals.hpp"
 
 namespace lastcall::io {
@@ -124,6 +125,10 @@ Environment basic_environment() {
                      {"LANG", "C.UTF-8"}};
   for (const char* name : {"PATH", "HOME", "LANG", "http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY",
                            "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}) {
+    if (std::string value = environment(name); !value.empty()) basics[name] = std::move(value);
+  }
+  if (!in_pod()) return basics;
+  for (const char* name : {"KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "NODE_NAME"}) {
     if (std::string value = environment(name); !value.empty()) basics[name] = std::move(value);
   }
   return basics;

@@ -79,6 +79,7 @@ json::Value to_json(const Snapshot& snapshot) {
           {"notices", std::move(notices)},
           {"waiting", std::move(waiting)},
           {"running_hooks", view.running_scripts},
+          {"pending_calls", view.pending_calls},
           {"problems", view.episode ? to_json(view.episode->problems) : json::array{}},
           {"sources", std::move(sources)},
           {"protection", describe_protection(snapshot)},

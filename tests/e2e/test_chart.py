@@ -55,12 +55,13 @@ def test_the_schema_has_each_key_of_the_agent_and_no_other(agent):
 def test_the_manual_has_each_value():
     manual = (REPOSITORY / "docs/chart.md").read_text()
     values = yaml.safe_load((CHART / "values.yaml").read_text())
-    assert set(values) == set(SCHEMA["properties"]) - {"global"}
+    assert set(values) == set(SCHEMA["properties"]) - {"global", "enabled"}
     assert [name for name in values if not re.search(rf"`{name}[`.]", manual)] == []
 
 
 def test_the_sample_configuration_means_the_same_as_yaml(agent):
-    sample = re.sub(r"^#(?=\S)", "", (PACKAGING / "share/config.toml").read_text(), flags=re.M)
+    sample = re.sub(r'^#(?=\S)(?!action = "drain")', "", (PACKAGING / "share/config.toml").read_text(),
+                    flags=re.M)
     config = tomllib.loads(sample)
     del config["kubernetes"]["node"], config["metrics"]
     expected = {**settings(agent, sample), "kubernetes.node": None, "metrics.listen": "127.0.0.1:9420"}
@@ -84,7 +85,12 @@ def test_text_stays_text():
     ("config.hooks.env.LASTCALL_NOTICE", "x"), ("config.hook.save", {"run": ["/bin/save"]}),
     ("config.hooks.env.LONG", "x" * 5000), ("config.metrics.listen", ":1"), ("config.kubernetes.node", "a"),
     ("config.maintenance.lead_by_code.reboot", "1h"), ("config.systemd.units", ["web.service"]),
-    ("podLabels", {"app.kubernetes.io/name": "x"}), ("serviceAccount.create", False)],
+    ("podLabels", {"app.kubernetes.io/name": "x"}), ("serviceAccount.create", False),
+    ("securityContext.runAsUser", 1000), ("securityContext.runAsNonRoot", True), ("hostNetwork", None),
+    ("securityContext.runAsUserID", 0), ("terminationGracePeriodSeconds", None), ("image", None),
+    ("tolerations", [{"operater": "Exists"}]), ("affinity.nodeAfinity", {}), ("config.hooks.timeout", "400d"),
+    ("resources.limits.memory", "128m"), ("config.webhook", [{"url": "https://a:b:c/"}]),
+    ("config.hook.a/b", {"stage": "drain"}), ("config.shutdown.action", "drain")],
     ids=lambda each: str(each)[:40])
 def test_a_wrong_value_is_refused_by_name(key, value):
     error = helm("template", CHART, values=nested(key, value), expect=1).stderr
@@ -108,7 +114,16 @@ def test_the_pod_has_no_capability_and_writes_only_to_its_own_folders():
     assert [each["hostPath"]["path"] for each in pod["volumes"] if "hostPath" in each] == [
         "/var/lib/lastcall", "/run/lastcall"]
     assert pod["hostNetwork"] and pod["priorityClassName"] == "system-node-critical"
-    assert pod["tolerations"] == [{"operator": "Exists"}] and not pod.get("hostPID")
+    assert {"operator": "Exists"} in pod["tolerations"] and not pod.get("hostPID")
+
+
+def test_nothing_keeps_the_pod_off_a_node_that_is_being_drained():
+    values = {"tolerations": [{"key": "gpu", "operator": "Exists"}], "podAnnotations": {"a": "b"},
+              "enabled": True, "resources": {"limits": {"cpu": None}}}
+    template = render(values)["DaemonSet"]["spec"]["template"]
+    assert [each["key"] for each in template["spec"]["tolerations"]] == [
+        "lastcall/draining", "ToBeDeletedByClusterAutoscaler", "gpu"]
+    assert template["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] == "false"
 
 
 def test_with_no_force_it_may_delete_no_pod():

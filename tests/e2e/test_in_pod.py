@@ -84,18 +84,32 @@ def test_doctor_in_the_pod_warns_of_the_hosts_own_service(agent):
     assert "second-agent" not in examine(agent).ids("warn")
 
 
-def test_the_pre_stop_command_waits_for_the_end_of_a_drain(agent, cloud):
-    agent.start().wait_phase("watching")
+def test_a_hook_gets_the_variables_that_describe_the_pod(agent, cloud):
+    PodFiles(agent)
+    agent.env["NODE_NAME"] = "node-1"
+    hook = agent.hook("drain")
+    agent.start()
+    cloud.imds.spot()
+    assert hook.wait().env.items() >= {"NODE_NAME": "node-1", "KUBERNETES_SERVICE_HOST": "127.0.0.1"}.items()
+
+
+def test_the_pre_stop_command_waits_for_a_drain_its_report_and_its_release(agent, cloud, webhook):
+    cloud.group.add_hook()
+    webhook.faults.set("*", "slow")
+    agent.start({"webhook": [{"url": webhook.url}]}).wait_phase("watching")
     assert agent.cli("wait-for-drain").stdout == ""
     holder = agent.spawn("hold", "--run-dir", agent.run_dir, "--", "sh", "-c", "echo held; exec sleep 100",
                          bare=True)
     assert holder.stdout.readline() == "held\n"
-    cloud.imds.spot()
+    cloud.group.scale_in()
     agent.wait_phase("draining")
     waiting = agent.spawn("wait-for-drain")
     assert waiting.stdout.readline().startswith("Waiting for the drain")
     agent.wait_polls()
     assert waiting.poll() is None
     holder.terminate()
+    assert cloud.instance.wait_result() == "CONTINUE"
+    assert waiting.poll() is None, "the reports are still being sent"
+    webhook.faults.heal()
     agent.finish(waiting)
-    assert agent.status()["phase"] == "drained"
+    assert agent.json("status")["pending_calls"] == 0

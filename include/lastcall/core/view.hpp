@@ -32,6 +32,7 @@ struct View {
   std::vector<Wait> waiting;
   std::size_t items = 0;
   std::size_t running_scripts = 0;
+  std::size_t pending_calls = 0;  ///< reports to deliver, and termination hooks to complete
   std::optional<Episode> episode;
   std::optional<Episode> last_episode;
   std::optional<WallTime> drain_began;

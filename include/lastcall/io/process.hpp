@@ -17,7 +17,7 @@ std::string environment(const char* name);
 /// The variables of this process whose names start with `prefix`.
 Environment environment_with_prefix(std::string_view prefix);
 
-/// The variables that every child inherits: PATH, HOME, LANG and the proxy variables.
+/// The variables that every child inherits: PATH, HOME, LANG, the proxy variables, and those that describe a pod.
 Environment basic_environment();
 
 /// The first executable of that name on the environment's PATH, as a shell would find it.

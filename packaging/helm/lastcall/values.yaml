@@ -98,7 +98,9 @@ updateStrategy:
   rollingUpdate: {maxUnavailable: 10%}
 
 podLabels: {}
-podAnnotations: {}
+podAnnotations:
+  # Cluster Autoscaler would evict the agent just before the scale-in that it is there for.
+  cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
 
 # For hook programs.
 extraVolumes: []

@@ -17,7 +17,18 @@
     {{- fail (printf "config.%s: a pod does not reach the host's systemd; remove it, or use the package" $key) }}
   {{- end }}
 {{- end }}
+{{- if eq (dig "shutdown" "action" "" $config) "drain" }}
+  {{- fail "config.shutdown.action: a pod does not see the host's shutdown; remove it, or use the package" }}
+{{- end }}
+{{- range $key := list "runAsUser" "runAsNonRoot" }}
+  {{- if get $.Values.securityContext $key }}
+    {{- fail (printf "securityContext.%s: only root can read the configuration and write the host's folders; remove it" $key) }}
+  {{- end }}
+{{- end }}
 {{- range $name, $hook := $config.hook }}
+  {{- if contains "/" $name }}
+    {{- fail (printf "config.hook.%s: a hook needs a name that a file could have" $name) }}
+  {{- end }}
   {{- if and (eq $hook.stage "launch") $hook.notices }}
     {{- fail (printf "config.hook.%s.notices: a launch hook runs for no notice; remove it" $name) }}
   {{- end }}

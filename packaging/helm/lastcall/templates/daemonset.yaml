@@ -27,7 +27,12 @@ spec:
       {{- /* The sandbox is then PID 1, and reaps what a hook leaves behind. */}}
       shareProcessNamespace: true
       terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
-      {{- pick .Values "hostNetwork" "dnsPolicy" "priorityClassName" "tolerations" "nodeSelector" "affinity" "imagePullSecrets" | toYaml | nindent 6 }}
+      {{- pick .Values "hostNetwork" "dnsPolicy" "priorityClassName" "nodeSelector" "affinity" "imagePullSecrets" | toYaml | nindent 6 }}
+      {{- /* Whatever else is tolerated, a new pod must be able to go on with a drain. */}}
+      tolerations:
+        - {key: lastcall/draining, operator: Exists}
+        - {key: ToBeDeletedByClusterAutoscaler, operator: Exists}
+        {{- with .Values.tolerations }}{{ toYaml . | nindent 8 }}{{ end }}
       containers:
         - name: lastcall
           image: {{ include "lastcall.image" . | quote }}
