@@ -30,8 +30,9 @@ private_apt_update() {
 
   mkdir -p "$apt_root"/{lists/partial,cache/archives/partial,downloads,empty}
   {
-    printf '%s\n' {deb,deb-src}" $options $mirror bookworm main" "deb-src $options $mirror trixie-backports main"
-    [ -z "$security" ] || printf '%s\n' {deb,deb-src}" $options $security bookworm-security main"
+    printf '%s\n' {deb,deb-src}" $options $mirror bookworm main" "deb-src $options $mirror "trixie{,-backports}" main"
+    [ -z "$security" ] || printf '%s\n' {deb,deb-src}" $options $security bookworm-security main" \
+      "deb-src $options $security trixie-security main"
   } >"$apt_root/sources.list"
   cat >"$apt_root/apt.conf" <<EOF
 #clear APT::Update;
@@ -53,6 +54,17 @@ Dir::Etc::preferences "/dev/null";
 Dir::Etc::preferencesparts "$apt_root/empty";
 EOF
   private_apt get -qq update || say "the package lists could not be updated; trying with the cached ones"
+}
+
+# newest_source NAME/SUITE: prints NAME=VERSION, for the newer of that suite's and its security updates'.
+newest_source() {
+  local version newest=
+  for version in $(private_apt cache madison "${1%/*}" |
+    awk -v name="${1%/*}" -v suite="^${1#*/}(-security)?/" '$1 == name && $NF == "Sources" && $(NF - 1) ~ suite { print $3 }'); do
+    if dpkg --compare-versions "$version" gt "$newest"; then newest=$version; fi
+  done
+  [ -n "$newest" ] || { say "the apt mirror has no source of $1"; return 1; }
+  echo "${1%/*}=$newest"
 }
 
 # fetch download|source ARGUMENT...: brings what is not yet cached, and prints the path of each file. apt checks
