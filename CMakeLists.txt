@@ -35,10 +35,14 @@ lastcall_module(docker USES io)
 lastcall_module(nomad USES config)
 lastcall_module(workload USES aws kube docker nomad config)
 lastcall_module(report USES aws config)
+lastcall_module(history USES report)
+# It reads gigabytes, and optimised for size it takes three times as long.
+target_compile_options(lastcall_history PRIVATE "$<$<CONFIG:MinSizeRel>:-O2;-fno-lto>")
+set_target_properties(lastcall_history PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 lastcall_module(daemon USES workload report)
 lastcall_module(doctor USES daemon)
 lastcall_module(drill USES daemon)
-lastcall_module(cli USES doctor drill)
+lastcall_module(cli USES doctor drill history)
 # The system calls behind io's headers. The simulation links its own in place of these.
 lastcall_module(os OBJECT USES io deps::systemd)
 

@@ -10,7 +10,7 @@ include(GoogleTest)
 
 add_subdirectory(sim)
 
-set(simulated_modules core io config aws kube docker nomad workload report daemon)
+set(simulated_modules core io config aws kube docker nomad workload report history daemon)
 list(TRANSFORM simulated_modules REPLACE "^.+$" "$<TARGET_FILE:lastcall_\\0>")
 add_test(NAME no_system_calls COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/no-system-calls ${simulated_modules})
 add_test(NAME light_config_header COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/light-header

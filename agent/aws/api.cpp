@@ -70,7 +70,8 @@ Api::Api(io::HttpClient& http, Instance& instance)
       tls_(std::make_shared<io::Tls>(io::Tls{.ca_file = instance.environment().get("AWS_CA_BUNDLE")})) {}
 
 Task<Result<io::Response>> Api::send(Call call) {
-  const auto region = co_await instance_.region();
+  Result<std::string> region = call.region;
+  if (call.region.empty()) region = co_await instance_.region();
   if (!region) co_return region.error();
   const auto credentials = co_await instance_.credentials();
   if (!credentials) co_return credentials.error();
@@ -148,13 +149,15 @@ Task<Result<json::Value>> Api::query(Service service, std::string action, Parame
   co_return json::Value(result.is_null() ? response : result);
 }
 
-Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input, Priority priority) {
+Task<Result<json::Value>> Api::invoke(Service service, std::string action, json::Value input, Priority priority,
+                                      std::string region) {
   const Call call{
       service,
       action,
       priority,
       {{"content-type", "application/x-amz-json-1.1"}, {"x-amz-target", fmt::format("{}.{}", service.version, action)}},
-      json::write(input)};
+      json::write(input),
+      region};
   const auto body = co_await post(call);
   if (!body) co_return body.error();
   auto output = json::parse(*body);

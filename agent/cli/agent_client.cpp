@@ -35,8 +35,8 @@ Task<Result<json::Value>> send_request(io::HttpClient& http, io::Path socket, da
 
   const auto response = co_await http.send(std::move(request));
   if (failed_with(response, io::connection_refused) || (!response && !io::exists(socket))) {
-    co_return fail(Cause::absent,
-                   "the agent is not running (nothing answers at {}); {}", socket.native(), start_advice());
+    co_return fail(Cause::absent, "the agent is not running (nothing answers at {}); {}", socket.native(),
+                   start_advice());
   }
   if (!response) co_return response.error().about("the agent");
   auto body = json::parse(response->body);

@@ -47,9 +47,12 @@ class Parser {
     add_wait();
     add_drill();
 
-    add_group(add("doctor", doctor, "Check this host, its permissions and its group",
-                  "lastcall doctor\n  AWS_REGION=eu-west-1 lastcall doctor --group web"),
-              "Check only this group, from any machine");
+    add_report();
+
+    CLI::App& checking = add("doctor", doctor, "Check this host, its permissions and its group",
+                             "lastcall doctor\n  AWS_REGION=eu-west-1 lastcall doctor --group web");
+    add_group(checking, "Check only this group, from any machine");
+    checking.add_flag("--send-test", options_.send_test, "Send a test report to each receiver")->excludes("--group");
     CLI::App& policies = add("policy", policy, "Print the least IAM policy for this configuration",
                              "lastcall policy --group web --cluster jobs");
     add_group(policies, "Narrow it to this Auto Scaling group");
@@ -226,6 +229,14 @@ class Parser {
     app.add_option_function<std::string>("--for", keep_event, "drain, or any notice")->type_name("EVENT");
     add_duration(app, "--timeout", options_.timeout, {}, "Exit with 1 after this long");
     add_run_dir(app);
+    add_json(app);
+  }
+
+  void add_report() {
+    CLI::App& app = add_bare("report", show_report, "Sum up a fleet's reports, and say what to change",
+                             "lastcall report reports.jsonl\n  zcat *.gz | lastcall report --since 24h --json");
+    app.add_option("file", options_.files, "One report a line; standard input if there is none")->type_name("");
+    add_duration(app, "--since", options_.since, 1s, "Only episodes with a report in this long");
     add_json(app);
   }
 

@@ -88,7 +88,7 @@ Findings check_host(const config::Config& config, const Options& options) {
   const doctor::Service service{std::move(environment), AgentClient{options}.status(true)};
   io::Loop loop{1};
   workload::Clients clients = make_clients(loop);
-  return io::block_on(loop, doctor::run_checks(clients, config, service));
+  return io::block_on(loop, doctor::run_checks(clients, config, service, options.send_test));
 }
 
 }  // namespace

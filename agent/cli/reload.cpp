@@ -41,9 +41,9 @@ Exit reload(const Options& options) {
       fmt::format("{}: {}", json::flag(*report, "/deferred") ? "To be applied after this drain's outcome" : "Reloaded",
                   changed.empty() ? "no setting has changed" : changed)));
   if (const std::string kept = joined_texts(*report, "/needs_restart"); !kept.empty())
-    print(terminal().row(
-        "", fmt::format("Not applied, as it needs a restart: {}. Run: {}", kept, report::restart_fix()),
-        report::Colour::yellow));
+    print(terminal().row("",
+                         fmt::format("Not applied, as it needs a restart: {}. Run: {}", kept, report::restart_fix()),
+                         report::Colour::yellow));
   for (const json::Value& warning : json::list(*report, "/warnings")) print_error(json::text(warning));
   return exit;
 }

@@ -20,7 +20,8 @@ bool is_draining(const json::Value& status) {
   return json::text(status, "/phase") == "draining" || is_running_hooks(status);
 }
 
-Exit wait_while(const Options& options, const std::function<bool(const json::Value&)>& is_busy, std::string_view message) {
+Exit wait_while(const Options& options, const std::function<bool(const json::Value&)>& is_busy,
+                std::string_view message) {
   // No script runs for a moment between two stages, so one look is not enough. Nor is one that gets no answer.
   constexpr int looks_to_confirm = 3;
   AgentClient agent{options};

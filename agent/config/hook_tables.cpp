@@ -29,14 +29,6 @@ Result<> read_timeout(const json::Value& value, std::optional<Duration>& timeout
   return done ? require(timeout > Duration{}, "more than 0s") : done;
 }
 
-Result<> read_notices(const json::Value& value, std::vector<core::NoticeKind>& notices) {
-  notices.clear();
-  for (const json::Value& kind : value.is_array() ? value.get_array() : json::array(1, value)) {
-    if (auto done = read(kind, notices.emplace_back()); !done) return done;
-  }
-  return require(!notices.empty(), "at least one notice; to run for all, leave it out");
-}
-
 /// Takes one part of a dotted TOML key, and the dot after it.
 std::string take_key_part(std::string_view& rest) {
   rest = io::trim(rest);
@@ -74,7 +66,7 @@ Result<> set_hook_field(HookTable& table, std::string_view field, const json::Va
   if (field == "run") return read_run(value, options.run);
   if (field == "user") return read_user(value, options.user);
   if (field == "timeout") return read_timeout(value, options.timeout);
-  if (field == "notices") return read_notices(value, options.notices);
+  if (field == "notices") return read_choices(value, options.notices);
   if (field == "parallel") return read(value, options.parallel);
   return fail(Cause::invalid, "unknown key; {}",
               suggest(field, {"stage", "run", "user", "timeout", "notices", "parallel"}));
@@ -125,9 +117,7 @@ json::Value show_hook_tables(const Config& config) {
     if (!options.run.empty()) fields["run"] = show(options.run);
     if (!options.user.empty()) fields["user"] = options.user;
     if (options.timeout) fields["timeout"] = show(options.timeout);
-    json::array notices;
-    for (const core::NoticeKind kind : options.notices) notices.push_back(show(kind));
-    if (!notices.empty()) fields["notices"] = std::move(notices);
+    if (!options.notices.empty()) fields["notices"] = show(options.notices);
     if (options.parallel) fields["parallel"] = true;
     if (!table.error.empty()) fields["disabled"] = true;
     shown[hook] = std::move(fields);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "lastcall/config/hook_tables.hpp"
+#include "lastcall/config/receivers.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::config {
@@ -67,6 +68,10 @@ Result<> variable_name(std::string& name) {
   return require(io::made_of(name, "_"), "a name of letters, digits and _");
 }
 
+Result<> label_name(std::string& name) {
+  return require(io::made_of(name, "_-", 64), "a name of letters, digits, _ and -");
+}
+
 Result<> event_code(std::string& code) {
   static const std::vector<std::string_view> codes{"instance-reboot", "system-reboot", "system-maintenance",
                                                    "instance-retirement", "instance-stop"};
@@ -115,6 +120,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::core, &Settings::reserve>("agent.reserve"),
       key<&Config::core, &Settings::observe_only>("agent.observe_only"),
       key<&Config::trusted_users>("agent.trusted_users", user_names),
+      table<&Config::labels>("agent.labels", label_name),
       key<&Config::hooks_dir>("hooks.dir"),
       key<&Config::core, &Settings::script_timeout>("hooks.timeout", positive),
       table<&Config::hook_env>("hooks.env", variable_name),
@@ -140,6 +146,7 @@ Keys all_keys(const Keys& workload_keys) {
       key<&Config::log_level>("log.level"),
       key<&Config::log_format>("log.format"),
       key<&Config::metrics>("metrics.listen"),
+      key<&Config::event_bus>("eventbridge.bus", check_event_bus),
       {"webhook", add_webhook, [](const Config& config) { return show(config.webhooks); }},
   };
   std::ranges::copy(reporting, std::back_inserter(keys));

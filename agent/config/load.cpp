@@ -1,6 +1,7 @@
 #include "lastcall/config/load.hpp"
 
 #include "lastcall/config/hook_tables.hpp"
+#include "lastcall/config/receivers.hpp"
 #include "lastcall/config/toml.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
@@ -266,9 +267,8 @@ Config load(const Keys& keys, const Source& source) {
   }
   for (const std::string& assignment : source.overrides) apply_override(keys, config, assignment);
   check_hook_tables(config);
-
-  config.core.webhooks = config.webhooks.size();
   config.core.config_degraded = !config.errors.empty();
+  finish_receivers(config);  // a label that is missing leaves no doubt about how to drain
   return config;
 }
 

@@ -1,6 +1,7 @@
 #include "lastcall/config/toml.hpp"
 
 #include <boost/nowide/convert.hpp>
+#include <cmath>
 
 #include "lastcall/io/text.hpp"
 
@@ -70,7 +71,13 @@ json::Value to_json(const toml::node& node, int depth) {
   if (const auto* text = node.as_string()) return json::Value(decode(text->get()));
   if (const auto* flag = node.as_boolean()) return json::Value(flag->get());
   if (const auto* integer = node.as_integer()) return json::Value(integer->get());
-  if (const auto* number = node.as_floating_point()) return json::Value(number->get());
+  if (const auto* floating = node.as_floating_point()) {
+    // Helm writes every number with a point.
+    constexpr double max_exact = 1e15;
+    const double number = floating->get();
+    const bool whole = std::abs(number) < max_exact && std::trunc(number) == number;
+    return whole ? json::Value(static_cast<std::int64_t>(number)) : json::Value(number);
+  }
   return nullptr;
 }
 

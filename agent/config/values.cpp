@@ -5,10 +5,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "lastcall/config/keys.hpp"
 #include "lastcall/config/load.hpp"
 #include "lastcall/io/text.hpp"
-#include "lastcall/io/trust.hpp"
 #include "lastcall/io/url.hpp"
 
 namespace lastcall::config {
@@ -29,21 +27,6 @@ std::optional<std::string> as_text(const json::Value& value) {
   if (value.is_double()) return fmt::format("{}", value.get_double());
   if (value.is_bool() || value.is_number()) return json::write(value);
   return std::nullopt;
-}
-
-/// The file's content is a secret, so no error quotes it.
-Result<> read_url_file(const json::Value& value, std::string& url) {
-  constexpr std::size_t max_url_file_size = 8192;
-  // Someone may have put the URL itself here.
-  if (json::text(value).find("://") != std::string::npos) return require(false, "a path; a URL goes in url");
-  io::Path path;
-  if (auto done = read(value, path); !done) return done;
-  const auto text = io::read_trusted(path, max_url_file_size);
-  if (!text) return text.error();
-  url = io::trim(io::without_byte_order_mark(*text));
-  if (io::printable(url, max_url_file_size) == url && io::parse_url(url)) return success;
-  return fail(Cause::invalid, "expected {} to hold one URL in UTF-8, which starts with https:// or http://",
-              path.native());
 }
 
 }  // namespace
@@ -136,28 +119,6 @@ Result<> read(const json::Value& value, std::optional<io::Address>& out) {
   return success;
 }
 
-Result<> read(const json::Value& value, Webhook& out) {
-  static const std::vector<std::string_view> keys{"url", "url_file", "format"};
-  if (!value.is_object()) return fail(Cause::invalid, "expected [[webhook]] with a url");
-  const auto wrong = [](std::string_view key, std::string why) {
-    return Failure{Cause::invalid, std::move(why), std::string{key}}.about(io::printable(key, 60));
-  };
-  for (const auto& entry : value.get_object()) {
-    const std::string_view key = entry.key();
-    if (std::ranges::count(keys, key) == 0) return wrong(key, "unknown key; " + suggest(key, keys));
-  }
-  if (const json::Value& file = json::at(value, "/url_file"); !file.is_null()) {
-    if (!json::at(value, "/url").is_null()) return wrong("url_file", "it takes the place of url; remove one");
-    if (const auto done = read_url_file(file, out.url); !done) return wrong("url_file", done.error().message);
-  } else {
-    out.url = io::trim(json::text(value, "/url"));
-    if (!io::parse_url(out.url)) return wrong("url", "expected one that starts with https:// or http://");
-  }
-  const json::Value& format = json::at(value, "/format");
-  if (!format.is_null() && !read(format, out.format)) return wrong("format", "expected one of json, slack");
-  return success;
-}
-
 json::Value show(Enabled value) {
   return value == Enabled::automatic ? json::from(value) : show(value == Enabled::yes);
 }
@@ -165,12 +126,6 @@ json::Value show(Enabled value) {
 json::Value show(const io::Address& value) {
   const bool v6 = value.host.find(':') != std::string::npos;
   return show(fmt::format("{}:{}", v6 ? "[" + value.host + "]" : value.host, value.port));
-}
-
-json::Value show(const std::vector<Webhook>& value) {
-  json::array shown;
-  for (const Webhook& webhook : value) shown.push_back({{"url", "(hidden)"}, {"format", name(webhook.format)}});
-  return shown;
 }
 
 }  // namespace lastcall::config

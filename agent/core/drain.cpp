@@ -98,7 +98,7 @@ void finish_drain(StepContext& ctx, Drain& drain) {
       ctx.emit(action::Announce{workload.id, outcome, summary});
   }
   ctx.emit(action::CountMetric{outcome});
-  queue_reports(ctx, ReportType::outcome, drain.context);
+  queue_reports(ctx, ReportType::outcome, drain.context, DrainResult{outcome, drain.began.wall, ctx.now.wall});
 }
 
 /// A script with `notices` still runs if its notice comes after its stage. `post-drain` scripts then come last again.

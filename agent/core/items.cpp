@@ -73,7 +73,7 @@ void update_forced_problem(StepContext& ctx, TrackedItem& tracked, const event::
   const bool let_finish = tracked.item.let_finish(ctx.now.wall);
   bool other_request_counts = false;
   if (answered.mode == RemovalMode::force) {
-    if (answer.is(Status::failed)) return add_problem(problems, {tracked.item.name, answer.reason, Effect::failed});
+    if (answer.is(Status::failed)) return add_problem(problems, tracked.item.problem(answer.reason, Effect::failed));
     tracked.forced |= !answer.is(Status::nothing_to_do);
     other_request_counts = let_finish && tracked.ask.in_flight;
   } else {
@@ -201,7 +201,7 @@ class ItemRemover {
     ctx_.wake_at(wait_limit(tracked));
     if (ctx_.reached(wait_limit(tracked))) {
       tracked.given_up = true;
-      ctx_.warn("{}: no longer waited for: {}", tracked.item.name, wait_reason(tracked, ctx_.now.wall));
+      ctx_.log_item(LogLevel::warn, tracked.item.name, "no longer waited for: " + wait_reason(tracked, ctx_.now.wall));
       return;
     }
     first_wave_ = std::min(first_wave_, tracked.item.wave);
@@ -280,7 +280,7 @@ class ItemRemover {
     send(tracked, RemovalMode::ask);
     if (tracked.item.let_finish(ctx_.now.wall))
       add_problem(ctx_.persistent.episode->problems,
-                  {tracked.item.name, "stopped before it had finished", Effect::forced});
+                  tracked.item.problem("stopped before it had finished", Effect::forced));
   }
 
   void force(TrackedItem& tracked) {
@@ -289,9 +289,9 @@ class ItemRemover {
     ++forcing_;
     const std::string& name = tracked.item.name;
     const Duration grace = send(tracked, RemovalMode::force).grace_at(ctx_.now.mono);
-    if (first) ctx_.warn("{}: out of time; forcing it to stop within {}", name, to_text(grace));
+    if (first) ctx_.log_item(LogLevel::warn, name, "out of time; forcing it to stop within " + to_text(grace));
     // Record it now, because the item may be gone before the answer comes.
-    add_problem(ctx_.persistent.episode->problems, {name, force_reason(tracked), Effect::forced});
+    add_problem(ctx_.persistent.episode->problems, tracked.item.problem(force_reason(tracked), Effect::forced));
   }
 
   StepContext& ctx_;
@@ -321,7 +321,7 @@ void on(StepContext& ctx, const event::ItemsListed& listed) {
     if (!known && drain_state->listed) recheck_soon(ctx.state[listed.workload]);
     update(tracked, item, ctx.now.mono);
   }
-  for (const auto& [id, tracked] : before) ctx.info("{}: gone", tracked.item.name);
+  for (const auto& [id, tracked] : before) ctx.log_item(LogLevel::info, tracked.item.name, "gone");
   drain_state->listed = true;
   if (!drain_state->watch_listed) drain_state->watch_listed = ctx.now.mono;
   // Keep the count of failures, so that a watch that keeps breaking backs off.
@@ -340,7 +340,8 @@ void on(StepContext& ctx, const event::ItemChanged& changed) {
 void on(StepContext& ctx, const event::ItemGone& gone) {
   WorkloadDrainState* drain_state = drain_state_of(ctx, gone.workload);
   if (!drain_state) return;
-  if (const auto known = drain_state->items.extract(gone.id)) ctx.info("{}: gone", known.mapped().item.name);
+  if (const auto known = drain_state->items.extract(gone.id))
+    ctx.log_item(LogLevel::info, known.mapped().item.name, "gone");
 }
 
 void on(StepContext& ctx, const event::ItemAnswered& answered) {
@@ -359,9 +360,10 @@ void on(StepContext& ctx, const event::ItemAnswered& answered) {
 
   // Only the watch says that an item is gone: a server that has just started can answer 404 for one that exists.
   const bool vanished = answer.is(Status::nothing_to_do);
-  if (ctx.record_result(retry, answer, removal_backoff(answer)) && !vanished) ctx.warn("{}: {}", name, answer.reason);
+  if (ctx.record_result(retry, answer, removal_backoff(answer)) && !vanished)
+    ctx.log_item(LogLevel::warn, name, answer.reason);
   if (answer.is(Status::done) && !tracked.item.leaving) tracked.accepted = ctx.now.mono;
-  if (answer.is(Status::done) && !forced) ctx.info("{}: asked to leave", name);
+  if (answer.is(Status::done) && !forced) ctx.log_item(LogLevel::info, name, "asked to leave");
   update_forced_problem(ctx, tracked, answered);
 }
 

@@ -22,7 +22,7 @@ constexpr Duration never_again = std::chrono::days{3650};
 State restarted(const State& live, Timestamp now) {
   Settings settings = live.settings;
   settings.observe_only = false;
-  settings.webhooks = 0;
+  settings.receivers.clear();
   std::vector<Traits> traits;
   for (const WorkloadState& workload : live.workloads) traits.emplace_back(workload.traits).recheck_interval.reset();
 

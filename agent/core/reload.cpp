@@ -8,21 +8,21 @@
 namespace lastcall::core {
 namespace {
 
-void move_reports(StepContext& ctx, const std::map<std::size_t, std::size_t>& webhooks) {
+void move_reports(StepContext& ctx, const std::map<std::size_t, std::size_t>& receivers) {
   std::erase_if(ctx.persistent.reports, [&](const Report& report) {
-    if (webhooks.contains(report.webhook)) return false;
-    ctx.warn("webhook {}: it has been removed, so its {} report is dropped", report.webhook + 1, report.type);
+    if (receivers.contains(report.receiver)) return false;
+    ctx.warn("{}: it has been removed, so its {} report is dropped", receiver_name(report.receiver), report.type);
     ctx.state.deliveries.erase(report.serial);
     return true;
   });
-  for (Report& report : ctx.persistent.reports) report.webhook = webhooks.at(report.webhook);
+  for (Report& report : ctx.persistent.reports) report.receiver = receivers.at(report.receiver);
 }
 
 }  // namespace
 
 void on(StepContext& ctx, const event::Reloaded& reloaded) {
   ctx.state.settings = reloaded.settings;
-  move_reports(ctx, reloaded.webhooks);
+  move_reports(ctx, reloaded.receivers);
   // As after a restart, such a workload starts again from its undo record.
   for (const auto& [id, traits] : reloaded.replaced)
     ctx.state[id] = {.id = id, .traits = traits, .cleanup_pending = ctx.state[id].cleanup_pending};

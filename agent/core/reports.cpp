@@ -17,14 +17,28 @@ constexpr Duration max_report_life = 10min;
 /// Short enough for several tries within a Spot notice.
 constexpr Backoff report_backoff{500ms, 15s};
 
+template <class T>
+bool lets_through(const std::vector<T>& allowed, T value) {
+  return allowed.empty() || std::ranges::count(allowed, value) > 0;
+}
+
 }  // namespace
 
-void queue_reports(StepContext& ctx, ReportType type, const DrainContext& context) {
+std::string receiver_name(std::size_t receiver) {
+  return receiver == eventbridge_receiver ? "EventBridge" : fmt::format("webhook {}", receiver + 1);
+}
+
+void queue_reports(StepContext& ctx, ReportType type, const DrainContext& context,
+                   const std::optional<DrainResult>& result) {
   const Duration life = context.deadline
                             ? std::clamp(*context.deadline - ctx.now.wall, min_report_life, max_report_life)
                             : max_report_life;
-  for (std::size_t webhook = 0; webhook < ctx.settings.webhooks; ++webhook) {
-    ctx.persistent.reports.push_back({ctx.next_serial(), webhook, type, context, ctx.now + life});
+  for (const auto& [receiver, filter] : ctx.settings.receivers) {
+    const bool wanted = lets_through(filter.events, type) &&
+                        lets_through(filter.notices, context.kind.value_or(NoticeKind::manual)) &&
+                        (!result || lets_through(filter.outcomes, result->outcome));
+    if (wanted)
+      ctx.persistent.reports.push_back({ctx.next_serial(), receiver, type, context, ctx.now + life, false, result});
   }
 }
 
@@ -36,7 +50,7 @@ void on(StepContext& ctx, const event::Delivered& delivered) {
   const Result<>& result = delivered.result;
   const bool retry = failed_as(result, Cause::transient) || failed_as(result, Cause::throttled);
   if (ctx.record_result(ctx.state.deliveries[report->serial], result, report_backoff)) {
-    ctx.warn("webhook {}: the {} report failed: {}{}", report->webhook + 1, report->type, result.error().message,
+    ctx.warn("{}: the {} report failed: {}{}", receiver_name(report->receiver), report->type, result.error().message,
              retry ? "; trying again" : "");
   }
   if (retry) return;
@@ -48,14 +62,14 @@ void advance_reports(StepContext& ctx) {
   std::erase_if(ctx.persistent.reports, [&](const Report& report) {
     ctx.wake_at(report.expires.mono);
     if (report.sending || !ctx.reached(report.expires.mono)) return false;
-    ctx.warn("webhook {}: giving up on the {} report", report.webhook + 1, report.type);
+    ctx.warn("{}: giving up on the {} report", receiver_name(report.receiver), report.type);
     ctx.state.deliveries.erase(report.serial);
     return true;
   });
   auto in_flight = std::ranges::count(ctx.persistent.reports, true, &Report::sending);
   for (Report& report : ctx.persistent.reports) {
     const bool can_wait = report.type == ReportType::notice && report.context.kind == NoticeKind::maintenance;
-    if (can_wait && in_flight >= max_maintenance_reports * static_cast<std::ptrdiff_t>(ctx.settings.webhooks)) continue;
+    if (can_wait && in_flight >= max_maintenance_reports * std::ssize(ctx.settings.receivers)) continue;
     if (!ctx.try_start(ctx.state.deliveries[report.serial], report.expires.mono - last_try_margin)) continue;
     ++in_flight;
     report.sending = true;

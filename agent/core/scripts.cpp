@@ -44,8 +44,8 @@ std::optional<Problem> advance_script(StepContext& ctx, Serial run, ScriptProgre
     if (!ctx.try_start(progress.start)) return std::nullopt;
     const Duration left = end - ctx.now.mono;
     ctx.emit(action::RunScript{run, plan.stage, script.name, script.options, plan.context, left});
-    ctx.log(plan.quiet || failure ? LogLevel::debug : LogLevel::info, "{}: started, with {} to run",
-            script_name(plan.stage, script.name), roughly(left));
+    ctx.log_item(plan.quiet || failure ? LogLevel::debug : LogLevel::info, script_name(plan.stage, script.name),
+                 fmt::format("started, with {} to run", roughly(left)));
     return std::nullopt;
   }
 
@@ -67,9 +67,9 @@ void finish_script(StepContext& ctx, StageRun& run, const Script& script, const 
   problem.effect = std::min(problem.effect, plan.failure);
   const bool passed = problem.cause.empty();
   if (passed) {
-    ctx.info("{}: done", problem.name);
+    ctx.log_item(LogLevel::info, problem.name, "done");
   } else {
-    ctx.log(plan.quiet ? LogLevel::debug : LogLevel::warn, "{}: {}", problem.name, problem.cause);
+    ctx.log_item(plan.quiet ? LogLevel::debug : LogLevel::warn, problem.name, problem.cause);
     add_problem(problems, problem);
   }
   // A `launch` script is retried until it passes. Any other runs once.
@@ -152,8 +152,8 @@ void on(StepContext& ctx, const event::ScriptsListed& listed) {
 void on(StepContext& ctx, const event::ScriptNotStarted& not_started) {
   ScriptProgress* progress = running_script(ctx, not_started.run, not_started.name);
   if (!progress || !ctx.record_result(progress->start, not_started.failure, resource_backoff)) return;
-  ctx.warn("{}: {}; trying again", script_name(ctx.state.stages.at(not_started.run).stage, not_started.name),
-           not_started.failure.message);
+  ctx.log_item(LogLevel::warn, script_name(ctx.state.stages.at(not_started.run).stage, not_started.name),
+               not_started.failure.message + "; trying again");
 }
 
 void on(StepContext& ctx, const event::ScriptExited& exited) {
@@ -205,7 +205,8 @@ void stop_unwanted_scripts(StepContext& ctx) {
     if (stage.wanted || !stage.scripts) continue;
     for (const ScriptProgress& progress : *stage.scripts) {
       if (!progress.start.in_flight || progress.exit || progress.stopped) continue;
-      ctx.info("{}: stopped, because its stage was cancelled", script_name(stage.stage, progress.script.name));
+      ctx.log_item(LogLevel::info, script_name(stage.stage, progress.script.name),
+                   "stopped, because its stage was cancelled");
       ctx.emit(action::StopScript{serial, progress.script.name});
     }
   }

@@ -67,10 +67,10 @@ void restore(StepContext& ctx, PersistentState saved) {
   saved.service_history = std::max(saved.service_history, persistent.service_history);
   std::erase_if(saved.reports, [&](const Report& report) {
     if (report.sending) {
-      ctx.warn("webhook {}: the {} report was being sent when the agent stopped, and may not have arrived",
-               report.webhook + 1, report.type);
+      ctx.warn("{}: the {} report was being sent when the agent stopped, and may not have arrived",
+               receiver_name(report.receiver), report.type);
     }
-    return report.sending || report.webhook >= ctx.settings.webhooks;
+    return report.sending || !ctx.settings.receivers.contains(report.receiver);
   });
   persistent = std::move(saved);
   ctx.state.answered_sources.clear();

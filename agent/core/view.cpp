@@ -119,7 +119,8 @@ View view(const State& state, Timestamp moment, bool clustered) {
   }
   if (summary.deadline) shown.time_left = std::max(Duration{}, summary.deadline->at.mono - now);
   shown.pending_calls = persistent.reports.size();
-  if (find_notice(persistent, NoticeKind::scale_in)) shown.pending_calls += unreleased(state, Transition::terminating).size();
+  if (find_notice(persistent, NoticeKind::scale_in))
+    shown.pending_calls += unreleased(state, Transition::terminating).size();
   if (state.group.member) shown.group = state.group.member->group;
   if (persistent.drain) shown.drain_began = persistent.drain->began.wall;
   if (persistent.drain && persistent.drain->finished_at) shown.drain_ended = persistent.drain->finished_at->wall;

@@ -157,7 +157,8 @@ void on(StepContext& ctx, const event::ProblemSeen& seen) {
   // A resume comes after its episode, and its problems belong to that.
   if (!episode || (!ctx.persistent.episode && !ctx.persistent.resume)) return;
   auto& problems = episode->problems;
-  if (std::ranges::count(problems, seen.problem) == 0) ctx.warn("{}: {}", seen.problem.name, seen.problem.cause);
+  if (std::ranges::count(problems, seen.problem) == 0)
+    ctx.log_item(LogLevel::warn, seen.problem.name, seen.problem.cause);
   add_problem(problems, seen.problem);
 }
 
@@ -278,8 +279,8 @@ void add_leftovers(StepContext& ctx, std::vector<Problem>& problems) {
       add_problem(problems, {name, workload.prepare.failure->reason, Effect::noted});
     }
     for (const auto& [id, tracked] : workload.drain_state->items) {
-      add_problem(problems, {tracked.item.name, wait_reason(tracked, ctx.now.wall),
-                             tracked.item.may_remain ? Effect::noted : Effect::remained});
+      add_problem(problems, tracked.item.problem(wait_reason(tracked, ctx.now.wall),
+                                                 tracked.item.may_remain ? Effect::noted : Effect::remained));
     }
   }
 }

@@ -6,6 +6,18 @@ namespace lastcall::daemon {
 
 namespace action = core::action;
 
+namespace {
+
+void name_episode_in_log(const core::State& state) {
+  if (const auto& episode = state.persistent.episode) {
+    log::set_episode(episode->id, episode->kind ? name(*episode->kind) : "");
+  } else if (const auto& resume = state.persistent.resume) {
+    log::set_episode(resume->context.episode, resume->context.kind ? name(*resume->context.kind) : "");
+  }
+}
+
+}  // namespace
+
 Agent::Agent(workload::Clients& clients, config::Config config, workload::Workloads workloads)
     : config_(std::move(config)),
       instance_(clients.instance),
@@ -14,6 +26,7 @@ Agent::Agent(workload::Clients& clients, config::Config config, workload::Worklo
       workloads_(scope_, *this, std::move(workloads)),
       scripts_(config_, instance_, scope_, *this),
       calls_(clients, config_, *this, workloads_),
+      reporter_(clients, config_, scope_, *this, workloads_),
       poller_(config_, instance_, *this, workloads_),
       identity_(clients.loop, instance_, *this),
       storage_(config_, scope_, *this),
@@ -39,10 +52,13 @@ void Agent::feed(core::Event event) {
   if (std::exchange(performing_, true)) return;
   for (; !pending_actions_.empty(); pending_actions_.pop_front()) perform(pending_actions_.front());
   performing_ = false;
+  // Only now, so that the last lines of an episode still name it.
+  if (!state_.persistent.episode && !state_.persistent.resume) log::set_episode("", "");
 }
 
 void Agent::step(const core::Event& event) {
   core::Decision decision = core::step(state_, event, now());
+  name_episode_in_log(state_);
   const bool state_changed = storage_.save(state_);
   // Most polls change nothing, and an idle agent must not rewrite the status file for each.
   if (!core::source_of(event) || !decision.actions.empty() || state_changed) status_changed();
@@ -59,7 +75,8 @@ void Agent::perform(const core::Action& action) {
   const auto count = core::Overloaded{[this](core::NoticeKind kind) { ++counts_.notices[kind]; },
                                       [this](core::Outcome outcome) { ++counts_.outcomes[outcome]; }};
   std::visit(core::Overloaded{
-                 [](const action::Log& line) { log::write(line.level, line.text); },
+                 [](const action::Log& line) { log::write(line.level, line.text, line.item); },
+                 [this](const action::Deliver& deliver) { reporter_.perform(deliver); },
                  [&](const action::CountMetric& metric) { std::visit(count, metric.what); },
                  [this](action::LogPlan) { scope_.spawn(planner_.log_plan()); },
                  [this](const auto& request) {

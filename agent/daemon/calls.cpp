@@ -1,7 +1,6 @@
 #include "lastcall/daemon/calls.hpp"
 
 #include "lastcall/daemon/shutdown.hpp"
-#include "lastcall/report/webhook.hpp"
 
 namespace lastcall::daemon {
 
@@ -29,14 +28,6 @@ Task<> Calls::make(core::action::CheckReadiness check) {
 Task<> Calls::make(core::action::CheckShutdown /*check*/) {
   const core::YesNo stopping = co_await system_is_stopping(bus_);
   sink_.feed(core::event::ShutdownChecked{stopping});
-}
-
-Task<> Calls::make(core::action::Deliver deliver) {
-  report::Snapshot snapshot = sink_.snapshot();
-  const config::Webhook webhook = config_.webhooks.at(deliver.report.webhook);  // a reload can come at any wait
-  co_await sink_.until_saved();
-  auto result = co_await report::deliver(http_, webhook, deliver.report, std::move(snapshot));
-  sink_.feed(core::event::Delivered{deliver.report.serial, std::move(result)});
 }
 
 }  // namespace lastcall::daemon

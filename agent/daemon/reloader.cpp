@@ -28,19 +28,27 @@ Result<config::Config> read_for_reload(const config::Source& source) {
   return read;
 }
 
-/// A webhook is known by its URL. A new URL in the place of an old one is taken to be its correction.
-std::map<std::size_t, std::size_t> match_webhooks(const std::vector<config::Webhook>& before,
-                                                  const std::vector<config::Webhook>& after) {
-  std::map<std::size_t, std::size_t> positions;
-  for (std::size_t index = 0; index < before.size(); ++index) {
-    const auto same = std::ranges::find(after, before[index].url, &config::Webhook::url);
-    if (same != after.end()) {
-      positions[index] = static_cast<std::size_t>(same - after.begin());
-    } else if (index < after.size() && std::ranges::count(before, after[index].url, &config::Webhook::url) == 0) {
-      positions[index] = index;
-    }
+/// A webhook is known by its settings, or else by its URL. A new URL in the place of an old one is taken to be its
+/// correction.
+std::optional<std::size_t> new_position(std::size_t index, const std::vector<config::Webhook>& before,
+                                        const std::vector<config::Webhook>& after) {
+  const config::Webhook& webhook = before.at(index);
+  const bool place_is_kept = index < after.size();
+  auto same = std::ranges::find(after, webhook);
+  if (same == after.end() && place_is_kept && after[index].url == webhook.url) return index;
+  if (same == after.end()) same = std::ranges::find(after, webhook.url, &config::Webhook::url);
+  if (same != after.end()) return static_cast<std::size_t>(same - after.begin());
+  if (place_is_kept && std::ranges::count(before, after[index].url, &config::Webhook::url) == 0) return index;
+  return std::nullopt;
+}
+
+std::map<std::size_t, std::size_t> match_receivers(const config::Config& before, const config::Config& after) {
+  std::map<std::size_t, std::size_t> keys;
+  for (std::size_t index = 0; index < before.webhooks.size(); ++index) {
+    if (const auto position = new_position(index, before.webhooks, after.webhooks)) keys[index] = *position;
   }
-  return positions;
+  if (!after.event_bus.empty()) keys[core::eventbridge_receiver] = core::eventbridge_receiver;
+  return keys;
 }
 
 /// Setting a key to its default can matter too: it may show that the host has the workload.
@@ -109,8 +117,7 @@ Task<Result<>> Reloader::apply(config::Config next) {
   const std::vector<std::string> changed = config::changed_keys(workload::config_keys(), before, running_);
   log::info("reloaded: {}", changed.empty() ? "no setting has changed" : io::join(changed, ", "));
 
-  core::event::Reloaded reloaded{.settings = running_.core,
-                                 .webhooks = match_webhooks(before.webhooks, running_.webhooks)};
+  core::event::Reloaded reloaded{.settings = running_.core, .receivers = match_receivers(before, running_)};
   for (std::uint8_t index = 0; const workload::Descriptor& descriptor : workload::descriptors()) {
     const core::WorkloadId id{index++};
     if (settings_changed(descriptor, before, running_))

@@ -45,9 +45,11 @@ Task<> log_output(std::shared_ptr<Output> output, std::string name) {
       const std::size_t end = pending.find('\n');
       if (more && end == std::string::npos && pending.size() < line_limit) break;
       const std::size_t length = std::min(end, line_limit);
-      log::info("{}: {}", name, std::string_view{pending}.substr(0, length));
+      log::write(log::Level::info, std::string_view{pending}.substr(0, length), name);
       pending.erase(0, length + (length == end ? 1 : 0));
-      if (++lines == max_lines) log::warn("{}: the rest of its output is not logged, past {} lines", name, max_lines);
+      if (++lines == max_lines)
+        log::write(log::Level::warn, fmt::format("the rest of its output is not logged, past {} lines", max_lines),
+                   name);
       if (log::congested() && ++pauses <= max_pauses) co_await io::sleep(1ms);
     }
   }

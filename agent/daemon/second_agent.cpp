@@ -15,9 +15,9 @@ constexpr Duration record_life = 1min;
 }  // namespace
 
 Failure already_running(const io::Path& state_dir) {
-  return fail(Cause::blocked, "another agent is already running with {}; {}", state_dir.native(),
-              io::in_pod() ? "if this host has the package, remove that or keep the chart off this node"
-                           : "stop it first");
+  return fail(
+      Cause::blocked, "another agent is already running with {}; {}", state_dir.native(),
+      io::in_pod() ? "if this host has the package, remove that or keep the chart off this node" : "stop it first");
 }
 
 void record_refused_start(const io::Path& state_dir) {

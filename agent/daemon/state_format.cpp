@@ -46,6 +46,7 @@ void fields(auto&& field, Problem& problem) {
   field("cause", problem.cause);
   field("effect", problem.effect);
   field("was_forced", problem.was_forced);
+  field("owner", problem.owner);
 }
 
 void fields(auto&& field, Episode& episode) {
@@ -95,13 +96,20 @@ void fields(auto&& field, Gate& gate) {
   field("registered", gate.registered);
 }
 
+void fields(auto&& field, DrainResult& result) {
+  field("outcome", result.outcome);
+  field("began_ms", result.began);
+  field("ended_ms", result.ended);
+}
+
 void fields(auto&& field, Report& report) {
   field("serial", report.serial);
-  field("webhook", report.webhook);
+  field("webhook", report.receiver);
   field("event", report.type);
   field("occasion", report.context);
   field("expires", report.expires);
   field("sending", report.sending);
+  field("result", report.result);
 }
 
 void fields(auto&& field, PersistentState& persistent) {

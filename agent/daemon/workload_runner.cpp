@@ -224,6 +224,18 @@ Task<bool> WorkloadRunner::clustered() {
   co_return false;
 }
 
+Task<core::ClusterNames> WorkloadRunner::cluster_names() {
+  for (const auto& each : slots_) {
+    const WorkloadPtr workload = each->workload;
+    if (workload->traits().role != core::Role::scheduler) continue;
+    const YesNo present = co_await workload->present();
+    if (present != YesNo::yes) continue;
+    core::ClusterNames found = co_await workload->cluster_names();
+    if (!found.node.empty()) co_return found;
+  }
+  co_return core::ClusterNames{};
+}
+
 void WorkloadRunner::discover(std::function<void()> on_end) {
   on_discovered_ = std::move(on_end);
   discover_again();

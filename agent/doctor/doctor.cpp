@@ -62,7 +62,7 @@ Task<Findings> run_group_checks(Clients& clients, const config::Config& config, 
   co_return findings;
 }
 
-Task<Findings> run_checks(Clients& clients, const config::Config& config, Service service) {
+Task<Findings> run_checks(Clients& clients, const config::Config& config, Service service, bool send_test) {
   Findings findings = co_await check_metadata(clients.instance);
   const auto add = [&](const Findings& more) { findings.insert(findings.end(), more.begin(), more.end()); };
   const bool on_ec2 = clients.instance.known_identity().has_value();
@@ -97,6 +97,11 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
     if (on_ec2 || !traffic) checks.push_back(bounded(std::string{descriptor.name}, descriptor.check(clients, config)));
   }
   if (on_ec2) checks.push_back(bounded("group", check_own_capacity(clients.api, config, ecs, idle)));
+  if (on_ec2 && !config.event_bus.empty())
+    checks.push_back(bounded("eventbridge", check_event_bus(clients.api, config.event_bus)));
+  if (send_test)
+    checks.push_back(
+        send_test_reports(clients, config, service.status ? json::text(*service.status, "/instance/group") : ""));
   const std::vector<Findings> results = co_await io::gather(std::move(checks));
   std::ranges::for_each(results, add);
   if (const auto& refusal = clients.api.refusal(); refusal && on_ec2) {

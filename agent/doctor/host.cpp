@@ -18,7 +18,8 @@ std::string metadata_fix() {
   return workload::comment(
       "on EC2, turn it on, in the launch template too:\n"
       "aws ec2 modify-instance-metadata-options --instance-id INSTANCE --http-endpoint enabled\n"
-      "The IPv6 endpoint is off unless you add --http-protocol-ipv6 enabled. An IPv6-only instance can use the IPv4 one");
+      "The IPv6 endpoint is off unless you add --http-protocol-ipv6 enabled. An IPv6-only instance can use the IPv4 "
+      "one");
 }
 
 }  // namespace
@@ -58,8 +59,7 @@ Finding check_service(const config::Config& config, const Result<json::Value>& s
     return {"service", Grade::warn, "the agent is running, but gives no status: " + status.error().message,
             io::in_pod() ? "# see why with: kubectl logs" : "# see why with: journalctl -u lastcall"};
   if (json::text(*status, "/agent_version") != LASTCALL_VERSION)
-    return {"service", Grade::warn, "the running agent is another version than this program",
-            report::restart_fix()};
+    return {"service", Grade::warn, "the running agent is another version than this program", report::restart_fix()};
   if (json::flag(*status, "/config_stale")) {
     return {"service", Grade::warn, "the running agent has other settings than the files, which these checks use",
             report::stale_config_fix(*status)};
@@ -111,10 +111,9 @@ Task<Findings> check_metadata(aws::Instance& instance) {
   const auto [reply, self] =
       co_await io::gather(instance.imds().get("meta-data/spot/instance-action"), instance.identity());
   if (!reply || !self) {
-    co_return Findings{
-        {"metadata", Grade::fail, (reply ? self.error() : reply.error()).message + "; no notice can be seen",
-         metadata_fix()},
-        {"clock", Grade::skip, "the metadata service gave no time to compare"}};
+    co_return Findings{{"metadata", Grade::fail,
+                        (reply ? self.error() : reply.error()).message + "; no notice can be seen", metadata_fix()},
+                       {"clock", Grade::skip, "the metadata service gave no time to compare"}};
   }
   Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};
   if (instance.clock_is_confirmed()) {

@@ -1,6 +1,7 @@
 #include "lastcall/doctor/policy.hpp"
 
 #include "lastcall/aws/autoscaling.hpp"
+#include "lastcall/aws/eventbridge.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/registry.hpp"
 
@@ -37,6 +38,18 @@ Permissions lifecycle_permissions(const config::Config& config, const PolicyScop
   return needed;
 }
 
+Permissions event_bus_permissions(const std::string& bus, const PolicyScope& scope, bool with_doctor) {
+  if (bus.empty()) return {};
+  const std::string arn = bus.starts_with("arn:") ? bus : scope.arn("events", "event-bus/" + bus);
+  // Without the condition, a host could set off any rule that matches custom events.
+  Permissions needed{{.id = "SendReports",
+                      .actions = {"events:PutEvents"},
+                      .resources = {arn},
+                      .conditions = {{"events:source", std::string{aws::eventbridge::source}}}}};
+  if (with_doctor) needed.push_back({"FindEventBus", {"events:DescribeEventBus"}, {arn}});
+  return needed;
+}
+
 Permissions doctor_permissions() {
   return {{"Doctor",
            {"autoscaling:DescribeAutoScalingGroups", "ec2:DescribeFleets", "ec2:DescribeInstanceTypes",
@@ -68,6 +81,7 @@ Task<Permissions> find_permissions(workload::Clients& clients, const config::Con
   const std::vector<Permissions> parts = co_await io::gather(std::move(lookups));
   Permissions all = lifecycle_permissions(config, scope);
   for (const Permissions& part : parts) std::ranges::copy(part, std::back_inserter(all));
+  std::ranges::copy(event_bus_permissions(config.event_bus, scope, with_doctor), std::back_inserter(all));
   if (with_doctor) std::ranges::copy(doctor_permissions(), std::back_inserter(all));
   co_return all;
 }
@@ -75,10 +89,13 @@ Task<Permissions> find_permissions(workload::Clients& clients, const config::Con
 json::Value to_policy(const Permissions& permissions) {
   json::array statements;
   for (const workload::Permission& each : permissions) {
-    statements.push_back({{"Sid", each.id},
-                          {"Effect", "Allow"},
-                          {"Action", json::from(each.actions)},
-                          {"Resource", json::from(each.resources)}});
+    json::object statement{{"Sid", each.id},
+                           {"Effect", "Allow"},
+                           {"Action", json::from(each.actions)},
+                           {"Resource", json::from(each.resources)}};
+    if (!each.conditions.empty())
+      statement["Condition"] = json::object{{"StringEquals", config::show(each.conditions)}};
+    statements.push_back(std::move(statement));
   }
   return {{"Version", "2012-10-17"}, {"Statement", std::move(statements)}};
 }

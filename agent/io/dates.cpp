@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -9,7 +10,25 @@
 
 namespace lastcall::io {
 
+namespace {
+
+/// The one form that lastcall writes. `lastcall report` reads millions, and strptime would take a fifth of its time.
+std::optional<WallTime> parse_own_time(std::string_view text) {
+  constexpr std::string_view form = "0000-00-00T00:00:00Z";
+  const auto fits = [](char found, char wanted) {
+    return wanted == '0' ? found >= '0' && found <= '9' : found == wanted;
+  };
+  if (!std::ranges::equal(text, form, fits)) return std::nullopt;
+  const auto two = [&](std::size_t at) { return ((text[at] - '0') * 10) + (text[at + 1] - '0'); };
+  const std::chrono::year_month_day date{std::chrono::year{(two(0) * 100) + two(2)} / two(5) / two(8)};
+  if (!date.ok() || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
+  return std::chrono::sys_days{date} + two(11) * 1h + two(14) * 1min + two(17) * 1s;
+}
+
+}  // namespace
+
 std::optional<WallTime> parse_iso_time(std::string_view text) {
+  if (const auto own = parse_own_time(text)) return own;
   const std::string whole{text};
   std::tm fields{};
   const char* end = strptime(whole.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);

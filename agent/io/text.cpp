@@ -58,6 +58,10 @@ std::string valid_utf8(std::string_view text) {
 std::string printable(std::string_view text, std::size_t limit) {
   std::string line = valid_utf8(text.substr(0, limit));
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  // Some terminals also obey U+0080 to U+009F.
+  for (std::size_t at = 0; (at = line.find('\xc2', at)) != std::string::npos; ++at) {
+    if (static_cast<unsigned char>(line[at + 1]) < 0xa0) line.replace(at, 2, " ");
+  }
   return text.size() > limit ? line + "..." : line;
 }
 

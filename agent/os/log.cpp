@@ -34,7 +34,18 @@ struct Line {
   WallTime time;
   Level level;
   std::string text;
+  std::string episode;
+  std::string notice;
+  std::string item;
 };
+
+std::string as_json(const std::string& stamp, const Line& line) {
+  json::object fields{{"time", stamp}, {"level", name(line.level)}, {"message", line.text}};
+  if (!line.episode.empty()) fields["episode"] = line.episode;
+  if (!line.notice.empty()) fields["notice"] = line.notice;
+  if (!line.item.empty()) fields["item"] = line.item;
+  return json::write(fields);
+}
 
 class Formatter {
  public:
@@ -48,15 +59,14 @@ class Formatter {
   [[nodiscard]] std::string render(const Line& line) const {
     static constexpr std::array priorities{"<7>", "<6>", "<4>", "<3>"};
     static constexpr std::array colours{2, 32, 33, 31};
-    const auto& [time, level, text] = line;
+    const auto& [time, level, text, episode, notice, item] = line;
     const auto index = static_cast<std::size_t>(level);
     const char* priority = with_priority_ ? priorities.at(index) : "";
     if (format_ == Format::journal) return fmt::format("{}{}\n", priority, text);
 
     const std::string stamp =
         fmt::format("{}.{:03}Z", io::format_time(time, "%FT%T"), (time.time_since_epoch() % 1s).count());
-    if (format_ == Format::json)
-      return priority + json::write({{"time", stamp}, {"level", name(level)}, {"message", text}}) + "\n";
+    if (format_ == Format::json) return priority + as_json(stamp, line) + "\n";
     if (with_colour_)
       return fmt::format("\033[2m{}\033[0m \033[{}m{:5}\033[0m {}\n", stamp, colours.at(index), level, text);
     return fmt::format("{}{} {:5} {}\n", priority, stamp, level, text);
@@ -76,11 +86,17 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer() { give_up_at_ = io::now().mono + exit_timeout; }
 
-  void add(Level level, std::string_view text) {
+  void set_episode(std::string_view episode, std::string_view notice) {
+    const std::scoped_lock lock{mutex_};
+    episode_ = episode;
+    notice_ = notice;
+  }
+
+  void add(Level level, std::string_view text, std::string_view item) {
     if (level < min_level_) return;
     const std::scoped_lock lock{mutex_};
     if (queue_.size() == max_queued_lines) queue_.pop_front();
-    queue_.push_back({io::now().wall, level, io::printable(text)});
+    queue_.push_back({io::now().wall, level, io::printable(text), episode_, notice_, io::printable(item, 1024)});
     queued_.notify_one();
   }
 
@@ -126,6 +142,8 @@ class Writer {
 
   Level min_level_;
   Formatter formatter_;
+  std::string episode_;
+  std::string notice_;
   std::mutex mutex_;
   std::condition_variable_any queued_;
   std::deque<Line> queue_;
@@ -158,12 +176,17 @@ void configure(Level min_level, Format format) {
 
 void redirect(std::function<void(Level, std::string_view)> to) { destination().redirect = std::move(to); }
 
-void write(Level level, std::string_view text) {
+void set_episode(std::string_view episode, std::string_view notice) {
+  if (auto& writer = destination().writer) writer->set_episode(episode, notice);
+}
+
+void write(Level level, std::string_view text, std::string_view item) {
+  const std::string line = item.empty() ? std::string{text} : fmt::format("{}: {}", item, text);
   Destination& to = destination();
   if (to.redirect) {
-    to.redirect(level, io::printable(text));
+    to.redirect(level, io::printable(line));
   } else if (to.writer) {
-    to.writer->add(level, text);
+    to.writer->add(level, line, item);
   }
 }
 

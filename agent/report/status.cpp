@@ -11,7 +11,9 @@ constexpr int status_version = 1;
 json::array to_json(const std::vector<core::Problem>& problems) {
   json::array list;
   for (const core::Problem& problem : problems) {
-    list.push_back({{"name", problem.name}, {"cause", problem.cause}, {"effect", name(problem.effect)}});
+    json::object fields{{"name", problem.name}, {"cause", problem.cause}, {"effect", name(problem.effect)}};
+    if (!problem.owner.empty()) fields["owner"] = problem.owner;
+    list.push_back(std::move(fields));
   }
   return list;
 }

@@ -9,6 +9,7 @@ local -a commands=(
   'hold:run a command that a drain waits for'
   'wait:wait until a drain has begun'
   'drill:rehearse a notice against a built-in cloud'
+  'report:sum up the reports of a fleet'
   'doctor:check the host, its permissions and its group'
   'policy:print the least IAM policy'
   'config:check and print the configuration'
@@ -32,7 +33,8 @@ case $words[2] in
                  '--grace[send SIGTERM this long before time is up]:duration:' '*::command:_normal') ;;
   wait) options=('--help' '--json[print JSON]' $run_dir '--for[what to wait for]:event:(drain notice)'
                  '--timeout[give up after this long]:duration:') ;;
-  doctor) options+=($group) ;;
+  report) options=('--help' '--json[print JSON]' '--since[only recent episodes]:duration:' '*:file:_files') ;;
+  doctor) options+=($group '--send-test[send a test report to each receiver]') ;;
   policy) options+=($group '--cluster[ECS cluster]:name:' '--wildcards[allow writes on all]'
                     '--no-doctor[leave out what only doctor needs]') ;;
 esac

@@ -11,6 +11,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import applications  # noqa: E402
 import containers  # noqa: E402
+import fleet_reports  # noqa: E402
 import footprint  # noqa: E402
 import report  # noqa: E402
 from harness.tools import BINARY  # noqa: E402
@@ -20,7 +21,7 @@ def benchmarks():
     found = {run.__name__: run for run in (
         footprint.size, footprint.start, footprint.reaction, footprint.idle, footprint.growth,
         applications.wait, applications.release, applications.holders, applications.rest,
-        containers.containers, containers.many_containers)}
+        containers.containers, containers.many_containers, fleet_reports.reports)}
     try:
         import kubernetes
         found.update(kubernetes=kubernetes.run, slow_server=kubernetes.slow_server)

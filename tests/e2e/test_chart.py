@@ -69,6 +69,21 @@ def test_the_sample_configuration_means_the_same_as_yaml(agent):
     assert {**found, "kubernetes.node": None} == expected
 
 
+def test_a_webhooks_options_mean_the_same_as_yaml(agent):
+    options = {"format": "slack", "events": ["outcome"], "notices": ["spot"], "outcomes": ["forced"],
+               "headers": {"X-Host": "{instance.id}"}, "max_size": 2_000_000,
+               "body": {"color": 15158332, "embeds": [{"text": "{summary}"}]}}
+    objects = render({"webhooks": [{"secretName": "a", "key": "b", **options}],
+                      "configSecrets": [{"secretName": "pager", "key": "c"}]})
+    [webhook] = tomllib.loads(toml_of(objects))["webhook"]
+    assert webhook == {**options, "url_file": webhook["url_file"]}
+    assert pod_of(objects)["volumes"][0]["projected"]["sources"][-1]["secret"]["items"] == [
+        {"key": "c", "path": "secret-0.toml"}]
+    url_file = agent.write_config("http://a", "url")
+    assert settings(agent, toml_of(objects).replace(webhook["url_file"], str(url_file)))["webhook"][0][
+        "max_size"] == options["max_size"]
+
+
 def test_text_stays_text():
     text = 'a "quoted" {{ .Release.Name }}\n[agent]\n  é: \\ # $(HOME)'
     config = {"hooks": {"env": {"NOTE": text}},
@@ -123,7 +138,8 @@ def test_nothing_keeps_the_pod_off_a_node_that_is_being_drained():
     template = render(values)["DaemonSet"]["spec"]["template"]
     assert [each["key"] for each in template["spec"]["tolerations"]] == [
         "lastcall/draining", "ToBeDeletedByClusterAutoscaler", "gpu"]
-    assert template["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] == "false"
+    assert template["metadata"]["annotations"][
+        "cluster-autoscaler.kubernetes.io/enable-ds-eviction"] == "false"
 
 
 def test_with_no_force_it_may_delete_no_pod():

@@ -68,7 +68,8 @@ def test_a_spot_notice_drains_a_blocked_pod_in_time(cloud, host, release, webhoo
     pod = release.install(webhooks=[{"secretName": "chat", "key": "url"}]).wait_ready()
     held, _ = blocked_pod(node, grace=30)
 
-    checks = {check["id"]: check for check in json.loads(release.lastcall("doctor", "--json").stdout)["checks"]}
+    checks = {check["id"]: check
+              for check in json.loads(release.lastcall("doctor", "--json").stdout)["checks"]}
     assert [checks[id]["level"] for id in ("metadata", "config", "service", "kubernetes")] == ["ok"] * 4
     assert "second-agent" not in checks and "certificates" not in checks
     assert json.loads(release.lastcall("status", "--json").stdout)["warnings"] == []

@@ -86,7 +86,8 @@ def test_its_rights_are_enough_for_a_whole_drain(agent, cloud, installed):
 def test_its_token_changes_no_other_node_and_no_other_nodes_pod(installed, make_node):
     other = make_node().register()
     theirs, ours = other.add_pod("web"), installed.node.add_pod("web")
-    wait_for(lambda: installed.code("PATCH", other.path + "?dryRun=All", CORDON) == 403, "the policy to apply")
+    wait_for(lambda: installed.code("PATCH", other.path + "?dryRun=All", CORDON) == 403,
+             "the policy to apply")
 
     unscheduled = other.add_pod("pending", phase=None, nodeName="")
     status = {"status": {"conditions": [{"type": "DisruptionTarget", "status": "True"}]}}

@@ -33,8 +33,10 @@ def deploy(cloud, **parameters):
     names = {name: each.get("Default") for name, each in template["Parameters"].items()}
     names |= {"AWS::Partition": "aws", "AWS::Region": cloud.region, "AWS::AccountId": "123456789012",
               "AWS::StackName": "test", "AWS::NoValue": NO_VALUE, **parameters}
-    functions = {"Ref": names.__getitem__, "Sub": lambda text: re.sub(r"\${(.+?)}", lambda m: names[m[1]], text),
-                 "Not": lambda a: not a[0], "Equals": lambda a: a[0] == a[1], "Join": lambda a: a[0].join(a[1]),
+    functions = {"Ref": names.__getitem__,
+                 "Sub": lambda text: re.sub(r"\${(.+?)}", lambda m: names[m[1]], text),
+                 "Not": lambda a: not a[0], "Equals": lambda a: a[0] == a[1],
+                 "Join": lambda a: a[0].join(a[1]),
                  "If": lambda a: a[1] if resolve(template["Conditions"][a[0]]) else a[2]}
 
     def resolve(value):
@@ -55,16 +57,17 @@ def test_cfn_lint_passes(tmp_path):
                   env={"HOME": str(tmp_path), **CLOSED_ENDPOINTS}) == ""
 
 
-@pytest.mark.parametrize("everything", [False, True], ids=["plain", "ecs and load balancer"])
+@pytest.mark.parametrize("everything", [False, True], ids=["plain", "everything"])
 def test_the_templates_policy_is_the_agents(agent, cloud, everything):
     parameters = {"GroupName": cloud.group.name, "RoleName": "web"}
     if everything:
         ecs = cloud.add_ecs()
-        agent.configure({"ecs.agent_endpoint": ecs.url})
-        parameters.update(EcsCluster=ecs.cluster, TargetGroupArns=[cloud.elb.add_target_group("web").arn])
+        agent.configure({"ecs.agent_endpoint": ecs.url, "eventbridge.bus": "fleet"})
+        parameters.update(EventBus="fleet",
+                          EcsCluster=ecs.cluster, TargetGroupArns=[cloud.elb.add_target_group("web").arn])
     ours, theirs = (sorted(policy["Statement"], key=lambda each: each["Sid"]) for policy in (
         deploy(cloud, **parameters)["Policy"]["PolicyDocument"], agent.json("policy")))
-    assert ours == theirs and len(ours) == (8 if everything else 4)
+    assert ours == theirs and len(ours) == (10 if everything else 4)
 
 
 def test_the_templates_hooks_are_the_terraform_modules(cloud):

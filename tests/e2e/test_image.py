@@ -74,7 +74,8 @@ def test_both_architectures_are_pushed_under_one_name(host):
     RealEngine(host, "podman").boot("")
     for arch in ARCHES:
         put(host.container, package("oci.tar", arch))
-    digest = host.container.output([put(host.container, PACKAGING / "push-image"), "oci:/root/out:test", "/root"])
+    digest = host.container.output([put(host.container, PACKAGING / "push-image"), "oci:/root/out:test",
+                                    "/root"])
     index = json.loads(host.container.read("/root/out/blobs/" + digest.replace(":", "/")))
     assert {each["platform"]["architecture"] for each in index["manifests"]} == set(ARCHES.values())
 

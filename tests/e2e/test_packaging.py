@@ -9,8 +9,8 @@ from harness.packages import PACKAGING, output
 from harness.tools import require_tool
 
 SHARE = PACKAGING / "share"
-COMMANDS = ["run", "status", "drain", "resume", "reload", "hold", "wait", "drill", "doctor", "policy",
-            "config"]
+COMMANDS = ["run", "status", "drain", "resume", "reload", "hold", "wait", "drill", "report", "doctor",
+            "policy", "config"]
 
 
 def uncommented(examples):

@@ -31,7 +31,8 @@ def test_the_agent_uses_each_action_of_its_scoped_policy_and_no_other(agent, clo
     assert cloud.instance.wait_result() == "CONTINUE"
     assert not refused(policy, cloud)
     assert {call.action for call in cloud.calls(result="ok")} == actions(policy)
-    assert actions(policy) == {action for action in actions(widest_policy()) if not action.startswith("ec2:")}
+    assert actions(policy) == {action for action in actions(widest_policy())
+                               if not action.startswith(("ec2:", "events:"))}
 
 
 def test_doctor_uses_each_action_of_its_statement(agent, cloud, group, ec2):

@@ -51,8 +51,11 @@ module "two_kinds" {
   subnet_ids     = var.subnet_ids
   instance_types = ["m5.large"]
   check_launch   = false
-  lastcall = { packages = { for arch in ["x86_64", "aarch64"] :
-    arch => { location = "s3://packages/${arch}.rpm", sha256 = var.package.sha256 } } }
+  lastcall = {
+    event_bus = "arn:aws:events:us-east-2:210987654321:event-bus/central"
+    packages = { for arch in ["x86_64", "aarch64"] :
+    arch => { location = "s3://packages/${arch}.rpm", sha256 = var.package.sha256 } }
+  }
 }
 
 resource "aws_lb_target_group" "web" {
@@ -73,7 +76,7 @@ module "web" {
   instance_types    = ["m5.large"]
   target_group_arns = [aws_lb_target_group.web.arn]
   root_volume       = { size = 20 }
-  lastcall          = { doctor = false }
+  lastcall          = { doctor = false, event_bus = "default" }
 }
 """
 
@@ -220,7 +223,8 @@ def test_user_data_holds_the_installer_and_then_the_callers_parts(applied, accou
     assert len(base64.b64decode(account.template("jobs-spot")["UserData"])) < 16384 / 2
 
 
-@pytest.mark.parametrize("name, options", [("workers-spot", []), ("jobs-spot", []), ("web", ["--no-doctor"])])
+@pytest.mark.parametrize("name, options", [("workers-spot", []), ("jobs-spot", []), ("web", ["--no-doctor"]),
+                                           ("two-kinds", [])])
 def test_the_policy_is_what_the_agent_asks_for(applied, account, cloud, agent, name, options):
     script = account.user_data(name)[0][1]
     for file, text in re.findall(r"cat >/etc/lastcall/(\S+) <<'(?:\w+)'\n(.*?)^LASTCALL_FILE$", script,
@@ -233,7 +237,8 @@ def test_the_policy_is_what_the_agent_asks_for(applied, account, cloud, agent, n
         ecs = cloud.add_ecs()
         ecs.cluster, ecs.arn = "jobs", ecs.arn.replace(ecs.cluster, "jobs")
         agent.configure({"ecs.agent_endpoint": ecs.url})
-    assert by_sid(agent.json("policy", "--group", name, *options)) == account.policy(name)
+    ours = {sid: each for sid, each in account.policy(name).items() if sid != "FetchPackage"}
+    assert by_sid(agent.json("policy", "--group", name, *options)) == ours
 
 
 def test_the_default_policy_is_the_agents_and_may_fetch_the_package(applied, account, agent):

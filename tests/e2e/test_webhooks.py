@@ -31,11 +31,11 @@ def test_json_at_the_notice_the_outcome_and_on_resuming(agent, cloud, webhook):
 
     assert [post["event"] for post in posts] == ["notice", "outcome", "resuming"]
     for post in posts:
-        assert set(post) == {"event", *agent.status()}
+        assert set(post) == {"event", "summary", "truncated", "node", "cluster", "labels", *agent.status()}
         assert (post["episode"], post["notice"]) == (drain.wait().env["LASTCALL_EPISODE"], "manual")
-        assert post["instance"] == {"id": cloud.instance.id, "type": cloud.instance.type,
-                                    "zone": cloud.instance.zone, "region": cloud.region,
-                                    "group": cloud.group.name}
+        assert post["instance"].items() >= {"id": cloud.instance.id, "type": cloud.instance.type,
+                                            "zone": cloud.instance.zone, "region": cloud.region,
+                                            "group": cloud.group.name}.items()
     assert notice["outcome"] is None and 0 < notice["seconds_left"] <= 300
     assert outcome["began"] <= outcome["drain_began"] <= outcome["drain_ended"] < outcome["deadline"]
     assert outcome["outcome"] == "incomplete"
@@ -221,7 +221,8 @@ def test_a_reload_reads_a_url_file_again(agent, cloud, webhook):
     (f"https://a/{SECRET}", 0o666, {}, "not trusted"),
     ("https://a/", 0o600, {"url": f"https://a/{SECRET}"}, "remove one"),
     ("", 0o600, {"url_file": f"https://a/{SECRET}"}, "a URL goes in url"),
-    ("", 0o600, {"url_file": [f"https://a/{SECRET}"]}, "a path"),
+    ("", 0o600, {"url_file": [f"https://a/{SECRET}"]}, "an absolute path"),
+    ("", 0o600, {"url_file": f"example.com/{SECRET}"}, "an absolute path"),
     ("", 0o600, {"url_file": "/no/such/file"}, "/no/such/file")], ids=lambda each: str(each)[:20])
 def test_a_bad_url_file_is_named_and_never_quoted(agent, content, mode, fields, message):
     file = agent.write_config(content, "hook.url")

@@ -14,6 +14,7 @@
 #include "lastcall/daemon/readiness.hpp"
 #include "lastcall/daemon/state_format.hpp"
 #include "lastcall/doctor/audit.hpp"
+#include "lastcall/history/output.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/dates.hpp"
 #include "lastcall/io/text.hpp"
@@ -44,7 +45,7 @@ void any_result(const Result<T>& /*result*/) {}
 /// Steps a core through the events and past each timer. The result must make a status and a state file.
 void run_core(std::optional<core::PersistentState> saved, std::vector<core::Event> events) {
   events.insert(events.begin(), {event::IdentityRead{saved ? saved->instance_id : "i-1"}, event::StateFileRead{saved}});
-  core::State state = core::start({.webhooks = 1}, {{"kubernetes", core::Role::scheduler}}, "boot", 1, today);
+  core::State state = core::start({.receivers = {{0, {}}}}, {{"kubernetes", core::Role::scheduler}}, "boot", 1, today);
   Timestamp now = today;
   events.insert(events.end(), {event::Tick{}, event::SpotPolled{}, event::Tick{},
                                event::TargetPolled{core::TargetState::terminated}, event::Tick{}});
@@ -189,6 +190,22 @@ void control(std::string_view input) {
       *request);
 }
 
+void reports(std::string_view input) {
+  history::Episodes episodes;
+  history::Skipped skipped;
+  const auto source = [&input](std::span<char> buffer) -> Result<std::size_t> {
+    const std::size_t count = input.copy(buffer.data(), std::min<std::size_t>(buffer.size(), 1000));
+    input.remove_prefix(count);
+    return count;
+  };
+  history::Reader reader{"input", source, episodes, skipped};
+  reader.work();
+  any_result(reader.finish());
+  const history::Summary summary = history::summarise(episodes, skipped, WallTime::min());
+  json::write(history::to_json(summary));
+  history::render(summary, report::Terminal{false});
+}
+
 }  // namespace
 
 const std::map<std::string_view, void (*)(std::string_view)>& targets() {
@@ -198,7 +215,8 @@ const std::map<std::string_view, void (*)(std::string_view)>& targets() {
       {"api-replies", api_replies}, {"watch-stream", watch_stream},
       {"kubeconfig", kubeconfig},   {"journal", journal},
       {"control", control},         {"environment", environment_file},
-      {"engine", engine_replies},   {"nomad", nomad_replies}};
+      {"engine", engine_replies},   {"nomad", nomad_replies},
+      {"reports", reports}};
   return all;
 }
 

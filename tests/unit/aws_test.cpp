@@ -29,6 +29,7 @@ TEST(Endpoints, EachPartition) {
   const Environment dual{{{"AWS_USE_DUALSTACK_ENDPOINT", "true"}}};
   EXPECT_EQ(plain.endpoint(service::autoscaling, "eu-west-1"), "https://autoscaling.eu-west-1.amazonaws.com");
   EXPECT_EQ(plain.endpoint(service::ecs, "cn-north-1"), "https://ecs.cn-north-1.amazonaws.com.cn");
+  EXPECT_EQ(plain.endpoint(service::eventbridge, "eu-west-1"), "https://events.eu-west-1.amazonaws.com");
   EXPECT_EQ(plain.endpoint(service::sts, "eusc-de-east-1"), "https://sts.eusc-de-east-1.amazonaws.eu");
   EXPECT_EQ(plain.endpoint(service::ec2, "xx-new-1", "new.example"), "https://ec2.xx-new-1.new.example");
   EXPECT_EQ(dual.endpoint(service::elb, "us-east-1", "amazonaws.com"),

@@ -129,6 +129,12 @@ class Allocations final : public Workload {
     co_return preview;
   }
 
+  Task<core::ClusterNames> cluster_names() override {
+    if (!node_.client.known_agent()) co_await io::ignore_result(node_.client.agent());
+    const auto& agent = node_.client.known_agent();
+    co_return core::ClusterNames{agent ? agent->node_id : ""};
+  }
+
   Task<Summary> summarise(WorkloadEvents& /*events*/) override {
     const auto credentials = co_await node_.client.credentials();
     if (!credentials) co_return Summary{.problem = credentials.error().message};

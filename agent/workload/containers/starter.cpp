@@ -29,7 +29,7 @@ Answer check_started(WorkloadEvents& events, const std::string& name, const dock
   if (!details.running) {
     events.report({name, "it was started again, but has exited", core::Effect::noted});
   } else if (details.healthy) {
-    log::info("{}: running again", name);
+    log::write(log::Level::info, "running again", name);
   } else if (io::now().mono < since + health_timeout) {
     return Answer::not_yet(name + " is not healthy yet");
   } else {

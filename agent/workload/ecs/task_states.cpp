@@ -91,7 +91,8 @@ std::vector<core::Item> TaskStates::items(const std::vector<LocalTask>& tasks, D
                      .leaving = task.stopping,
                      .force_margin = signal_delay,
                      .force_early = has_daemons && !daemon ? grace : Duration{},
-                     .blocker = task.stopping ? "" : reason_to_stay(task)});
+                     .blocker = task.stopping ? "" : reason_to_stay(task),
+                     .owner = io::printable(task.family, 255)});
   }
   return items;
 }

@@ -131,6 +131,13 @@ class Ecs final : public Workload {
                             states.items(*tasks, settings_.stop_timeout, signal_delay)};
   }
 
+  Task<core::ClusterNames> cluster_names() override {
+    const auto self = co_await registration();
+    if (!self) co_return core::ClusterNames{};
+    co_return core::ClusterNames{std::string{io::after_last(self->container_instance, '/')},
+                                 std::string{io::after_last(self->cluster, '/')}};
+  }
+
   Task<Summary> summarise(WorkloadEvents& /*events*/) override {
     if (!registration_) co_return Summary{.problem = "the ECS agent has not registered"};
     co_return Summary{fmt::format("the tasks of cluster {}", io::after_last(registration_->cluster, '/'))};

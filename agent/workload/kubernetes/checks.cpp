@@ -56,8 +56,8 @@ Task<> check_other_rights(OwnNode& own, const Settings& settings, kube::Node nod
            "# a kubelet may not change taints. Turn kubernetes.taint off, or name a wider kubernetes.kubeconfig"});
     }
   }
-  const auto pod =
-      std::ranges::find_if(listed.pods, [](const kube::Pod& each) { return !each.mirror && !each.daemon && !each.self; });
+  const auto pod = std::ranges::find_if(
+      listed.pods, [](const kube::Pod& each) { return !each.mirror && !each.daemon && !each.self; });
   if (!settings.force || pod == listed.pods.end()) co_return;
   const std::function grace = [own_grace = pod->grace] { return own_grace; };
   const auto deleted = co_await kube::remove_pod(own.client(), *pod, kube::Removal::dry_remove, grace);
@@ -132,10 +132,9 @@ Task<Result<core::Preview>> dry_run_evictions(OwnNode& node, const Settings& set
 Task<Findings> check_node(OwnNode& own, const Settings& settings, Duration reserve) {
   const auto broken = [](const Failure& failure) {
     const Grade grade = failure.cause == Cause::absent ? Grade::warn : Grade::fail;
-    const char* fix =
-        io::in_pod()
-            ? "# check the chart's values rbac, serviceAccount and nodeIdentity"
-            : "# check kubernetes.kubeconfig and kubernetes.node. The kubelet's own kubeconfig has all the rights needed";
+    const char* fix = io::in_pod() ? "# check the chart's values rbac, serviceAccount and nodeIdentity"
+                                   : "# check kubernetes.kubeconfig and kubernetes.node. The kubelet's own kubeconfig "
+                                     "has all the rights needed";
     return Findings(1, {"kubernetes", grade, failure.message + "; no pod would be drained", fix});
   };
   const auto node = co_await own.get();

@@ -81,6 +81,12 @@ Task<Result<kube::Credential>> OwnNode::credential(kube::Kubeconfig config) {
                              .expires = io::now().wall + life};
 }
 
+std::string OwnNode::eks_cluster() const {
+  const auto& config = client_.kubeconfig();
+  const auto request = config && config->plugin ? aws::eks::recognise(config->plugin->command) : std::nullopt;
+  return request ? request->cluster : "";
+}
+
 Task<Result<std::string>> OwnNode::find_name() {
   if (!name_.empty()) co_return name_;
   const auto user = co_await client_.user_name();

@@ -151,6 +151,11 @@ class Kubernetes final : public Workload {
     co_return loaded ? Summary{"the pods of this Node"} : Summary{.problem = loaded.error().message};
   }
 
+  Task<core::ClusterNames> cluster_names() override {
+    const auto name = co_await node_.name();
+    co_return core::ClusterNames{name ? *name : "", node_.eks_cluster()};
+  }
+
   Task<> announce(core::Outcome outcome, std::string summary) override {
     return node_.announce_outcome(outcome, std::move(summary));
   }
@@ -160,7 +165,8 @@ class Kubernetes final : public Workload {
     const auto permit = co_await marking_.acquire();
     const auto marked = co_await kube::mark_disrupted(node_.client(), pod, node_.now());
     if (!marked && !failed_as(marked, Cause::absent))
-      log::warn("{}: continuing without the condition DisruptionTarget: {}", pod_name(pod), marked.error().message);
+      log::write(log::Level::warn, "continuing without the condition DisruptionTarget: " + marked.error().message,
+                 pod_name(pod));
     ended->set();
   }
 

@@ -98,8 +98,9 @@ class Units final : public Workload {
     std::vector<std::string> settled;
     std::vector<Answer> pending;
     for (const auto& [unit, answer] : *answers) {
-      if (answer.is(core::Status::done)) log::info("{}: started again", title(unit));
-      if (answer.is(core::Status::nothing_to_do)) log::info("{}: not started again: {}", title(unit), answer.reason);
+      if (answer.is(core::Status::done)) log::write(log::Level::info, "started again", title(unit));
+      if (answer.is(core::Status::nothing_to_do))
+        log::write(log::Level::info, "not started again: " + answer.reason, title(unit));
       if (answer.is(core::Status::failed)) events.report({title(unit), answer.reason, core::Effect::noted});
       const bool over = answer.is(core::Status::done) || answer.is(core::Status::nothing_to_do);
       over ? settled.push_back(unit) : pending.push_back(answer);

@@ -18,6 +18,11 @@ Parameters:
     Description: The name of the ECS cluster that the instances join, if any.
     Type: String
     Default: ""
+  EventBus:
+    Description: The name of the bus in the agent's eventbridge.bus, if any.
+    Type: String
+    Default: ""
+    AllowedPattern: '[\w.-]*'
   LaunchHook:
     Description: Keep a new instance out of service until lastcall finds it ready. One without lastcall is then replaced.
     Type: String
@@ -33,6 +38,7 @@ Parameters:
 Conditions:
   HasTargetGroups: !Not [!Equals [!Join ["", !Ref TargetGroupArns], ""]]
   HasEcs: !Not [!Equals [!Ref EcsCluster, ""]]
+  HasEventBus: !Not [!Equals [!Ref EventBus, ""]]
   HasLaunchHook: !Equals [!Ref LaunchHook, "true"]
 
 Resources:
@@ -92,6 +98,24 @@ Resources:
               Resource:
                 - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:service/${EcsCluster}/*
                 - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:task/${EcsCluster}/*
+            - !Ref AWS::NoValue
+          - !If
+            - HasEventBus
+            - Sid: SendReports
+              Effect: Allow
+              Action: [events:PutEvents]
+              Resource:
+                - !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBus}
+              Condition:
+                StringEquals: {events:source: lastcall}
+            - !Ref AWS::NoValue
+          - !If
+            - HasEventBus
+            - Sid: FindEventBus
+              Effect: Allow
+              Action: [events:DescribeEventBus]
+              Resource:
+                - !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBus}
             - !Ref AWS::NoValue
           - Sid: Doctor
             Effect: Allow

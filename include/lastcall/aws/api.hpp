@@ -21,7 +21,9 @@ class Api {
   Task<Result<json::Value>> query(Service service, std::string action, Parameters parameters,
                                   Priority priority = Priority::read);
 
-  Task<Result<json::Value>> invoke(Service service, std::string action, json::Value input, Priority priority);
+  /// With no `region`, the agent's own.
+  Task<Result<json::Value>> invoke(Service service, std::string action, json::Value input, Priority priority,
+                                   std::string region = {});
 
  private:
   struct Call {
@@ -30,6 +32,7 @@ class Api {
     Priority priority;
     std::map<std::string, std::string> headers;
     std::string body;
+    std::string region{};
   };
 
   Task<Result<std::string>> post(Call call);

@@ -15,6 +15,7 @@ inline constexpr Service autoscaling{"autoscaling", "AUTO_SCALING", "2011-01-01"
 inline constexpr Service ec2{"ec2", "EC2", "2016-11-15"};
 inline constexpr Service ecs{"ecs", "ECS", "AmazonEC2ContainerServiceV20141113"};
 inline constexpr Service elb{"elasticloadbalancing", "ELASTIC_LOAD_BALANCING_V2", "2015-12-01"};
+inline constexpr Service eventbridge{"events", "EVENTBRIDGE", "AWSEvents"};
 inline constexpr Service sts{"sts", "STS", "2011-06-15"};
 }  // namespace service
 

@@ -15,6 +15,7 @@ struct Options {
   bool dry_run = false;
   bool no_doctor = false;
   bool wildcards = false;
+  bool send_test = false;
   std::optional<Duration> within;
   std::optional<std::string> group;
   std::optional<std::string> cluster;
@@ -22,6 +23,10 @@ struct Options {
   std::string reason;
   std::optional<std::string> hooks;
   std::string scenario;
+
+  // For `report`.
+  std::vector<std::string> files;
+  std::optional<Duration> since;
 
   // For `hold` and `wait`.
   std::optional<std::string> run_dir;
@@ -43,6 +48,7 @@ Exit wait(const Options& options);
 Exit drill(const Options& options);
 Exit doctor(const Options& options);
 Exit policy(const Options& options);
+Exit show_report(const Options& options);
 Exit show_config(const Options& options);
 
 /// The ExecStop command of lastcall-shutdown.service.

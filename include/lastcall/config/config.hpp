@@ -2,6 +2,7 @@
 
 #include <any>
 #include <filesystem>
+#include <set>
 #include <typeindex>
 
 #include "lastcall/core/settings.hpp"
@@ -17,8 +18,19 @@ constexpr auto names_of(Enabled /*tag*/) { return names("auto", "true", "false")
 
 struct Webhook {
   enum class Format : std::uint8_t { json, slack };
-  std::string url;  ///< a secret
+  /// A report with all of its lists cut is smaller than this.
+  static constexpr std::size_t min_size = 4096;
+
   Format format = Format::json;
+  core::ReportFilter filter{};
+  std::size_t max_size = 1'000'000;     ///< of a body, in bytes
+  std::set<std::string> labels_used{};  ///< by the headers and the body
+
+  // Secrets. The last two are templates.
+  std::string url{};
+  std::map<std::string, std::string> headers{};
+  std::string body{};  ///< as JSON. Empty for the format's own
+
   bool operator==(const Webhook&) const = default;
 };
 constexpr auto names_of(Webhook::Format /*tag*/) { return names("json", "slack"); }
@@ -59,6 +71,8 @@ struct Config {
   log::Format log_format = log::Format::automatic;
   std::optional<io::Address> metrics;
   std::vector<Webhook> webhooks;
+  std::string event_bus;  ///< empty for none
+  std::map<std::string, std::string> labels;
 
   /// Where each key that is not at its default was set: "FILE:LINE" or "--set".
   std::map<std::string, std::string> origins;

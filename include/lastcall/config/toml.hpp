@@ -3,7 +3,7 @@
 // toml++'s documented options.
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 8
+#define TOML_MAX_NESTED_VALUES 16
 // Its assertions fire on some malformed input, which it rejects properly without them.
 #define TOML_ASSERT(condition) static_assert(true)
 

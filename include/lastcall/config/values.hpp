@@ -14,8 +14,6 @@ Result<> read(const json::Value& value, Duration& out);
 Result<> read(const json::Value& value, std::optional<Duration>& out);
 Result<> read(const json::Value& value, std::vector<std::string>& out);
 Result<> read(const json::Value& value, std::optional<io::Address>& out);
-/// A failure's `code` is the key at fault.
-Result<> read(const json::Value& value, Webhook& out);
 
 /// The position of the value among `choices`, in any letter case.
 Result<std::size_t> choose(const json::Value& value, const std::vector<std::string_view>& choices);
@@ -26,6 +24,17 @@ Result<> read(const json::Value& value, E& out) {
   const auto index = choose(value, {choices.begin(), choices.end()});
   if (index) out = static_cast<E>(*index);
   return without_value(index);
+}
+
+/// A list of at least one, or one alone.
+template <Named E>
+Result<> read_choices(const json::Value& value, std::vector<E>& out) {
+  out.clear();
+  for (const json::Value& choice : value.is_array() ? value.get_array() : json::array(1, value)) {
+    if (auto done = read(choice, out.emplace_back()); !done) return done;
+  }
+  if (out.empty()) return fail(Cause::invalid, "expected at least one; for all, leave it out");
+  return success;
 }
 
 inline json::Value show(bool value) { return json::Value(value); }
@@ -40,6 +49,13 @@ json::Value show(const std::vector<Webhook>& value);
 template <Named E>
 json::Value show(E value) {
   return json::from(value);
+}
+
+template <Named E>
+json::Value show(const std::vector<E>& values) {
+  json::array shown;
+  for (const E value : values) shown.push_back(show(value));
+  return shown;
 }
 
 template <class T>

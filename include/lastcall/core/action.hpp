@@ -14,6 +14,7 @@ namespace action {
 struct Log {
   LogLevel level = LogLevel::info;
   std::string text;
+  std::string item{};  ///< the pod, task, hook or the like that it is about
 };
 /// For metrics.
 struct CountMetric {

@@ -110,8 +110,8 @@ struct Reloaded {
   Settings settings;
   /// The workloads that were made anew. Their calls in flight get no answer.
   std::map<WorkloadId, Traits> replaced{};
-  /// The new position of each earlier webhook that is still there.
-  std::map<std::size_t, std::size_t> webhooks{};
+  /// The new key of each earlier receiver that is still there.
+  std::map<std::size_t, std::size_t> receivers{};
 };
 
 struct ScriptsListed {

@@ -88,14 +88,23 @@ struct Gate {
   bool operator==(const Gate&) const = default;
 };
 
-/// A report that has yet to be delivered to one webhook.
+/// How a drain ended. It can be reopened or undone while its report still waits for a retry.
+struct DrainResult {
+  Outcome outcome = Outcome::clean;
+  WallTime began;
+  WallTime ended;
+  bool operator==(const DrainResult&) const = default;
+};
+
+/// A report that has yet to be delivered to one receiver.
 struct Report {
   Serial serial{};
-  std::size_t webhook = 0;
+  std::size_t receiver = 0;
   ReportType type = ReportType::notice;
   DrainContext context;
   Timestamp expires;
-  bool sending = false;  ///< it may have arrived, so a restart does not send it again
+  bool sending = false;                 ///< it may have arrived, so a restart does not send it again
+  std::optional<DrainResult> result{};  ///< of an `outcome` report
   bool operator==(const Report&) const = default;
 };
 

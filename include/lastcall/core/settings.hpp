@@ -22,6 +22,20 @@ struct HookOptions {
   bool operator==(const HookOptions&) const = default;
 };
 
+/// Which reports a receiver gets. An empty list allows all.
+struct ReportFilter {
+  std::vector<ReportType> events{};
+  std::vector<NoticeKind> notices{};
+  std::vector<Outcome> outcomes{};  ///< it applies only to `outcome` reports
+  bool operator==(const ReportFilter&) const = default;
+};
+
+/// Past the position of any webhook, so it stays the same as those come and go. It is stored in the state file.
+inline constexpr std::size_t eventbridge_receiver = 1'000'000;
+
+/// As the log names it.
+std::string receiver_name(std::size_t receiver);
+
 /// The part of the configuration that decisions depend on.
 struct Settings {
   bool observe_only = false;
@@ -44,7 +58,8 @@ struct Settings {
 
   ShutdownAction shutdown_action = ShutdownAction::hooks;
 
-  std::size_t webhooks = 0;
+  /// A webhook's key is its position in the configuration.
+  std::map<std::size_t, ReportFilter> receivers;
 
   /// Part of the configuration was skipped, so the user's intent is unknown: force only for Spot, and never abandon.
   bool config_degraded = false;

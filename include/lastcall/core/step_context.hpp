@@ -40,6 +40,9 @@ class StepContext {
   void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
     emit(action::Log{level, fmt::format(format, std::forward<Args>(args)...)});
   }
+  void log_item(LogLevel level, std::string item, std::string text) {
+    emit(action::Log{level, std::move(text), std::move(item)});
+  }
   template <class... Args>
   void info(fmt::format_string<Args...> format, Args&&... args) {
     log(LogLevel::info, format, std::forward<Args>(args)...);

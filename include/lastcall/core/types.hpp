@@ -55,7 +55,14 @@ struct Problem {
   std::string cause;
   Effect effect = Effect::failed;
   bool was_forced = false;  ///< it had the effect `forced` before this one
+  std::string owner{};      ///< as in Item
   bool operator==(const Problem&) const = default;
+};
+
+/// What a scheduler calls this host and its cluster. Each is empty where it is unknown.
+struct ClusterNames {
+  std::string node{};
+  std::string cluster{};
 };
 
 /// Something that is waited for.

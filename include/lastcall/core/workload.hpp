@@ -70,8 +70,12 @@ struct Item {
   Duration force_margin{};                  ///< added to its grace for its force time, as for a signal that comes late
   Duration force_early{};                   ///< like `force_margin`, but it can reach into the first half of the window
   std::string blocker{};
+  std::string owner{};  ///< what it is one of, where its name does not say: an ECS task's family
   bool operator==(const Item&) const = default;
 
+  [[nodiscard]] Problem problem(std::string cause, Effect effect) const {
+    return {.name = name, .cause = std::move(cause), .effect = effect, .owner = owner};
+  }
   [[nodiscard]] bool let_finish(WallTime now) const { return let_finish_until && now < *let_finish_until; }
 };
 

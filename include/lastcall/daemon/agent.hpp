@@ -6,6 +6,7 @@
 #include "lastcall/daemon/metadata_poller.hpp"
 #include "lastcall/daemon/plan.hpp"
 #include "lastcall/daemon/reloader.hpp"
+#include "lastcall/daemon/reporter.hpp"
 #include "lastcall/daemon/script_runner.hpp"
 #include "lastcall/daemon/storage.hpp"
 
@@ -55,6 +56,7 @@ class Agent final : public EventSink {
   WorkloadRunner workloads_;
   ScriptRunner scripts_;
   Calls calls_;
+  Reporter reporter_;
   MetadataPoller poller_;
   IdentityReader identity_;
   Storage storage_;

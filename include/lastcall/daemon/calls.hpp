@@ -10,23 +10,15 @@ namespace lastcall::daemon {
 class Calls {
  public:
   Calls(workload::Clients& clients, const config::Config& config, EventSink& sink, WorkloadRunner& workloads)
-      : config_(config),
-        http_(clients.http),
-        bus_(clients.bus),
-        autoscaling_(clients.api),
-        sink_(sink),
-        readiness_(config, clients.bus, workloads) {}
+      : bus_(clients.bus), autoscaling_(clients.api), sink_(sink), readiness_(config, clients.bus, workloads) {}
 
   Task<> make(core::action::DescribeInstance describe);
   Task<> make(core::action::DescribeHooks describe);
   Task<> make(core::action::SignalHook signal);
   Task<> make(core::action::CheckReadiness check);
   Task<> make(core::action::CheckShutdown check);
-  Task<> make(core::action::Deliver deliver);
 
  private:
-  const config::Config& config_;
-  io::HttpClient& http_;
   io::Bus& bus_;
   aws::AutoScaling autoscaling_;
   EventSink& sink_;

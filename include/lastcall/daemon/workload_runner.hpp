@@ -20,6 +20,9 @@ class WorkloadRunner {
   /// Whether a scheduler could move this host's work.
   Task<bool> clustered();
 
+  /// From the first workload that names this host.
+  Task<core::ClusterNames> cluster_names();
+
   /// `on_end` is called as each workload's discovery ends.
   void discover(std::function<void()> on_end);
 

@@ -23,8 +23,11 @@ void configure(Level min_level, Format format);
 /// Sends lines to a function instead, such as a drill's timeline. An empty function switches that off.
 void redirect(std::function<void(Level, std::string_view)> to);
 
-/// Control characters are blanked, so that outside text cannot forge a line.
-void write(Level level, std::string_view text);
+/// Sets the fields `episode` and `notice` of the JSON lines that follow. Empty leaves one out.
+void set_episode(std::string_view episode, std::string_view notice);
+
+/// Control characters are blanked, so that outside text cannot forge a line. A line about an `item` starts with that.
+void write(Level level, std::string_view text, std::string_view item = {});
 
 /// Whether the queue is filling up, so that a writer that can slow down should.
 bool congested();

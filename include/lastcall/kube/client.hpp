@@ -41,6 +41,9 @@ class Client {
   /// The user name that the server authenticates us as.
   Task<Result<std::string>> user_name();
 
+  /// The last good one.
+  [[nodiscard]] const std::optional<Kubeconfig>& kubeconfig() const { return config_; }
+
   /// The UID of the pod that this process runs in, if any. It may come from the token, so ask after a call.
   [[nodiscard]] const std::string& own_pod_uid() const { return own_pod_uid_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "lastcall/aws/environment.hpp"
@@ -13,6 +14,7 @@ struct Permission {
   std::vector<std::string> resources{"*"};  ///< Describe calls cannot be narrowed
   /// For a write whose resource has "*" for want of a name: what is not known, and how to give it.
   std::string unknown{};
+  std::map<std::string, std::string> conditions{};  ///< each condition key must equal its value
 };
 
 using Permissions = std::vector<Permission>;

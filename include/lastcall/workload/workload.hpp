@@ -60,6 +60,9 @@ class Workload {
   /// It is called at rest, so it may read this host but must call no API.
   virtual Task<Summary> summarise(WorkloadEvents& events) = 0;
 
+  /// For reports. It may call its server if it does not know yet.
+  virtual Task<core::ClusterNames> cluster_names() { co_return core::ClusterNames{}; }
+
   /// Records a drain's outcome with the workload's own server, if that has a place for it. It is not retried.
   virtual Task<> announce(core::Outcome /*outcome*/, std::string /*summary*/) { co_return; }
 };

@@ -17,8 +17,12 @@ observeOnly: false
 config: {}
 
 # Webhooks whose URL is in a Secret of this namespace:
-#   - {secretName: slack, key: url, format: slack}
+#   - {secretName: slack, key: url, format: slack, outcomes: [forced, incomplete]}
 webhooks: []
+
+# More configuration, as TOML in Secrets: for a webhook whose headers or body hold a secret.
+#   - {secretName: pagerduty, key: webhook.toml}
+configSecrets: []
 
 # More variables for the agent, such as HTTPS_PROXY, in the form of a container's env.
 env: []

@@ -7,6 +7,7 @@ locals {
     var.load_balancer ? "" : "load_balancer.enabled = false",
     var.load_balancer && length(local.named_target_groups) > 0 ? "load_balancer.target_groups = ${jsonencode(local.named_target_groups)}" : "",
     var.ecs_cluster == null ? "" : "ecs.enabled = true",
+    var.event_bus == null ? "" : "eventbridge.bus = ${jsonencode(var.event_bus)}",
   ])
 
   config_files = {

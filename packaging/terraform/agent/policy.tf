@@ -25,7 +25,7 @@ locals {
   target_group_arns   = local.finds_target_groups ? sort(data.aws_autoscaling_group.this[0].target_group_arns) : var.target_group_arns
 
   arn = {
-    for service in ["autoscaling", "ecs"] : service =>
+    for service in ["autoscaling", "ecs", "events"] : service =>
     "arn:${data.aws_partition.this.partition}:${service}:${data.aws_region.this.region}:${data.aws_caller_identity.this.account_id}"
   }
 
@@ -80,6 +80,25 @@ locals {
     },
   ]
 
+  event_bus_arns = [for bus in var.event_bus[*] : startswith(bus, "arn:") ? bus : "${local.arn.events}:event-bus/${bus}"]
+
+  report_statements = [
+    for arn in local.event_bus_arns : {
+      Sid       = "SendReports"
+      Action    = ["events:PutEvents"]
+      Resource  = [arn]
+      Condition = { StringEquals = { "events:source" = "lastcall" } }
+    }
+  ]
+
+  find_bus_statements = [
+    for arn in local.event_bus_arns : {
+      Sid      = "FindEventBus"
+      Action   = ["events:DescribeEventBus"]
+      Resource = [arn]
+    } if var.doctor
+  ]
+
   doctor_statements = !var.doctor ? [] : [
     {
       Sid = "Doctor"
@@ -111,6 +130,8 @@ locals {
     local.find_targets_statements,
     local.leave_targets_statements,
     local.ecs_statements,
+    local.report_statements,
+    local.find_bus_statements,
     local.doctor_statements,
     local.package_statements,
   )

@@ -99,6 +99,12 @@ variable "ecs_cluster" {
   default     = null
 }
 
+variable "event_bus" {
+  description = "The name or ARN of the EventBridge bus to send reports to."
+  type        = string
+  default     = null
+}
+
 variable "doctor" {
   description = "Allow the read-only calls of lastcall doctor."
   type        = bool

@@ -12,6 +12,7 @@ module "lastcall" {
   launch_hook       = var.lastcall.launch_hook
   heartbeat_timeout = var.lastcall.heartbeat_timeout
   ecs_cluster       = var.lastcall.ecs_cluster
+  event_bus         = var.lastcall.event_bus
   doctor            = var.lastcall.doctor
   load_balancer     = length(var.target_group_arns) > 0
   target_group_arns = var.target_group_arns

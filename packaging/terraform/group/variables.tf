@@ -152,6 +152,7 @@ variable "lastcall" {
     launch_hook       = optional(bool, true)
     heartbeat_timeout = optional(number)
     ecs_cluster       = optional(string)
+    event_bus         = optional(string)
     doctor            = optional(bool)
   })
 }

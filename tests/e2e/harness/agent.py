@@ -191,6 +191,11 @@ class Agent:
         __tracebackhide__ = True
         return self.wait_status(timeout, phase=phase)
 
+    def wait_reports(self):
+        """Waits until no report is left to deliver. The status file could be from before the last one."""
+        __tracebackhide__ = True
+        self.wait_for(lambda: self.json("status")["pending_calls"] == 0, "the reports to be out")
+
     def wait_log(self, text):
         __tracebackhide__ = True
         self.wait_for(lambda: text in self.log(), f"{text!r} in the log")

@@ -10,7 +10,7 @@ from .signing import ApiError, Keys
 
 _SERVICE_BY_VERSION = {"2011-01-01": "autoscaling", "2015-12-01": "elasticloadbalancing", "2016-11-15": "ec2",
                        "2011-06-15": "sts"}
-_ECS_TARGET = "AmazonEC2ContainerServiceV20141113."
+_SERVICE_BY_TARGET = {"AmazonEC2ContainerServiceV20141113": "ecs", "AWSEvents": "events"}
 _JSON = "application/x-amz-json-1.1"
 
 
@@ -44,7 +44,7 @@ def _xml(value, item):
 
 def _success(action, result):
     service, name = action.split(":")
-    if service == "ecs":
+    if service in _SERVICE_BY_TARGET.values():
         return Reply(body=json.dumps(result), headers={"Content-Type": _JSON})
     body = _xml(result, "item") if service == "ec2" else _xml(
         {name + "Result": result, "ResponseMetadata": {"RequestId": "0"}}, "member")
@@ -53,7 +53,7 @@ def _success(action, result):
 
 
 def _failure(action, error):
-    if action.startswith("ecs:"):
+    if action.split(":")[0] in _SERVICE_BY_TARGET.values():
         return Reply(400 if error.status == 403 else error.status,
                      json.dumps({"__type": error.code, "message": error.message}), {"Content-Type": _JSON})
     fields = {"Error": {"Type": "Sender", "Code": error.code, "Message": error.message}}
@@ -82,6 +82,7 @@ class Api(Server):
         self.handlers = {}
         self.calls = []
         self.allowed = None  # A set of actions, where all others are to be denied.
+        self.regions = {}  # For a service that is called in another region than the cloud's.
         self._quotas = {}
         super().__init__(clock=cloud.now, tls=tls)
 
@@ -95,7 +96,8 @@ class Api(Server):
 
     def throttle(self, *actions, times=None, every=1):
         for action in actions:
-            code = {"ecs": "ThrottlingException", "ec2": "RequestLimitExceeded"}.get(action.split(":")[0])
+            code = {"ecs": "ThrottlingException", "events": "ThrottlingException",
+                    "ec2": "RequestLimitExceeded"}.get(action.split(":")[0])
             self.fail(action, code or "Throttling", "Rate exceeded", times=times, every=every)
 
     def fail(self, action, code, message="", status=400, times=None, every=1):
@@ -107,14 +109,15 @@ class Api(Server):
         try:
             if call.action not in self.handlers or request.method != "POST":
                 raise ApiError("InvalidAction", f"{request.method} is not served", violation=True)
-            call.key = self.keys.verify(request, self.cloud.region, call.action.split(":")[0]).id
+            service = call.action.split(":")[0]
+            call.key = self.keys.verify(request, self.regions.get(service, self.cloud.region), service).id
             if self.allowed is not None and call.action not in self.allowed:
                 raise self._denial(call.action)
             if fault := self.faults.take(call.action):
                 call.result = "fault"
                 return fault
             with self.cloud.lock:
-                if quota := self._quotas.get(call.action.split(":")[0]):
+                if quota := self._quotas.get(service):
                     quota.take()
                 result = self.handlers[call.action](call.params)
                 call.result = "ok"
@@ -126,15 +129,17 @@ class Api(Server):
             return _failure(call.action, error)
 
     def _denial(self, action):
-        code = {"ecs": "AccessDeniedException", "ec2": "UnauthorizedOperation"}.get(action.split(":")[0])
+        code = {"ecs": "AccessDeniedException", "events": "AccessDeniedException",
+                "ec2": "UnauthorizedOperation"}.get(action.split(":")[0])
         user = f"arn:aws:sts::{self.cloud.account}:assumed-role/node-role"
         return ApiError(code or "AccessDenied", f"User: {user} is not authorized to perform: {action}", 403)
 
     @staticmethod
     def _parse(request):
         kind, target = request.headers.get("Content-Type", ""), request.headers.get("X-Amz-Target", "")
-        if kind == _JSON and target.startswith(_ECS_TARGET):
-            return Call(request.time, "ecs:" + target.removeprefix(_ECS_TARGET), json.loads(request.body))
+        prefix, _, name = target.partition(".")
+        if kind == _JSON and prefix in _SERVICE_BY_TARGET:
+            return Call(request.time, f"{_SERVICE_BY_TARGET[prefix]}:{name}", json.loads(request.body))
         is_form = kind.startswith("application/x-www-form-urlencoded")
         params = dict(urllib.parse.parse_qsl(request.body.decode())) if is_form else {}
         service = _SERVICE_BY_VERSION.get(params.pop("Version", None))

@@ -17,6 +17,7 @@ from .autoscaling import Group
 from .ec2 import Ec2
 from .ecs import Ecs
 from .elb import LoadBalancing
+from .eventbridge import EventBridge
 from .imds import Imds
 from .server import self_signed
 from .waiting import wait_for
@@ -66,6 +67,7 @@ class Cloud:
         self.group = Group(self, "web & api/blue")  # Needs escaping in both forms and XML.
         self.elb = LoadBalancing(self)
         self.ec2 = Ec2(self)
+        self.events = EventBridge(self)
         self.instance = self.add_instance()
         self.imds = self.instance.imds
         self._closed = threading.Event()

@@ -1,6 +1,7 @@
 """Judges recorded calls by an IAM policy."""
 import fnmatch
 import functools
+import json
 
 from .agent import Agent
 from .cloud import Cloud
@@ -23,6 +24,9 @@ def _resource(cloud, call):
         return params["TargetGroupArn"]
     if name in ("DescribeContainerInstances", "UpdateContainerInstancesState"):
         return in_cluster("container-instance", params["containerInstances"][0])
+    if service == "events":
+        bus = params["Entries"][0]["EventBusName"] if name == "PutEvents" else params["Name"]
+        return bus if bus.startswith("arn:") else cloud.arn(service, f"event-bus/{bus}")
     if name == "DescribeTasks":
         return in_cluster("task", params["tasks"][0])
     if name == "DescribeServices":
@@ -44,7 +48,7 @@ def widest_policy():
     """What `lastcall policy` prints with every workload on, where it knows no name to narrow by."""
     with Cloud() as cloud, Agent(cloud.instance) as agent:
         ecs = cloud.add_ecs()
-        agent.configure({"ecs.enabled": True, "ecs.agent_endpoint": ecs.url})
+        agent.configure({"ecs.enabled": True, "ecs.agent_endpoint": ecs.url, "eventbridge.bus": "any"})
         cloud.imds.refuse()
         ecs.refuse()
-        return agent.json("policy", "--wildcards")
+        return json.loads(agent.cli("policy", "--wildcards").stdout.replace("event-bus/any", "event-bus/*"))

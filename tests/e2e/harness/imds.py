@@ -13,6 +13,7 @@ REBALANCE = META + "events/recommendations/rebalance"
 MAINTENANCE = META + "events/maintenance/scheduled"
 TARGET_STATE = META + "autoscaling/target-lifecycle-state"
 LIFE_CYCLE = META + "instance-life-cycle"
+ZONE_ID = META + "placement/availability-zone-id"
 ROLES = META + "iam/security-credentials/"
 CREDENTIALS = ROLES + "node-role"
 SOURCES = {"spot": SPOT, "scale-in": TARGET_STATE, "rebalance": REBALANCE, "maintenance": MAINTENANCE}
@@ -33,7 +34,7 @@ class Imds(Server):
 
     def __init__(self, instance, host):
         self.instance, self.cloud = instance, instance.cloud
-        self.paths = {MAINTENANCE: "[]", LIFE_CYCLE: "spot", ROLES: "node-role",
+        self.paths = {MAINTENANCE: "[]", LIFE_CYCLE: "spot", ROLES: "node-role", ZONE_ID: "euw1-az1",
                       META + "instance-id": instance.id, META + "instance-type": instance.type,
                       META + "placement/region": self.cloud.region,
                       META + "placement/availability-zone": instance.zone,

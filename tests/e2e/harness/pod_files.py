@@ -16,7 +16,7 @@ exec "$@"
 
 
 class Volume:
-    """A folder as the kubelet writes a ConfigMap or a Secret: open to all, with links to the current files."""
+    """A folder as the kubelet writes a ConfigMap or a Secret: open to all, with links to its files."""
 
     def __init__(self, folder):
         self.folder = folder

@@ -19,6 +19,9 @@ class OwnNode {
   Task<Result<std::string>> name() { return naming_.run(find_name()); }
   Task<Result<kube::Node>> get() { return getting_.run(fetch()); }
 
+  /// Empty unless the kubeconfig gets its token from EKS. Elsewhere a cluster has no name.
+  [[nodiscard]] std::string eks_cluster() const;
+
   /// Whether this process has seen a Node of that name, and found it to be this instance's.
   [[nodiscard]] bool verified(const std::string& name) const { return name == verified_name_; }
   [[nodiscard]] bool ever_seen() const { return !verified_name_.empty(); }

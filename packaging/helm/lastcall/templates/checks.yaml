@@ -33,6 +33,12 @@
     {{- fail (printf "config.hook.%s.notices: a launch hook runs for no notice; remove it" $name) }}
   {{- end }}
 {{- end }}
+{{- $webhooks := concat ($config.webhook | default list) (.Values.webhooks | default list) }}
+{{- range $webhook := $webhooks }}
+  {{- if and $webhook.outcomes $webhook.events (not (has "outcome" ($webhook.events | default list))) }}
+    {{- fail "webhooks: one has outcomes, but no outcome is sent; add outcome to its events" }}
+  {{- end }}
+{{- end }}
 {{- range splitList "\n" (include "lastcall.config" .) }}
   {{- if gt (len .) 4096 }}
     {{- fail (printf "config: %s is longer than the limit of 4096 bytes" (trim . | splitList " = " | first | trunc 60)) }}

@@ -86,6 +86,12 @@ spec:
                   optional: true
                   items: [{key: {{ quote $webhook.key }}, path: webhook-{{ $index }}.url}]
               {{- end }}
+              {{- range $index, $file := .Values.configSecrets }}
+              - secret:
+                  name: {{ quote $file.secretName }}
+                  optional: true
+                  items: [{key: {{ quote $file.key }}, path: secret-{{ $index }}.toml}]
+              {{- end }}
         - {name: state, hostPath: {path: {{ quote $stateDir }}, type: DirectoryOrCreate}}
         - {name: run, hostPath: {path: {{ quote $runDir }}, type: DirectoryOrCreate}}
         - {name: tmp, emptyDir: {medium: Memory}}

@@ -74,11 +74,13 @@ std::optional<Duration> systemd::watchdog_timeout() { return 15s; }
 
 namespace lastcall::log {
 
-void write(Level level, std::string_view text) {
+void write(Level level, std::string_view text, std::string_view item) {
   const sim::AgentProcess& process = sim::AgentProcess::current();
-  if (level != Level::debug && !process.dead) process.host.timeline.trace("agent", "{}", text);
+  if (level != Level::debug && !process.dead)
+    process.host.timeline.trace("agent", "{}{}{}", item, item.empty() ? "" : ": ", text);
 }
 
+void set_episode(std::string_view /*episode*/, std::string_view /*notice*/) {}
 bool congested() { return false; }
 void configure(Level /*min_level*/, Format /*format*/) {}
 
