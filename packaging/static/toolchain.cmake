@@ -21,7 +21,7 @@ set(ENV{PKG_CONFIG_LIBDIR} ${libdir}/pkgconfig:${LASTCALL_SYSROOT}/usr/share/pkg
 set(ENV{PKG_CONFIG_PATH} "")
 
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/flags flags REGEX "^(all|${LASTCALL_ARCH}) ")
-list(TRANSFORM flags REPLACE "^[^ ]+ +" "")
+list(TRANSFORM flags REPLACE "^(all|${LASTCALL_ARCH}) +" "")
 list(JOIN flags " " flags)
 # Paths end up in the binary through __FILE__, and must not depend on where it was built.
 string(APPEND flags " -ffile-prefix-map=${CMAKE_SOURCE_DIR}=. -ffile-prefix-map=${LASTCALL_SYSROOT}=")

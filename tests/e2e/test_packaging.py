@@ -91,3 +91,14 @@ def test_installing_from_source_keeps_the_users_configuration(tmp_path):
     config.write_text("# Mine\n")
     output(*install)
     assert config.read_text() == "# Mine\n"
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+def test_the_static_build_gets_every_hardening_flag(tmp_path, arch):
+    script = tmp_path / "flags.cmake"
+    script.write_text(f'include("{PACKAGING}/static/toolchain.cmake")\n'
+                      'message(STATUS "${CMAKE_C_FLAGS_INIT}")\n')
+    given = output("cmake", f"-DLASTCALL_ARCH={arch}", "-P", script).split()
+    rows = [line.split() for line in (PACKAGING / "static/flags").read_text().splitlines()]
+    wanted = {flag for row in rows if row[0] in ("all", arch) for flag in row[1:]}
+    assert "-fstack-protector-strong" in wanted and wanted <= set(given)
