@@ -55,7 +55,8 @@ Result<Node> parse_node(const json::Value& node) {
               .eligible = eligibility == "eligible",
               .draining = draining,
               .forced = deadline < 0,
-              .drain_started = io::printable(json::text(node, "/LastDrain/StartedAt"), 64),
+              .last_drain = io::printable(
+                  json::text(node, "/LastDrain/StartedAt") + " " + json::text(node, "/LastDrain/Status"), 80),
               .drain_is_ours = !sent.empty() && (!draining || sent == std::to_string(deadline)),
               .drain_cancelled = json::text(node, "/LastDrain/Status") == "canceled"};
 }

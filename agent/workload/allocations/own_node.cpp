@@ -10,7 +10,7 @@ namespace {
 struct Before {
   std::string node_id;
   bool eligible = false;
-  std::string drain_started;  ///< a later drain is an operator's, unless it is marked as ours
+  std::string last_drain;  ///< a later drain is an operator's, unless it is marked as ours
 };
 
 std::optional<Before> read_record(const WorkloadEvents& events) {
@@ -21,7 +21,7 @@ std::optional<Before> read_record(const WorkloadEvents& events) {
 
 bool drained_by_operator(const nomad::Node& node, const Before& before) {
   if (node.drain_is_ours) return false;
-  return node.draining || (node.drain_started != before.drain_started && !node.drain_cancelled);
+  return node.draining || (node.last_drain != before.last_drain && !node.drain_cancelled);
 }
 
 Task<> record_change(WorkloadEvents& events, const OwnNode::Reading& reading) {
@@ -30,8 +30,8 @@ Task<> record_change(WorkloadEvents& events, const OwnNode::Reading& reading) {
   const bool changed_by_us =
       earlier && earlier->node_id == reading.agent.node_id && !node.eligible && !drained_by_operator(node, *earlier);
   if (!changed_by_us) {
-    events.set_undo_record(fmt::format("{}\n{}\n{}", reading.agent.node_id, node.eligible ? "eligible" : "ineligible",
-                                       node.drain_started));
+    events.set_undo_record(
+        fmt::format("{}\n{}\n{}", reading.agent.node_id, node.eligible ? "eligible" : "ineligible", node.last_drain));
   }
   return events.saved();
 }

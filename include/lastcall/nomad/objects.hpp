@@ -21,8 +21,9 @@ struct Node {
   bool forced = false;  ///< it is draining, and has been told to stop everything at once
 
   // The present drain, or else the last.
-  std::string drain_started{};  ///< empty if there has been none
-  bool drain_is_ours = false;   ///< lastcall began it, and nobody has changed it
+  /// Tells one drain from the next: its start, which is only in whole seconds, and its status.
+  std::string last_drain{};
+  bool drain_is_ours = false;  ///< lastcall began it, and nobody has changed it
   bool drain_cancelled = false;
 };
 

@@ -117,5 +117,22 @@ TEST_F(NomadHost, AnOperatorsTakeoverIsLeftAloneAfterItHasEnded) {
   EXPECT_FALSE(nomad.eligible());
 }
 
+TEST_F(NomadHost, ATakeoverIsSeenEvenIfTheDrainBeforeBeganInTheSameSecond) {
+  nomad.add("job", "batch");
+  start_and_settle();
+  drain();
+  pass(200ms);
+  resume();
+  pass(200ms);
+  drain();
+  pass(1s);
+  nomad.drain(1s, "bad disk");  // it is over before the agent next checks the node
+  pass(2min);
+  resume();
+  pass(10s);
+  EXPECT_EQ(phase(), "watching");
+  EXPECT_FALSE(nomad.eligible());
+}
+
 }  // namespace
 }  // namespace lastcall::sim

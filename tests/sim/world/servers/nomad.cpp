@@ -63,6 +63,7 @@ void Nomad::start_drain(Duration deadline, const json::Value& meta) {
   eligible_since = never;
   if (!draining() || !meta.is_null()) drain_meta_ = meta;
   if (!draining()) {
+    drain_started_ = std::to_string(timeline_.now() / 1s);
     const auto same_drain = [this, drain = ++drains_] { return draining() && drains_ == drain; };
     for (Allocation& allocation : allocations) {
       if (allocation.type != "service") continue;
@@ -91,10 +92,10 @@ void Nomad::make_ineligible() {
   eligible_since = never;
 }
 
-void Nomad::drain(Duration deadline) {
+void Nomad::drain(Duration deadline, const std::string& message) {
   timeline_.trace("**", "an operator drains Nomad's node");
   changed_by_agent = drained_by_agent = false;
-  start_drain(deadline, nullptr);
+  start_drain(deadline, message.empty() ? json::Value{} : json::Value{{"message", message}});
 }
 
 io::Response Nomad::error(int code) const { return {code, code == 403 ? "Permission denied" : "No cluster leader"}; }
@@ -103,7 +104,7 @@ json::Value Nomad::node() const {
   json::object shown{{"Status", status}, {"SchedulingEligibility", eligible() ? "eligible" : "ineligible"}};
   if (deadline_) shown["DrainStrategy"] = json::object{{"Deadline", nanoseconds(*deadline_)}};
   if (drains_ > 0)
-    shown["LastDrain"] = {{"StartedAt", std::to_string(drains_)}, {"Status", drain_status_}, {"Meta", drain_meta_}};
+    shown["LastDrain"] = {{"StartedAt", drain_started_}, {"Status", drain_status_}, {"Meta", drain_meta_}};
   return shown;
 }
 

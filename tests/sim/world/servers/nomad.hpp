@@ -26,7 +26,7 @@ class Nomad final : public Server {
   void make_eligible();
   void make_ineligible();
   /// Starts a drain or changes its deadline. Zero is none.
-  void drain(Duration deadline = {});
+  void drain(Duration deadline = {}, const std::string& message = "");
 
   [[nodiscard]] bool eligible() const { return eligible_since != never; }
   [[nodiscard]] bool draining() const { return deadline_.has_value(); }
@@ -56,6 +56,7 @@ class Nomad final : public Server {
 
   std::optional<Duration> deadline_;
   int drains_ = 0;
+  std::string drain_started_;  ///< in whole seconds, as in Nomad
   int deadlines_ = 0;
   std::string drain_status_;
   json::Value drain_meta_;
