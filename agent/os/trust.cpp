@@ -19,6 +19,7 @@ constexpr mode_t writable_by_others = S_IWGRP | S_IWOTH;
 
 /// Whether its owner or mode can be changed without harm. Something else may depend on those of /home/app or /srv.
 bool is_ours_to_change(const Path& step, const struct stat& info, const Path& named) {
+  if (S_ISCHR(info.st_mode) || S_ISBLK(info.st_mode)) return false;  // such as /dev/null
   if (step == named && (!S_ISDIR(info.st_mode) || step.extension() == ".d" || step.filename() == "hooks")) return true;
   return std::ranges::any_of(std::array{"/etc/lastcall/", "/var/lib/lastcall/", "/run/lastcall/"},
                              [&](const char* own) { return (step.native() + "/").starts_with(own); });
