@@ -48,6 +48,11 @@ lastcall_module(os OBJECT USES io deps::systemd)
 
 add_executable(lastcall agent/cli/main.cpp)
 target_link_libraries(lastcall PRIVATE lastcall_cli lastcall_os)
+if(LASTCALL_STATIC)
+  set(link_order ${PROJECT_SOURCE_DIR}/packaging/static/order.ld)
+  target_link_options(lastcall PRIVATE -T ${link_order})
+  set_target_properties(lastcall PROPERTIES LINK_DEPENDS ${link_order})
+endif()
 
 install(TARGETS lastcall)
 include(cmake/units.cmake)
