@@ -13,6 +13,8 @@ constexpr std::chrono::seconds token_life = 6h;
 /// replies turn out to be slow.
 constexpr Duration min_metadata_timeout = 2s;
 constexpr Duration max_metadata_timeout = 20s;
+/// A reply that takes longer than this may soon call for a longer timeout.
+constexpr Duration max_usual_latency = 500ms;
 
 /// The token is renewed before it expires. The old one still works then, so a caller waits only briefly for the new
 /// one.
@@ -39,7 +41,7 @@ Imds::Imds(io::HttpClient& http, const Environment& environment, std::function<v
       disabled_(environment.is_on("AWS_EC2_METADATA_DISABLED")),
       renewal_(http.loop()) {}
 
-Task<Result<io::Response>> Imds::send(std::string method, std::string path, std::string header) {
+Task<Result<io::Response>> Imds::send(std::string method, std::string path, std::string header, io::Repeat repeat) {
   Latency& latency = latencies_[path];
   // A slow reply on another path shows that the service is slow, so this path need not time out to learn it.
   if (last_reply_took_ > min_metadata_timeout) latency.add(last_reply_took_);
@@ -50,7 +52,10 @@ Task<Result<io::Response>> Imds::send(std::string method, std::string path, std:
                       .limit = std::size_t{64} * 1024,
                       .direct = true,
                       .poll = method == "GET"};
-  if (request.timeout <= min_metadata_timeout) co_return co_await send_once(std::move(request), latency);
+  if (request.timeout <= min_metadata_timeout) {
+    request.repeat = std::move(repeat);
+    co_return co_await send_once(std::move(request), latency);
+  }
 
   // The service is either slow or dropping packets. So wait long for this request, and also keep sending new ones.
   Result<io::Response> response = io::no_answer();
@@ -70,14 +75,25 @@ Task<Result<io::Response>> Imds::send_until_answered(io::Request request, Latenc
 }
 
 Task<Result<io::Response>> Imds::send_once(io::Request request, Latency& latency) {
-  const Instant began = io::now().mono;
+  io::SteadyTime sent = io::steady_now();
+  if (request.repeat) {
+    request.repeat = [&, repeat = std::move(request.repeat)](const io::Response& reply) {
+      const auto next = std::max(reply.took, last_reply_took_) < max_usual_latency ? repeat(reply) : std::nullopt;
+      if (next) record_reply(reply, latency);
+      sent = next.value_or(sent);
+      return next;
+    };
+  }
   auto response = co_await http_.send(std::move(request));
-  const Duration took = io::now().mono - began;
-  latency.add(took);
-  if (!response) co_return response;
-  last_reply_took_ = took;
-  on_reply_(*response);
+  if (response) record_reply(*response, latency);
+  if (!response) latency.add(std::chrono::floor<Duration>(io::steady_now() - sent));
   co_return response;
+}
+
+void Imds::record_reply(const io::Response& response, Latency& latency) {
+  latency.add(response.took);
+  last_reply_took_ = response.took;
+  on_reply_(response);
 }
 
 Task<Result<std::string>> Imds::fetch_token() {
@@ -107,12 +123,18 @@ Task<Result<std::string>> Imds::token() {
   co_return renewed.error().about("no IMDSv2 token");
 }
 
-Task<Result<Imds::Body>> Imds::get(std::string path) {
+Task<Result<Imds::Body>> Imds::get(std::string path, io::Repeat repeat) {
   if (disabled_) co_return fail(Cause::denied, "AWS_EC2_METADATA_DISABLED is set; unset it");
   for (bool retried = false;; retried = true) {
     const auto used = co_await token();
     if (!used) co_return used.error();
-    auto response = co_await send("GET", path, "X-aws-ec2-metadata-token: " + *used);
+    io::Repeat while_token_is_good;
+    if (repeat) {
+      while_token_is_good = [&](const io::Response& reply) {
+        return token_ == *used && io::now().mono < renew_at_ ? repeat(reply) : std::nullopt;
+      };
+    }
+    auto response = co_await send("GET", path, "X-aws-ec2-metadata-token: " + *used, while_token_is_good);
     if (!response) co_return response.error();
     if (response->status == 200) co_return Body{std::move(response->body)};
     if (response->status == 404) co_return Body{};

@@ -153,11 +153,11 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
 
   const Notice* forcing_notice =
       state.settings.config_degraded ? find_notice(state.persistent, NoticeKind::spot) : summary.primary;
-  if (forcing_notice && forcing_notice->deadline && forcing_notice->deadline->hard)
-    summary.force_window = Window::of(*forcing_notice->deadline, state.settings);
-  // Only a Spot deadline ends the host by itself. If any other has passed, the host has stayed, so nothing is forced.
-  if (summary.force_window && forcing_notice->kind != NoticeKind::spot && now >= summary.force_window->end)
-    summary.force_window.reset();
+  if (forcing_notice && forcing_notice->deadline && forcing_notice->deadline->hard) {
+    const Window window = Window::of(*forcing_notice->deadline, state.settings);
+    // Only a Spot deadline ends the host by itself. If any other has passed, the host has stayed, so nothing is forced.
+    if (forcing_notice->kind == NoticeKind::spot || now < window.end) summary.force_window = window;
+  }
 
   // A blocked item gets half of the first hard window before it is forced. A second window does not restart that wait.
   for (const Notice& notice : state.persistent.notices) {

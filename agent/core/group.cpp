@@ -98,6 +98,7 @@ void update_service_history(StepContext& ctx) {
     const bool watched =
         persistent.target != TargetState::in_service || gate_is_holding(ctx.state) || !ctx.reached(search_end(ctx));
     if (waiting || !watched) persistent.service_history = watched ? ServiceHistory::never : ServiceHistory::unknown;
+    if (persistent.service_history == ServiceHistory::never) ctx.wake_at(search_end(ctx));
   }
 }
 

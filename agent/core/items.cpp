@@ -32,6 +32,8 @@ constexpr std::int64_t min_in_flight = 8;
 constexpr std::int64_t max_in_flight = 256;
 /// Between the two limits, enough requests are in flight to ask every item within this time.
 constexpr Duration round_time = 5s;
+/// And to send at least this many a second, which is a full Kubernetes node's pods.
+constexpr std::int64_t min_requests_a_second = 110;
 
 /// Until a removal has been timed, the latency of `prepare` is used instead, up to this limit.
 constexpr Duration max_guessed_latency = 10s;
@@ -237,7 +239,9 @@ class ItemRemover {
   [[nodiscard]] std::int64_t ask_limit() const {
     Duration each = drain_state_.latency.empty() ? latency_ : drain_state_.latency.fastest();
     if (asking_ > 0) each = std::max(each, ctx_.now.mono - std::max(oldest_ask_, drain_state_.last_answer));
-    return std::clamp(std::ssize(drain_state_.items) * each / round_time, min_in_flight, max_in_flight);
+    const std::int64_t wanted =
+        std::max(std::ssize(drain_state_.items) * each / round_time, min_requests_a_second * each / 1s);
+    return std::clamp(wanted, min_in_flight, max_in_flight);
   }
 
   /// Items that have never been asked go first, then those that were asked longest ago.

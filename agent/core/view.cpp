@@ -101,6 +101,11 @@ Phase phase_of(const State& state) {
   return persistent.notices.empty() ? Phase::watching : Phase::warned;
 }
 
+bool at_rest(const State& state) {
+  return phase_of(state) == Phase::watching && state.state_file.status == StateFileStatus::in_use &&
+         !in_warm_pool(state.persistent.target);
+}
+
 View view(const State& state, Timestamp moment, bool clustered) {
   const Instant now = moment.mono;
   const PersistentState& persistent = state.persistent;

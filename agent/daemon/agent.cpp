@@ -35,6 +35,7 @@ Agent::Agent(workload::Clients& clients, config::Config config, workload::Worklo
       planner_(clients.loop, config_, *this, workloads_),
       reloader_(clients, config_, *this, workloads_, metrics_, host_, storage_),
       state_(core::start(config_.core, workloads_.traits(), io::boot_id(), io::random_seed(), io::now())),
+      wake_moved_(clients.loop),
       group_reply_(clients.loop),
       state_file_read_(clients.loop),
       run_folder_opened_(clients.loop),
@@ -66,9 +67,8 @@ void Agent::step(const core::Event& event) {
   if (std::holds_alternative<core::event::InstanceDescribed>(event)) group_reply_.set();
   reloader_.on_step();
 
-  if (std::exchange(wake_, decision.wake) == decision.wake) return;
-  timer_.cancel();
-  if (wake_) timer_ = scope_.spawn(wake_at(*wake_));
+  const bool timer_was_stopped = std::holds_alternative<core::event::WokeFromHibernation>(event);
+  if (std::exchange(wake_, decision.wake) != decision.wake || timer_was_stopped) wake_moved_.set();
 }
 
 void Agent::perform(const core::Action& action) {
@@ -92,10 +92,21 @@ void Agent::perform(const core::Action& action) {
              action);
 }
 
-Task<> Agent::wake_at(Instant time) {
-  co_await io::sleep(time - io::now().mono);
-  wake_.reset();
-  feed(core::event::Tick{});
+/// Steps the core at the times that it asks for.
+Task<> Agent::run_timer() {
+  for (;;) {
+    wake_moved_.clear();
+    const Duration left = wake_ ? *wake_ - io::now().mono : Duration::max();
+    co_await wake_moved_.wait_for(left);
+    if (wake_moved_.is_set()) continue;
+    wake_.reset();
+    feed(core::event::Tick{});
+  }
+}
+
+bool Agent::at_rest() const {
+  // A warning can mean that the state file could not be written, which each step tries again.
+  return running_.is_set() && warnings_.empty() && core::at_rest(state_);
 }
 
 Task<> Agent::next_group_reply() {

@@ -68,7 +68,7 @@ Task<> HostChecker::run() {
     co_await io::all(check_config(), check_host());
     checks_finished_ = checks_begun_;
     progress_.set();
-    co_await io::race(wanted_.wait(), io::sleep(check_interval));
+    co_await wanted_.wait_for(check_interval);
   }
 }
 

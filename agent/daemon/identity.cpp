@@ -19,11 +19,11 @@ Task<> IdentityReader::run() {
     const auto self = co_await instance_.identity();
     if (self) break;
     sink_.set_warning("identity", self.error());
-    co_await io::race(reported_.wait(), io::sleep(identity_backoff.pause(tries)));
+    co_await reported_.wait_for(identity_backoff.pause(tries));
   }
   // With the id, the core converts an earlier boot's saved times by the wall clock. One more reply can correct that
   // clock.
-  if (!instance_.clock_is_confirmed()) co_await io::race(polled_.wait(), io::sleep(clock_check_timeout));
+  if (!instance_.clock_is_confirmed()) co_await polled_.wait_for(clock_check_timeout);
   report();
 }
 

@@ -76,9 +76,27 @@ Duration MetadataPoller::interval(NoticeKind kind) const {
   return usual;
 }
 
+/// All paths are polled on one grid of times, so that they share wake-ups.
+io::SteadyTime MetadataPoller::next_poll(Duration pause) const {
+  return origin_ + ((io::steady_now() - origin_) / pause + 1) * pause;
+}
+
+/// Keeps a reply that says nothing new from the core, which is most of what an idle agent would spend on it.
+std::optional<io::SteadyTime> MetadataPoller::skip_if_unchanged(NoticeKind kind, const Body& last,
+                                                                const io::Response& reply) {
+  // On the other paths a body has a time in it, and means something else as that nears or passes.
+  const bool same =
+      last ? kind == NoticeKind::scale_in && reply.status == 200 && reply.body == *last : reply.status == 404;
+  if (!same || !sink_.at_rest() || io::time_asleep() - asleep_ >= min_hibernation) return std::nullopt;
+  health_[kind].last_success = sink_.now().wall;
+  return next_poll(interval(kind));
+}
+
 Task<> MetadataPoller::poll(NoticeKind kind, std::string path, Read read) {
+  io::Repeat repeat;
   for (bool answered = false;;) {
-    const auto reply = co_await instance_.imds().get(path);
+    const auto reply = co_await instance_.imds().get(path, repeat);
+    repeat = nullptr;
     detect_wake_up();
     if (kind == NoticeKind::maintenance && io::now().mono < clock_known_at_) {
       co_await io::sleep(clock_known_at_ - io::now().mono);
@@ -94,6 +112,9 @@ Task<> MetadataPoller::poll(NoticeKind kind, std::string path, Read read) {
     if (happened && !std::exchange(answered, true))
       co_await io::race(io::ignore_result(instance_.identity()), io::sleep(identity_timeout));
     record(kind, path, result);
+    // The slow maintenance poll is always fed, so that the core takes a step each minute.
+    if (result && sink_.at_rest() && kind != NoticeKind::maintenance)
+      repeat = [this, kind, last = *reply](const io::Response& next) { return skip_if_unchanged(kind, last, next); };
     if (happened) sink_.feed(std::move(*happened));
 
     Duration pause = interval(kind);
@@ -103,9 +124,7 @@ Task<> MetadataPoller::poll(NoticeKind kind, std::string path, Read read) {
     } else if (failed_as(happened, Cause::throttled)) {
       pause = Backoff{pause, max_backoff}.pause(health_[kind].failures);
     }
-    // All paths are polled on one grid of times, so that they share wake-ups.
-    const auto elapsed = io::steady_now() - origin_;
-    co_await io::sleep_until(origin_ + (elapsed / pause + 1) * pause);
+    co_await io::sleep_until(next_poll(pause));
   }
 }
 

@@ -30,7 +30,7 @@ Task<> Reporter::send(core::Report report) {
     wait_for_lookup_until_ = io::now().mono + sender_timeout;
     lookup_ = scope_.spawn(look_up_sender());
   }
-  co_await io::race(looked_up_.wait(), io::sleep(wait_for_lookup_until_ - io::now().mono));
+  co_await looked_up_.wait_for(wait_for_lookup_until_ - io::now().mono);
   co_await sink_.until_saved();
   snapshot.identity = clients_.instance.known_identity();
   sender_.labels = config_.labels;

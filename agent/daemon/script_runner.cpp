@@ -115,31 +115,35 @@ io::Environment ScriptRunner::environment_for(const core::action::RunScript& run
   return variables;
 }
 
-Task<Result<io::Command>> ScriptRunner::prepare(core::action::RunScript run) {
+Task<> ScriptRunner::until_may_start(core::Stage stage) {
   // A `notice` script does not wait for the state file: running it twice after a crash is better than running it late.
-  Task<> waiting = run.stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
+  Task<> waiting = stage == core::Stage::notice ? sink_.until_published() : sink_.until_saved();
   co_await std::move(waiting);
+}
+
+Task<Result<>> ScriptRunner::start(core::action::RunScript run, const io::AsyncEvent& stop, io::Process& process,
+                                   io::Pipe& output) {
+  const Instant requested_at = io::now().mono;
   // Check again, because earlier scripts may have run for an hour since the stage was listed.
   const std::function check = [folder = config_.hooks_dir, run] {
     return command_for(folder, run.stage, run.name, run.options);
   };
-  auto command = co_await io::in_background(scope_.loop(), check);
+  Result<io::Command> command = fail(Cause::transient, "not checked");
+  co_await io::all(io::store(io::in_background(scope_.loop(), check), command), until_may_start(run.stage));
+  if (stop.is_set()) co_return fail(Cause::transient, "stopped");  // the cancellation may still be on its way
   if (!command) co_return Failure{command.error().cause, command.error().message_with_fix()};
-  co_return command;
+
+  const auto waited = std::chrono::round<std::chrono::seconds>(io::now().mono - requested_at);
+  run.time_left = std::max(Duration{}, run.time_left - waited);
+  command->environment = environment_for(run, command->account);
+  co_return process.start(*command, output, output);
 }
 
 Task<> ScriptRunner::supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop) {
-  const Instant requested_at = io::now().mono;
-  Result<io::Command> command = fail(Cause::transient, "stopped");
-  co_await io::race(io::store(prepare(run), command), stop->wait());
-  Result<> result = stop->is_set() ? fail(Cause::transient, "stopped") : without_value(command);
-  run.time_left =
-      std::max(Duration{}, run.time_left - std::chrono::round<std::chrono::seconds>(io::now().mono - requested_at));
-
-  if (result) command->environment = environment_for(run, command->account);
   const auto output = std::make_shared<Output>(scope_.loop());
   io::Process process{scope_.loop()};
-  if (result) result = process.start(*command, output->pipe, output->pipe);
+  Result<> result = fail(Cause::transient, "stopped");
+  co_await io::race(io::store(start(run, *stop, process, output->pipe), result), stop->wait());
   if (result) {
     scope_.spawn(relay_output(output, core::script_name(run.stage, run.name)));
     const bool exited = co_await io::race(io::store(process.wait(), result), stop->wait());
@@ -151,7 +155,7 @@ Task<> ScriptRunner::supervise(core::action::RunScript run, std::shared_ptr<io::
       result = fail(Cause::transient, "stopped");
     }
     output->script_ended.set();
-    co_await io::race(output->ended.wait(), io::sleep(output_drain_timeout));
+    co_await output->ended.wait_for(output_drain_timeout);
   }
   std::erase_if(running_, [&](const auto& entry) { return entry.second == stop; });
   if (failed_as(result, Cause::throttled)) {

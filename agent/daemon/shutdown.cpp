@@ -81,7 +81,7 @@ Task<> feed_details(io::Bus& bus, EventSink& sink, Duration& granted, io::AsyncE
 }
 
 Task<> feed_if_late(EventSink& sink, const Duration& granted, io::AsyncEvent& fed) {
-  co_await io::race(fed.wait(), io::sleep(details_timeout));
+  co_await fed.wait_for(details_timeout);
   if (!fed.is_set()) sink.feed(core::event::ShutdownBegan{"unknown", std::max(Duration{}, granted - details_timeout)});
 }
 

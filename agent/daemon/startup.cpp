@@ -29,6 +29,7 @@ Task<Result<>> Agent::run(io::AsyncEvent& stop) {
   scope_.spawn(identity_.run());
   scope_.spawn(open_state_folder());
   scope_.spawn(open_run_folder());
+  scope_.spawn(run_timer());
   scope_.spawn(start());
 
   co_await io::race(stop.wait(), start_failed_.wait());

@@ -83,9 +83,9 @@ Task<> StatusFile::keep_current(StateFile& state_file) {
     Rendering rendering = render();
     co_await state_file.flushed();
     publish(std::move(rendering));
-    co_await io::race(new_headline_.wait(), io::sleep(min_status_interval));
+    co_await new_headline_.wait_for(min_status_interval);
     const bool draining = core::phase_of(sink_.state()) == core::Phase::draining;
-    co_await io::race(stale_.wait(), io::sleep(draining ? draining_status_interval : resting_status_interval));
+    co_await stale_.wait_for(draining ? draining_status_interval : resting_status_interval);
   }
 }
 

@@ -90,6 +90,8 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   }
 
   Task<> watch(action::Watch watch) {
+    // Nothing is removed before this anyway, and a TLS handshake now would delay the `notice` scripts.
+    co_await sink_.until_saved();
     const Answer answer = co_await if_present(workload->watch(*this, watch.may_have_work));
     sink_.feed(event::WatchEnded{id_, answer});
   }

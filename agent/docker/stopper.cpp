@@ -35,7 +35,7 @@ Task<Result<bool>> Stopper::stop(Spawn spawn, std::string id, StopTimeout timeou
   // The caller limits its calls in flight, so waiting for a hang-up limits the descriptors too.
   const Duration wait = open_ < max_open ? refusal_time : Duration::max();
   spawn(keep_open(id, request, timeout, ended));
-  co_await io::race(ended->wait(), io::sleep(wait));
+  co_await ended->wait_for(wait);
   if (!request->result) stops_.erase(id);
   co_return request->result;
 }

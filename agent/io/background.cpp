@@ -27,7 +27,7 @@ Task<> BackgroundWriter::flushed(Duration limit) {
   const Instant end = now().mono + limit - busy_for();
   while (written_ < wanted && now().mono < end) {
     progress_.clear();
-    co_await race(progress_.wait(), sleep(end - now().mono));
+    co_await progress_.wait_for(end - now().mono);
   }
 }
 

@@ -19,6 +19,9 @@ AsyncEvent::AsyncEvent(Loop& loop) : waiters_(loop, SteadyTime::max()) {}
 void AsyncEvent::set() {
   set_ = true;
   waiters_.cancel();
+  for (const auto& waiter : std::exchange(timed_waiters_, {})) {
+    if (const auto timer = waiter.lock()) timer->cancel();
+  }
 }
 
 Task<> AsyncEvent::wait() {

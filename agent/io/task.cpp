@@ -40,10 +40,12 @@ void rethrow_unless_cancelled(const std::exception_ptr& error) {
   }
 }
 
-Task<> sleep(Duration duration) {
+SteadyTime steady_after(Duration duration) {
   constexpr Duration longest = std::chrono::years{100};  // a timer counts nanoseconds, and overflows at 292 years
-  return sleep_until(steady_now() + std::clamp(duration, Duration{}, longest));
+  return steady_now() + std::clamp(duration, Duration{}, longest);
 }
+
+Task<> sleep(Duration duration) { return sleep_until(steady_after(duration)); }
 
 Task<> all(std::vector<Task<>> tasks) {
   if (tasks.empty()) co_return;

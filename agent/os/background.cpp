@@ -27,8 +27,9 @@ class ThreadPool {
   }
 
  private:
-  /// These threads never exit, so that file work goes on when the host cannot start a new one.
-  static constexpr std::size_t kept_threads = 2;
+  /// These threads never exit, so that file work goes on when the host cannot start a new one. A notice needs three:
+  /// for the state file, the status file and a script.
+  static constexpr std::size_t kept_threads = 3;
   /// More than the agent has kinds of file work, each of which can have one job stuck.
   static constexpr std::size_t max_threads = 32;
 

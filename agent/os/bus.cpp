@@ -191,7 +191,7 @@ Task<Result<Message>> Bus::call(Member method, std::vector<std::string> argument
   const std::unique_ptr<sd_bus_slot, decltype(&sd_bus_slot_unref)> registered{slot, sd_bus_slot_unref};
   (*connection)->pump();
   if (status < 0) co_return system_failure(method.name, -status).as(Cause::transient);
-  co_await race(pending.answered.wait(), sleep(call_timeout));
+  co_await pending.answered.wait_for(call_timeout);
   co_return pending.result;
 }
 

@@ -1,16 +1,16 @@
 #include "lastcall/os/plain_get.hpp"
 
+#include <poll.h>
+
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
 #include "lastcall/io/dates.hpp"
+#include "lastcall/io/fd.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::io {
@@ -18,8 +18,14 @@ namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
+using asio::ip::tcp;
+using Error = boost::system::error_code;
 
 constexpr std::string_view plain_scheme = "http://";
+
+/// A request that repeats comes from an agent with nothing else to do. It may hold up the loop for this long, because
+/// a wait through the loop costs a fifth more CPU.
+constexpr Duration max_blocking_wait = 3ms;
 
 std::string head_of(const Request& request) {
   const std::string_view place = std::string_view{request.url}.substr(plain_scheme.size());
@@ -30,6 +36,92 @@ std::string head_of(const Request& request) {
   for (const std::string& header : request.headers) head.append(header).append("\r\n");
   return head.append("\r\n");
 }
+
+/// One request and its reply, on a socket that never blocks.
+class Exchange {
+ public:
+  Exchange(const tcp::endpoint& server, std::string_view head, std::size_t limit)
+      : socket_(socket(server.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
+        unsent_(head),
+        limit_(limit) {
+    parser_.body_limit(limit);
+    // A connection that fails later makes the first write fail.
+    if (!socket_ || connect(socket_.get(), server.data(), static_cast<socklen_t>(server.size())) != 0) record_errno();
+    if (!error_) advance();
+  }
+
+  [[nodiscard]] bool done() const { return error_ || parser_.is_done(); }
+
+  /// Blocks until it is done, or for `timeout`.
+  void finish_within(Duration timeout) {
+    const SteadyTime end = steady_now() + timeout;
+    for (Duration left = timeout; !done() && left > Duration{};
+         left = std::chrono::ceil<Duration>(end - steady_now())) {
+      pollfd wanted{socket_.get(), static_cast<short>(unsent_.empty() ? POLLIN : POLLOUT)};
+      if (poll(&wanted, 1, static_cast<int>(left.count())) > 0) advance();
+    }
+  }
+
+  Task<> finish(Loop& loop) {
+    using Descriptor = asio::posix::stream_descriptor;
+    Descriptor watched{loop};
+    const auto release = [](Descriptor* borrowed) { borrowed->release(); };
+    const std::unique_ptr<Descriptor, decltype(release)> keep_open{&watched, release};
+    watched.assign(socket_.get(), error_);
+    while (!done()) {
+      const auto wanted = unsent_.empty() ? Descriptor::wait_read : Descriptor::wait_write;
+      co_await watched.async_wait(wanted, asio::use_awaitable);
+      advance();
+    }
+  }
+
+  /// It closes the socket.
+  Result<Response> result() {
+    socket_ = {};
+    if (!done()) return no_answer();
+    if (error_ == http::error::body_limit) return too_large(limit_);
+    if (error_) return Failure{Cause::transient, lower(error_.message()), "network"};
+    auto& reply = parser_.get();
+    return Response{static_cast<int>(reply.result_int()), std::move(reply.body()),
+                    parse_http_time(reply[http::field::date]), std::nullopt, now().mono - began_};
+  }
+
+ private:
+  void record_errno() {
+    if (errno != EAGAIN && errno != EINPROGRESS && errno != EINTR)
+      error_.assign(errno, boost::system::system_category());
+  }
+
+  /// Writes or reads once.
+  void advance() {
+    if (!unsent_.empty()) {
+      const ssize_t count = send(socket_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
+      if (count < 0) return record_errno();
+      return unsent_.remove_prefix(static_cast<std::size_t>(count));
+    }
+    std::array<char, 4096> piece;  // NOLINT(cppcoreguidelines-init-variables): recv fills it
+    const ssize_t count = recv(socket_.get(), piece.data(), piece.size(), 0);
+    if (count < 0) return record_errno();
+    if (count > 0) return parse({piece.data(), static_cast<std::size_t>(count)});
+    if (parser_.got_some()) return parser_.put_eof(error_);
+    error_ = http::error::end_of_stream;
+  }
+
+  void parse(std::string_view piece) {
+    unparsed_ += piece;
+    while (!done() && !unparsed_.empty()) unparsed_.erase(0, parser_.put(asio::buffer(unparsed_), error_));
+    if (error_ == http::error::need_more) error_ = {};
+    if (unparsed_.size() > limit_) error_ = http::error::body_limit;  // such as a chunk's header with no end
+  }
+
+  Instant began_ = now().mono;
+  Fd socket_;
+  std::string_view unsent_;
+  std::size_t limit_;
+  std::string unparsed_;
+  http::response_parser<http::string_body> parser_;
+  Error error_;
+};
 
 }  // namespace
 
@@ -45,36 +137,19 @@ std::optional<Address> plain_address(const std::string& url) {
 }
 
 Task<Result<Response>> plain_get(Loop& loop, Address address, Request request) {
-  const Instant began = now().mono;
-  const auto socket = std::make_shared<asio::ip::tcp::socket>(loop);
-  asio::steady_timer limit{loop, request.timeout};
-  limit.async_wait([weak = std::weak_ptr{socket}](boost::system::error_code cancelled) {
-    if (const auto late = weak.lock(); late && !cancelled) late->close();
-  });
-
-  const asio::ip::tcp::endpoint endpoint{asio::ip::make_address(address.host), address.port};
+  const tcp::endpoint server{asio::ip::make_address(address.host), address.port};
   const std::string head = head_of(request);
-  boost::beast::flat_buffer buffer{request.limit};
-  http::response_parser<http::string_body> parser;
-  parser.body_limit(request.limit);
-  boost::system::error_code error;
-  co_await socket->async_connect(endpoint, asio::redirect_error(asio::use_awaitable, error));
-  if (!error) co_await asio::async_write(*socket, asio::buffer(head), asio::redirect_error(asio::use_awaitable, error));
-  // The header first, so that a Content-Length past the limit is refused before any of the body is read.
-  if (!error)
-    co_await http::async_read_header(*socket, buffer, parser, asio::redirect_error(asio::use_awaitable, error));
-  if (!error && !parser.is_done())
-    co_await http::async_read(*socket, buffer, parser, asio::redirect_error(asio::use_awaitable, error));
-
-  if (!error) {
-    auto& reply = parser.get();
-    co_return Response{static_cast<int>(reply.result_int()), std::move(reply.body()),
-                       parse_http_time(reply[http::field::date]), std::nullopt, now().mono - began};
+  asio::steady_timer pause{loop};
+  for (;;) {
+    Exchange exchange{server, head, request.limit};
+    if (request.repeat) exchange.finish_within(max_blocking_wait);
+    if (!exchange.done()) co_await race(exchange.finish(loop), sleep(request.timeout));
+    Result<Response> response = exchange.result();
+    const auto next = response && request.repeat ? request.repeat(*response) : std::nullopt;
+    if (!next) co_return response;
+    pause.expires_at(*next);
+    co_await pause.async_wait(asio::use_awaitable);
   }
-  if (limit.expiry() <= std::chrono::steady_clock::now()) co_return no_answer();
-  if (error == asio::error::operation_aborted) throw boost::system::system_error{error};
-  co_return error == http::error::body_limit ? too_large(request.limit)
-                                             : Failure{Cause::transient, lower(error.message()), "network"};
 }
 
 }  // namespace lastcall::io

@@ -29,6 +29,7 @@ std::optional<std::uint32_t> parse_id(std::string_view text) {
 }
 
 std::optional<Account> search_users(const std::function<bool(const Account&)>& matches) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Stream): it does not see unique_ptr close the file
   const File file{std::fopen("/etc/passwd", "re"), std::fclose};
   std::array<char, 4096> buffer{};
   passwd entry{};

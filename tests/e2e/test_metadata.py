@@ -27,6 +27,13 @@ def test_every_source_is_polled_at_start_up_with_one_token(agent, cloud):
     assert len(cloud.imds.polls(TOKEN)) == 1
 
 
+def test_a_source_whose_reply_never_changes_still_shows_its_latest_success(agent):
+    agent.start().wait_polls(TARGET_STATE, 3)
+    for name in ("spot", "scale-in", "rebalance"):
+        before = source(agent, name)["last_success"]
+        agent.wait_for(lambda: source(agent, name)["last_success"] > before)
+
+
 def test_a_token_that_has_died_is_renewed(agent, cloud):
     agent.start().wait_polls()
     cloud.imds.expire_tokens()

@@ -12,7 +12,6 @@
 #include "lastcall/io/process.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
-#include "lastcall/os/plain_get.hpp"
 #include "scratch.hpp"
 
 namespace lastcall::io {
@@ -55,6 +54,8 @@ TEST(Trust, EveryFolderAndLinkOnTheWayCounts) {
   EXPECT_FALSE(check_trust(file.parent_path()));
 }
 
+TEST(Trust, NoFixChangesADevice) { EXPECT_EQ(check_trust("/dev/null").error().fix, ""); }
+
 TEST(Files, OnlyARegularFileWithinItsLimitIsRead) {
   const Scratch folder;
   mkfifo((folder.path / "fifo").c_str(), 0600);
@@ -87,6 +88,21 @@ Task<std::string> queue_up(Loop& loop) {
 TEST(Tasks, ASemaphoreSkipsTheCancelledAndLetsTheUrgentAhead) {
   Loop loop;
   EXPECT_EQ(block_on(loop, queue_up(loop)), "abc");
+}
+
+Task<> set_soon(AsyncEvent& event) {
+  co_await sleep(1ms);
+  event.set();
+}
+
+TEST(Tasks, ATimedWaitEndsWithItsEventOrItsTimeout) {
+  Loop loop;
+  AsyncEvent event{loop};
+  block_on(loop, event.wait_for(1ms));
+  EXPECT_FALSE(event.is_set());
+  EXPECT_FALSE(block_on(loop, race(event.wait_for(Duration::max()), sleep(1ms))));
+  block_on(loop, all(event.wait_for(Duration::max()), event.wait_for(1h), set_soon(event)));
+  EXPECT_TRUE(event.is_set());
 }
 
 TEST(Tasks, ASleepPastWhatATimerCanCountDoesNotEnd) {
@@ -140,13 +156,6 @@ TEST(Processes, OutputStatusAndLimits) {
   EXPECT_EQ(shell("echo oops >&2; exit 3").error().message, "ended with exit status 3: oops");
   EXPECT_THAT(shell("head -c 100000 /dev/zero").error().message, HasSubstr("more than 1 KiB"));
   EXPECT_EQ(shell("sleep 600", 50ms).error().code, "timeout");
-}
-
-TEST(Http, OnlyAnIpAddressIsPolledWithoutLibcurl) {
-  EXPECT_EQ(plain_address("http://192.0.2.1/path"), (Address{"192.0.2.1", 80}));
-  EXPECT_EQ(plain_address("http://[2001:db8::1]:81/"), (Address{"2001:db8::1", 81}));
-  for (const char* other : {"https://192.0.2.1/", "http://example.com/", "http://localhost/", "http://:80/"})
-    EXPECT_FALSE(plain_address(other)) << other;
 }
 
 Task<Reply> echo(Incoming request) { co_return Reply{200, request.body}; }

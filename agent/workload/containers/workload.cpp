@@ -41,7 +41,7 @@ class Containers final : public Workload {
       if (const auto listed = co_await tracker_.list(); !listed) co_return listed.error();
       const auto inspected = std::make_shared<io::AsyncEvent>(engine_.loop());
       events.spawn(inspect(inspected));
-      co_await io::race(inspected->wait(), io::sleep(inspection_wait));
+      co_await inspected->wait_for(inspection_wait);
       for (const core::Problem& problem : tracker_.take_problems()) events.report(problem);
       std::vector<core::Item> items = tracker_.items();
       const Instant next_poll = io::now().mono + (items.empty() ? empty_poll_interval : poll_interval);

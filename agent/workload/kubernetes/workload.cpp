@@ -100,7 +100,7 @@ class Kubernetes final : public Workload {
     if (how == kube::Removal::remove) {
       const auto marked = std::make_shared<io::AsyncEvent>(node_.loop());
       events.spawn(mark_disrupted(target, marked));
-      co_await io::race(marked->wait(), io::sleep(disruption_head_start));
+      co_await marked->wait_for(disruption_head_start);
     }
     const auto removed = co_await kube::remove_pod(node_.client(), target, how, grace);
     co_return failed_as(removed, Cause::absent) ? Answer::nothing_to_do(removed.error().message) : Answer{removed};

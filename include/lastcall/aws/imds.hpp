@@ -15,8 +15,9 @@ class Imds {
   /// `on_reply` sees each reply, whatever its status.
   Imds(io::HttpClient& http, const Environment& environment, std::function<void(const io::Response&)> on_reply);
 
-  /// `path` follows /latest/. A failure never means that the path is absent.
-  Task<Result<Body>> get(std::string path);
+  /// `path` follows /latest/. A failure never means that the path is absent. `repeat` is not asked while
+  /// the service is slow, or the token is due for renewal.
+  Task<Result<Body>> get(std::string path, io::Repeat repeat = {});
 
   /// Like `get`, but a 404 is a failure.
   Task<Result<std::string>> text(std::string path);
@@ -26,8 +27,9 @@ class Imds {
  private:
   Task<Result<std::string>> token();
   Task<Result<std::string>> fetch_token();
-  Task<Result<io::Response>> send(std::string method, std::string path, std::string header);
+  Task<Result<io::Response>> send(std::string method, std::string path, std::string header, io::Repeat repeat = {});
   Task<Result<io::Response>> send_once(io::Request request, Latency& latency);
+  void record_reply(const io::Response& response, Latency& latency);
   Task<Result<io::Response>> send_until_answered(io::Request request, Latency& latency);
 
   io::HttpClient& http_;

@@ -48,6 +48,8 @@ struct View {
 };
 
 Phase phase_of(const State& state);
+/// Whether the host is only being watched, with no notice and nothing left to settle.
+bool at_rest(const State& state);
 /// `clustered` says that a scheduler could move this host's work.
 View view(const State& state, Timestamp moment, bool clustered = false);
 

@@ -27,6 +27,7 @@ class Agent final : public EventSink {
   void feed(core::Event event) override;
   Task<> next_group_reply() override;
   [[nodiscard]] const core::State& state() const override { return state_; }
+  [[nodiscard]] bool at_rest() const override;
   [[nodiscard]] report::Snapshot snapshot() const override;
   [[nodiscard]] Timestamp now() const override { return instance_.now(); }
   Task<> until_published() override { return storage_.until_published(); }
@@ -47,7 +48,7 @@ class Agent final : public EventSink {
   // The loop, in agent.cpp.
   void step(const core::Event& event);
   void perform(const core::Action& action);
-  Task<> wake_at(Instant time);
+  Task<> run_timer();
 
   config::Config config_;
   aws::Instance& instance_;
@@ -69,7 +70,7 @@ class Agent final : public EventSink {
   std::deque<core::Action> pending_actions_;
   bool performing_ = false;
   std::optional<Instant> wake_;
-  io::Job timer_;
+  io::AsyncEvent wake_moved_;
   io::AsyncEvent group_reply_;
 
   std::vector<core::Event> early_events_;  ///< those that came before `running_` was set

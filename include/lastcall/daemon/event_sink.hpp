@@ -18,6 +18,8 @@ class EventSink {
   virtual Task<> next_group_reply() = 0;
 
   [[nodiscard]] virtual const core::State& state() const = 0;
+  /// True while a poll that repeats the last one would change nothing, and so need not be fed.
+  [[nodiscard]] virtual bool at_rest() const = 0;
   [[nodiscard]] virtual report::Snapshot snapshot() const = 0;
 
   /// By the corrected clock.

@@ -24,7 +24,8 @@ class ScriptRunner {
 
  private:
   Task<> list(core::action::ListScripts request);
-  Task<Result<io::Command>> prepare(core::action::RunScript run);
+  Task<> until_may_start(core::Stage stage);
+  Task<Result<>> start(core::action::RunScript run, const io::AsyncEvent& stop, io::Process& process, io::Pipe& output);
   Task<> supervise(core::action::RunScript run, std::shared_ptr<io::AsyncEvent> stop);
   [[nodiscard]] io::Environment environment_for(const core::action::RunScript& run,
                                                 const std::optional<io::Account>& account) const;

@@ -17,6 +17,11 @@ struct Tls {
   bool verify = true;
 };
 
+struct Response;
+
+/// Is given each reply to a poll. If it returns a time, the request is sent again then, and this reply goes no further.
+using Repeat = std::function<std::optional<SteadyTime>(const Response&)>;
+
 struct Request {
   std::string method = "GET";
   std::string url;
@@ -32,6 +37,7 @@ struct Request {
   std::shared_ptr<const Tls> tls{};
   /// A GET that is sent several times a second. Only its URL, headers, timeout and limit count, and it uses no proxy.
   bool poll = false;
+  Repeat repeat{};  ///< for a poll. It only saves CPU, and a client may ignore it
   /// Receives the body of a 200 as it arrives, with no size limit. Returning false ends the transfer. It runs in the
   /// caller's coroutine.
   std::function<bool(std::string_view)> stream{};

@@ -22,9 +22,12 @@ class AsyncEvent {
   void clear() { set_ = false; }
   [[nodiscard]] bool is_set() const { return set_; }
   Task<> wait();
+  /// Ends when it is set, or after `timeout`. This is much cheaper than a race, which cancels by an exception.
+  Task<> wait_for(Duration timeout);
 
  private:
   boost::asio::steady_timer waiters_;  ///< it never expires, and cancelling it wakes them
+  std::vector<std::weak_ptr<boost::asio::steady_timer>> timed_waiters_;
   bool set_ = false;
 };
 

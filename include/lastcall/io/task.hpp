@@ -20,6 +20,9 @@ namespace io {
 
 using Loop = boost::asio::io_context;
 
+/// When a timer of this length, started now, expires.
+SteadyTime steady_after(Duration duration);
+
 Task<> sleep(Duration duration);
 Task<> sleep_until(SteadyTime time);
 

@@ -69,14 +69,14 @@ TEST_F(Draining, ABudgetGetsHalfTheWindowAndItsPodTheGraceThatStillFits) {
 TEST_F(Draining, AFullNodeSendsAFastServerEightEvictionsAtATime) {
   for (int pod = 0; pod < 110; ++pod) kube.add("web-" + std::to_string(pod));
   start_and_settle();
-  kube.set_latency(100ms);
+  kube.set_latency(20ms);
   metadata.interrupt(2min);
   pass(1min);
   const std::vector<Duration> sent = times(Op::evict);
   ASSERT_EQ(sent.size(), 110U);
   // Requests sent less than one latency apart were in flight together.
-  EXPECT_LT(sent[7] - sent[0], 100ms);
-  for (std::size_t next = 8; next < sent.size(); ++next) EXPECT_GE(sent[next] - sent[next - 8], 100ms) << next;
+  EXPECT_LT(sent[7] - sent[0], 20ms);
+  for (std::size_t next = 8; next < sent.size(); ++next) EXPECT_GE(sent[next] - sent[next - 8], 20ms) << next;
   EXPECT_EQ(outcome(), "clean");
 }
 
@@ -184,6 +184,28 @@ TEST_F(Draining, UnitsAndScriptsWaitForALoadBalancerForHalfTheWindow) {
   EXPECT_THAT(first(Op::stop_unit), At(60s));
   EXPECT_THAT(runs("drain/stop"), ElementsAre(At(60s)));
   EXPECT_EQ(outcome(), "clean");
+}
+
+TEST_F(Draining, TheTimelineInTheManualIsTrue) {
+  world.elb.groups.push_back({"web", 30s});
+  unit("web.service").stops_in = 8s;
+  kube.add("web").stops_in = 5s;
+  blocked_pod("db").stops_in = 5s;
+  script(Stage::pre_drain, "a", 5s);
+  script(Stage::drain, "b", 20s);
+  script(Stage::post_drain, "c", 2s);
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(2min);
+  EXPECT_THAT(first(Op::cordon), At(0s));
+  EXPECT_THAT(first(Op::deregister), At(0s));
+  EXPECT_THAT(runs("pre-drain/a"), ElementsAre(At(0s)));
+  EXPECT_THAT(first(Op::evict), At(5s));
+  EXPECT_NEAR(first(Op::stop_unit) / 1ms, 33'000, 500);
+  EXPECT_THAT(runs("drain/b"), ElementsAre(At(first(Op::stop_unit))));
+  EXPECT_THAT(first(Op::delete_pod), At(80s));
+  EXPECT_THAT(runs("post-drain/c"), ElementsAre(At(85s)));
+  EXPECT_THAT(problems(), ElementsAre("pod default/db forced"));
 }
 
 TEST_F(Draining, AWorkloadThatHangsDelaysNoOtherAndIsNamed) {

@@ -24,6 +24,17 @@ TEST_F(Spot, ATimeThatVariesIsOneNoticeWhoseDeadlineOnlyComesCloser) {
   EXPECT_THAT(runs("notice/tell"), SizeIs(1));
 }
 
+TEST_F(Spot, AFullNodeIsAskedInOneRoundOnASlowServer) {
+  for (int number = 0; number < 110; ++number) kube.add(fmt::format("web-{}", number), 30s);
+  kube.set_latency(1s, 1s);
+  start_and_settle();
+  metadata.interrupt(2min);
+  pass(20s);
+  const std::vector<Duration> evictions = times(Op::evict);
+  ASSERT_THAT(evictions, SizeIs(110));
+  EXPECT_LT(std::ranges::max(evictions) - std::ranges::min(evictions), 1s);
+}
+
 TEST_F(Spot, AWrongHostClockChangesNeitherTheForceTimeNorTheTimeTold) {
   script(Stage::notice, "tell");
   blocked_pod("db");

@@ -28,4 +28,8 @@ Task<> sleep_until(SteadyTime time) {
   co_await due.wait();
 }
 
+Task<> AsyncEvent::wait_for(Duration timeout) {
+  if (!set_) co_await race(wait(), sleep(timeout));
+}
+
 }  // namespace lastcall::io

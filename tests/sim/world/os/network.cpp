@@ -102,6 +102,15 @@ Task<> accept_commands(Scope& scope, Handler handler) {
   }
 }
 
+Task<Result<Response>> poll(sim::Server& server, sim::Call call, Duration timeout, Repeat repeat) {
+  for (;;) {
+    Result<Response> response = co_await round_trip(server, call, timeout, nullptr);
+    const auto next = response ? repeat(*response) : std::nullopt;
+    if (!next) co_return response;
+    co_await sleep_until(*next);
+  }
+}
+
 }  // namespace
 
 HttpClient::HttpClient(Loop& loop) : loop_(loop) {}
@@ -113,6 +122,7 @@ Task<Result<Response>> HttpClient::send(Request request) {
       request.unix_socket.empty() ? request.url.substr(0, path) : request.unix_socket);
   sim::Call call{std::move(request.method), request.url.substr(path), std::move(request.headers),
                  std::move(request.body)};
+  if (request.repeat) return poll(server, std::move(call), request.timeout, std::move(request.repeat));
   return round_trip(server, std::move(call), request.timeout, std::move(request.stream));
 }
 
