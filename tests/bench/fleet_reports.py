@@ -1,6 +1,7 @@
 """What `lastcall report` costs. Each function's docstring is its method."""
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -36,24 +37,31 @@ def write_reports(path, count, only_outcomes):
     return number
 
 
+def run_report(path, episodes):
+    """Seconds and MiB."""
+    began = time.monotonic()
+    process = subprocess.Popen([BINARY, "report", "--json", path], stdout=subprocess.PIPE, env={})
+    summary = json.load(process.stdout)
+    usage = os.wait4(process.pid, 0)[2]
+    took = time.monotonic() - began
+    assert (summary["episodes"], summary["skipped_lines"]) == (episodes, 0)
+    return took, usage.ru_maxrss / 1024
+
+
 def measure(count, only_outcomes=False):
-    """Seconds, MiB, and the file's megabytes."""
+    """The median seconds, the most MiB, and the file's megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "reports"
         episodes = write_reports(path, count, only_outcomes)
         os.sync()
-        began = time.monotonic()
-        process = subprocess.Popen([BINARY, "report", "--json", path], stdout=subprocess.PIPE, env={})
-        summary = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-        took = time.monotonic() - began
-        assert (summary["episodes"], summary["skipped_lines"]) == (episodes, 0)
-        return took, usage.ru_maxrss / 1024, path.stat().st_size / 1e6
+        seconds, memory = zip(*(run_report(path, episodes) for _ in range(5)))
+        return statistics.median(seconds), max(memory), path.stat().st_size / 1e6
 
 
 def reports():
     """`lastcall report` on a file of whole reports in EventBridge's envelope, just written. The usual
-    episode has two or three. In the worst case for memory, each report is an episode that was not clean."""
+    episode has two or three. In the worst case for memory, each report is an episode that was not clean.
+    Times are medians of 5 runs."""
     tenth, whole, worst = measure(100_000), measure(1_000_000), measure(1_000_000, only_outcomes=True)
     figure("a million reports: the file", whole[2], "MB")
     figure("100,000: time", tenth[0], "s")

@@ -63,6 +63,10 @@ def evictions(plane, node):
             if (call.namespace, call.resource, call.code) == (node.namespace, "pods/eviction", 201)]
 
 
+def noticed_at(cloud):
+    return next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
+
+
 def drain_by_agent(plane, count):
     with Cloud() as cloud, Agent(cloud.instance) as agent:
         node = filled_node(plane, cloud.instance, count)
@@ -75,9 +79,8 @@ def drain_by_agent(plane, count):
 
         node.api.call("DELETE", node.pods_path, {"gracePeriodSeconds": 0})
         assert agent.wait_phase("drained", 300)["outcome"] == "clean"
-        noticed = next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
         peak = peak_mib(agent)
-        seconds = max(evictions(plane, node)) - noticed
+        seconds = max(evictions(plane, node)) - noticed_at(cloud)
         return Drain(seconds, 1000 * ours, 100 * ours / (ours + theirs), peak, peak - idle)
 
 
@@ -110,6 +113,30 @@ def show(count, drains, memory_limit=None):
     figure("peak RSS (VmHWM once drained)", summary.peak_mib, "MiB")
     figure("peak RSS over RSS before the notice", summary.added_mib, "MiB", memory_limit)
     return summary
+
+
+def drain_through_proxy(plane, latency):
+    with Cloud() as cloud, Agent(cloud.instance) as agent:
+        node = filled_node(plane, cloud.instance, FULL_NODE)
+        with Front(node) as front:
+            node.equip(agent, node.kubeconfig(url=front.url, user={"token": "static"}))
+            front.latency = latency
+            agent.start().wait_polls(count=8)
+            cloud.imds.spot(600)
+            time.sleep(3 * latency)  # Reading the audit log sooner would compete for the cores.
+            agent.wait_for(lambda: len(evictions(plane, node)) >= FULL_NODE, "every eviction", 120)
+            return max(evictions(plane, node)) - noticed_at(cloud)
+
+
+def latency():
+    """From the notice's reply to the last accepted eviction of a full node, when a proxy in front of the real
+    API server holds each call for 1 s. The median of 3 runs, by the audit log."""
+    if not (PROGRAMS / "kube-apiserver").exists():
+        print("  left out: run tests/tools/kubernetes")
+        return
+    with tempfile.TemporaryDirectory() as folder, ControlPlane(folder, audit_level="Metadata") as plane:
+        seconds = statistics.median(drain_through_proxy(plane, 1) for _ in range(3))
+    figure(f"the last of {FULL_NODE} evictions", seconds, "s", 6, 3)
 
 
 def slow_server():
@@ -157,9 +184,9 @@ def run(rounds=5):
         figure("one pod as JSON", pod_bytes / 1000, "kB")
         figure("its first request to last eviction", kubectl, "s")
         figure(f"lastcall's time ({kubectl / full.seconds:.0f} times sooner)", full.seconds, "s",
-               round(kubectl / 15, 2))
+               round(kubectl / 20, 2))
 
-        huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(min(rounds, 3))])
+        huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(min(rounds, 3))], 15)
         print("  growth for ten times the pods")
         figure("time", huge.seconds / full.seconds, "times", aim=10)
         figure("agent's CPU", huge.cpu_ms / full.cpu_ms, "times", aim=10)

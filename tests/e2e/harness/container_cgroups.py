@@ -39,6 +39,12 @@ class Cgroups:
         moves = "".join(f"echo $$ >{shlex.quote(str(group))}/cgroup.procs; " for group in self._groups)
         return ["sh", "-ec", moves + 'exec "$@"', "enter", *command]
 
+    def limit_memory(self, size):
+        """Call it after enter()."""
+        files = [group / name for group in self._groups for name in ("memory.limit_in_bytes", "memory.max")]
+        [limit] = [file for file in files if file.exists()]
+        limit.write_text(str(size))
+
     def remove(self):
         limit = time.monotonic() + 30
         for group in self._groups:
