@@ -6,7 +6,13 @@ install(FILES ${share}/lastcall.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${share}/lastcall.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lastcall)
 install(FILES ${share}/lastcall.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _lastcall)
 install(FILES ${share}/lastcall.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lastcall)
+
+# The manual keeps the repository's layout, so that its links work.
+set(repository ${CMAKE_CURRENT_LIST_DIR}/..)
+set(manual ${CMAKE_INSTALL_DATADIR}/doc/lastcall)
+install(FILES ${repository}/LICENSE ${repository}/README.md DESTINATION ${manual})
+install(DIRECTORY ${repository}/docs DESTINATION ${manual} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/helm/lastcall/files/alerts.yml DESTINATION ${manual}/packaging/prometheus)
 
 # The agent reads /etc/lastcall whatever the prefix.
 install(DIRECTORY DESTINATION /etc/lastcall/config.d)

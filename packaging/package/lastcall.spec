@@ -42,3 +42,6 @@ if [ "$1" -eq 0 ]; then reload; fi
 %dir /usr/share/doc/lastcall
 %license /usr/share/doc/lastcall/*LICENSE*
 %doc /usr/share/doc/lastcall/sbom.cdx.json
+%doc /usr/share/doc/lastcall/README.md
+%doc /usr/share/doc/lastcall/docs
+%doc /usr/share/doc/lastcall/packaging

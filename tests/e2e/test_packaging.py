@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from harness.packages import PACKAGING, output
+from harness.packages import PACKAGING, install_shared_files, output
 from harness.tools import require_tool
 
 SHARE = PACKAGING / "share"
@@ -72,7 +72,7 @@ def test_every_option_is_completed_and_in_the_man_page(agent, command):
 def test_man_zsh_and_fish_read_their_files(tmp_path):
     require_tool("packaging")
     page = output("sh", "-c", 'man --warnings -l "$0" 2>&1', SHARE / "lastcall.1")
-    assert "EXIT STATUS" in page and "warning" not in page
+    assert "EXIT STATUS" in page and "warning:" not in page
     output("zsh", "-n", SHARE / "lastcall.zsh")
     script = "source $argv[1]; complete -C 'lastcall drill sc'"
     assert output("fish", "--no-config", "-c", script, SHARE / "lastcall.fish",
@@ -80,16 +80,10 @@ def test_man_zsh_and_fish_read_their_files(tmp_path):
 
 
 def test_installing_from_source_keeps_the_users_configuration(tmp_path):
-    (tmp_path / "LICENSE").touch()
-    (tmp_path / "CMakeLists.txt").write_text(
-        f'cmake_minimum_required(VERSION 3.25)\nproject(test NONE)\ninclude("{PACKAGING}/install.cmake")\n')
-    output("cmake", "-S", tmp_path, "-B", tmp_path / "build")
-    config = tmp_path / "root/etc/lastcall/config.toml"
-    install = ["env", f"DESTDIR={tmp_path}/root", "cmake", "--install", tmp_path / "build"]
-    output(*install)
+    config = install_shared_files(tmp_path) / "etc/lastcall/config.toml"
     assert config.read_text() == (SHARE / "config.toml").read_text()
     config.write_text("# Mine\n")
-    output(*install)
+    install_shared_files(tmp_path)
     assert config.read_text() == "# Mine\n"
 
 

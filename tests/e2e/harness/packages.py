@@ -53,3 +53,12 @@ def point_at(container, cloud):
 
 def wait_active(container, unit="lastcall.service"):
     wait_for(lambda: container.show(unit, "ActiveState") == "active", f"{unit} to be active")
+
+
+def install_shared_files(folder):
+    """Installs all but the binary and the units, as the packages have them. Returns the root of that tree."""
+    (folder / "CMakeLists.txt").write_text(
+        f'cmake_minimum_required(VERSION 3.25)\nproject(test NONE)\ninclude("{PACKAGING}/install.cmake")\n')
+    output("cmake", "-S", folder, "-B", folder / "build", "-DCMAKE_INSTALL_PREFIX=/usr")
+    output("env", f"DESTDIR={folder}/root", "cmake", "--install", folder / "build")
+    return folder / "root"
