@@ -137,5 +137,6 @@ def test_json_logs_are_one_object_a_line(agent):
     agent.start({"log.format": "json"}).cli("drain")
     agent.stop()
     records = [json.loads(line) for line in agent.log().splitlines()]
-    assert {tuple(record) for record in records} == {("time", "level", "message")}
+    assert {tuple(record)[:3] for record in records} == {("time", "level", "message")}
+    assert {name for record in records for name in tuple(record)[3:]} == {"episode", "notice", "item"}
     assert any(record["message"].startswith('hook drain/10-save: a "quoted"') for record in records)

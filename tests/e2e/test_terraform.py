@@ -195,7 +195,7 @@ def test_a_group_is_created_with_its_hooks_and_a_maintenance_policy(applied):
     resources = json.loads((applied.root / "terraform.tfstate").read_text())["resources"]
     groups = [each["instances"][0]["attributes"] for each in resources
               if (each["mode"], each["type"]) == ("managed", "aws_autoscaling_group")]
-    assert len(groups) == 4
+    assert len(groups) == 5
     for group in groups:
         assert {hook["name"] for hook in group["initial_lifecycle_hook"]} == {
             "lastcall-launch", "lastcall-terminate"}

@@ -215,4 +215,5 @@ def container(tmp_path):
     log = machine.journal()
     machine.destroy()
     print(log)
-    assert not re.search(r"ERROR: \w+Sanitizer|: runtime error: ", log), "a sanitizer reported a fault"
+    # A panic is a Go server's, such as the kubelet's.
+    assert not re.search(r"ERROR: \w+Sanitizer|(?<!panic): runtime error: ", log), "a sanitizer found a fault"

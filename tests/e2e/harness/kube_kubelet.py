@@ -39,6 +39,7 @@ ExecStartPre=/usr/local/bin/prepare-kubelet
 ExecStartPre=ctr -n k8s.io images import /etc/kubernetes/image.tar
 ExecStart=/usr/local/bin/kubelet --config=/etc/kubernetes/kubelet.json --hostname-override={name} \\
   --kubeconfig=/etc/kubernetes/kubelet.conf --node-ip={address}
+Restart=always
 [Install]
 WantedBy=multi-user.target
 """
