@@ -8,8 +8,7 @@ import types
 
 from footprint import host, wait_for_start_up
 from harness.holders import Applications, is_asleep, wake_ups
-from harness.imds import SPOT
-from harness.measure import cpu_seconds
+from harness.measure import cpu_seconds, notice_time
 from report import figure
 
 
@@ -29,8 +28,7 @@ def wait():
             cloud.imds.spot()
             waiter.wait()
             returned = time.time()
-            reply = next(poll for poll in cloud.imds.polls(SPOT) if poll.status == 200)
-            times.append((returned - reply.replied) * 1000)
+            times.append((returned - notice_time(cloud)) * 1000)
     figure("notice to wait's return, median", statistics.median(times), "ms", 10)
     figure("notice to wait's return, slowest", max(times), "ms")
 

@@ -11,18 +11,13 @@ from harness.container import Container
 from harness.container_host import Host
 from harness.engine import Engine
 from harness.engines import IMAGE, RealEngine
-from harness.imds import SPOT
-from harness.measure import cpu_seconds
+from harness.measure import cpu_seconds, notice_time
 from harness.waiting import wait_for
 from report import figure
 
 # A shell's own `read` starts no process, which would compete with the engine.
 SCRIPT = ("trap 'read now _ </proc/uptime; echo $now >>/var/log/signals; sleep 5; exit' TERM; "
           "echo >>/var/log/ready; while :; do sleep 3600 & wait; done")
-
-
-def notice_time(cloud):
-    return next(poll for poll in cloud.imds.polls(SPOT) if poll.status == 200).replied
 
 
 def signal_real_containers(count):

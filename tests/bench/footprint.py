@@ -9,7 +9,7 @@ import floor
 from harness.agent import Agent
 from harness.cloud import Cloud
 from harness.imds import SPOT
-from harness.measure import anonymous_memory, cpu_seconds, descriptors, disturb, resident_memory
+from harness.measure import anonymous_memory, cpu_seconds, descriptors, disturb, notice_time, resident_memory
 from harness.tools import BINARY
 from harness.waiting import wait_for
 from report import figure
@@ -55,7 +55,7 @@ def notice_to_script(cloud, hook):
     cloud.imds.spot()
     time.sleep(0.7)  # Looking sooner would compete for the cores.
     started = hook.wait().started
-    return (started - next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)) * 1000
+    return (started - notice_time(cloud)) * 1000
 
 
 def reaction():

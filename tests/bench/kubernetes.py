@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 from harness.agent import Agent
 from harness.cloud import Cloud
-from harness.imds import SPOT
 from harness.kube_front import Front
 from harness.kube_node import Node
 from harness.kube_plane import PROGRAMS, ControlPlane
 from harness.kube_reaper import Reaper
-from harness.measure import cpu_seconds, peak_memory, resident_memory
+from harness.measure import cpu_seconds, notice_time, peak_memory, resident_memory
 from harness.waiting import wait_for
 from report import figure
 
@@ -63,10 +62,6 @@ def evictions(plane, node):
             if (call.namespace, call.resource, call.code) == (node.namespace, "pods/eviction", 201)]
 
 
-def noticed_at(cloud):
-    return next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
-
-
 def drain_by_agent(plane, count):
     with Cloud() as cloud, Agent(cloud.instance) as agent:
         node = filled_node(plane, cloud.instance, count)
@@ -80,7 +75,7 @@ def drain_by_agent(plane, count):
         node.api.call("DELETE", node.pods_path, {"gracePeriodSeconds": 0})
         assert agent.wait_phase("drained", 300)["outcome"] == "clean"
         peak = peak_mib(agent)
-        seconds = max(evictions(plane, node)) - noticed_at(cloud)
+        seconds = max(evictions(plane, node)) - notice_time(cloud)
         return Drain(seconds, 1000 * ours, 100 * ours / (ours + theirs), peak, peak - idle)
 
 
@@ -125,7 +120,7 @@ def drain_through_proxy(plane, latency):
             cloud.imds.spot(600)
             time.sleep(3 * latency)  # Reading the audit log sooner would compete for the cores.
             agent.wait_for(lambda: len(evictions(plane, node)) >= FULL_NODE, "every eviction", 120)
-            return max(evictions(plane, node)) - noticed_at(cloud)
+            return max(evictions(plane, node)) - notice_time(cloud)
 
 
 def latency():

@@ -39,6 +39,11 @@ def descriptors(agent):
     return min(counts)
 
 
+def notice_time(cloud):
+    """When the first reply with the Spot notice was sent."""
+    return next(poll.replied for poll in cloud.imds.polls(SPOT) if poll.status == 200)
+
+
 def longest_poll_gap(agent):
     times = [poll.time for poll in agent.instance.imds.polls(SPOT)] + [time.time()]
     return max(later - earlier for earlier, later in zip(times, times[1:]))
