@@ -24,7 +24,7 @@ using Error = boost::system::error_code;
 constexpr std::string_view plain_scheme = "http://";
 
 /// A request that repeats comes from an agent with nothing else to do. It may hold up the loop for this long, because
-/// a wait through the loop costs a fifth more CPU.
+/// a wait through the loop costs a tenth more CPU.
 constexpr Duration max_blocking_wait = 3ms;
 
 std::string head_of(const Request& request) {
