@@ -159,6 +159,14 @@ def test_a_drop_in_full_of_unknown_keys_costs_about_what_reading_it_does(agent, 
     assert cpu_at_start("hooks.evn") < 3 * cpu_at_start("hooks.env")
 
 
+def test_a_stop_is_clean_while_another_thread_reads_the_configuration(agent):
+    """The read is long and the exit is held up, so that the thread goes on after main has ended."""
+    agent.write_config("[hooks.evn]\n" + "".join(f"k{n:05}=1\n" for n in range(27000)), "config.d/many.toml")
+    trace(agent, "-e", "trace=exit_group", "-e", "inject=exit_group:delay_enter=2s")
+    agent.start().stop()
+    assert agent.status()["phase"] == "stopped"
+
+
 @pytest.mark.parametrize("mebibytes", [3, 13])
 def test_a_huge_journal_is_set_aside(agent, cloud, mebibytes):
     """Each empty record would take hundreds of bytes of memory."""
