@@ -16,8 +16,7 @@ pytestmark = pytest.mark.full
 
 AMAZON_LINUX = "etc/pki/tls/certs/ca-bundle.crt"
 DEBIAN = "etc/ssl/certs/ca-certificates.crt"
-# Debian 12's linker cannot pack relocations on aarch64.
-SIZE_LIMITS = {"x86_64": 8_500_000, "aarch64": 9_000_000}
+SIZE_LIMIT = 8_500_000
 NAME = "hooks.lastcall.test"
 
 
@@ -29,7 +28,7 @@ def test_the_binary_is_static_position_independent_hardened_and_small(arch):
     assert "Position-Independent Executable" in elf and "GNU_RELRO" in elf and "BIND_NOW" in elf
     assert " RW " in stack and " RWE " not in elf
     assert not any(word in elf for word in ("INTERP", "NEEDED", "TEXTREL", "RUNPATH", ".symtab"))
-    assert binary.stat().st_size <= SIZE_LIMITS[arch]
+    assert binary.stat().st_size <= SIZE_LIMIT
 
 
 @pytest.mark.parametrize("arch", ARCHES)
