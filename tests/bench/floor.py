@@ -17,7 +17,9 @@ def built():
 @contextlib.contextmanager
 def running(program, cloud, script="/bin/true"):
     """Yields an object that harness.measure takes for an agent."""
-    with subprocess.Popen([program, str(cloud.imds.port), script], env={"PATH": "/usr/bin:/bin"}) as process:
+    # The script gets these from the agent too. They decide how long it takes to find `date` and a locale.
+    env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+    with subprocess.Popen([program, str(cloud.imds.port), script], env=env) as process:
         try:
             yield SimpleNamespace(process=process)
             assert process.poll() is None, "the bare loop has died"
