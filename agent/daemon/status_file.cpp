@@ -38,16 +38,17 @@ void StatusFile::mark_headline_changed() {
   mark_changed();
 }
 
-StatusFile::Rendering StatusFile::render() {
+void StatusFile::render() {
   stale_.clear();
   new_headline_.clear();
   report::Snapshot now = sink_.snapshot();
   now.stopped = stopped_;
-  return {++renderings_, headline_, json::write(report::to_json(now)) + "\n", report::status_line(now)};
+  unpublished_ = {headline_, json::write(report::to_json(now)) + "\n", report::status_line(now)};
 }
 
-void StatusFile::publish(Rendering rendering) {
-  if (rendering.number != renderings_) return;  // a newer one has replaced it
+void StatusFile::publish() {
+  if (!unpublished_) return;
+  Rendering rendering = *std::exchange(unpublished_, std::nullopt);
   published_headline_ = rendering.headline;
   io::systemd::notify("STATUS=" + rendering.line);
   if (file_.empty()) return;
@@ -61,14 +62,20 @@ void StatusFile::publish(Rendering rendering) {
   });
 }
 
+void StatusFile::publish_headline() {
+  if (published_headline_ == headline_) return;
+  if (!unpublished_ || unpublished_->headline != headline_) render();
+  publish();
+}
+
 Task<> StatusFile::flushed() {
-  if (published_headline_ != headline_) publish(render());
+  publish_headline();
   return writer_.flushed(status_write_timeout);
 }
 
 Task<Result<>> StatusFile::written() {
   if (file_.empty()) co_return fail(Cause::absent, "there is no status file");
-  if (published_headline_ != headline_) publish(render());
+  publish_headline();
   co_return co_await writer_.written(confirmed_write_timeout);
 }
 
@@ -80,9 +87,9 @@ Task<> StatusFile::publish_stopped() {
 
 Task<> StatusFile::keep_current(StateFile& state_file) {
   for (;;) {
-    Rendering rendering = render();
+    render();
     co_await state_file.flushed();
-    publish(std::move(rendering));
+    publish();
     co_await new_headline_.wait_for(min_status_interval);
     const bool draining = core::phase_of(sink_.state()) == core::Phase::draining;
     co_await stale_.wait_for(draining ? draining_status_interval : resting_status_interval);

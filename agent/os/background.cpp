@@ -11,7 +11,8 @@
 namespace lastcall::io {
 namespace {
 
-/// Threads that are never joined: a disk that hangs must not keep the agent from stopping.
+/// Its threads are never joined: a disk that hangs must not keep the agent from stopping. Nor do they exit: a child
+/// process dies with the thread that started it, and a host that is short of memory may not give a new one.
 class ThreadPool {
  public:
   static ThreadPool& shared() {
@@ -20,16 +21,15 @@ class ThreadPool {
   }
 
   void submit(std::function<void()> job) {
-    const std::scoped_lock lock{mutex_};
-    jobs_.push_back(std::move(job));
-    if (jobs_.size() > idle_ && threads_ < max_threads) add_thread();
+    {
+      const std::scoped_lock lock{mutex_};
+      jobs_.push_back(std::move(job));
+      if (jobs_.size() > idle_ && threads_ < max_threads) add_thread();
+    }
     wanted_.notify_one();
   }
 
  private:
-  /// These threads never exit, so that file work goes on when the host cannot start a new one. A notice needs three:
-  /// for the state file, the status file and a script.
-  static constexpr std::size_t kept_threads = 3;
   /// More than the agent has kinds of file work, each of which can have one job stuck.
   static constexpr std::size_t max_threads = 32;
 
@@ -43,9 +43,9 @@ class ThreadPool {
     }
   }
 
-  void work() {
+  [[noreturn]] void work() {
     std::unique_lock lock{mutex_};
-    while (!jobs_.empty() || idle_ <= kept_threads) {
+    for (;;) {
       wanted_.wait(lock, [this] { return !jobs_.empty(); });
       std::function<void()> job = std::move(jobs_.front());
       jobs_.pop_front();
@@ -55,8 +55,6 @@ class ThreadPool {
       lock.lock();
       ++idle_;
     }
-    --idle_;
-    --threads_;
   }
 
   std::mutex mutex_;

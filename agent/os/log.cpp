@@ -1,6 +1,7 @@
 #include "lastcall/io/log.hpp"
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,9 +95,11 @@ class Writer {
 
   void add(Level level, std::string_view text, std::string_view item) {
     if (level < min_level_) return;
-    const std::scoped_lock lock{mutex_};
-    if (queue_.size() == max_queued_lines) queue_.pop_front();
-    queue_.push_back({io::now().wall, level, io::printable(text), episode_, notice_, io::printable(item, 1024)});
+    {
+      const std::scoped_lock lock{mutex_};
+      if (queue_.size() == max_queued_lines) queue_.pop_front();
+      queue_.push_back({io::now().wall, level, io::printable(text), episode_, notice_, io::printable(item, 1024)});
+    }
     queued_.notify_one();
   }
 
@@ -113,6 +116,8 @@ class Writer {
 
  private:
   void run(const std::stop_token& stop) {
+    const sched_param no_priority{};
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);  // so that a new line does not preempt the loop
     std::unique_lock lock{mutex_};
     while (queued_.wait(lock, stop, [this] { return !queue_.empty(); })) {
       const Line line = std::move(queue_.front());

@@ -208,8 +208,8 @@ def test_a_hook_that_cannot_get_a_pipe_is_tried_again(agent, cloud):
 
 def test_a_hook_that_cannot_be_forked_is_tried_again(agent, cloud):
     hook = agent.hook("drain")
-    trace(agent, "-e", "trace=clone", "-e", "inject=clone:error=EAGAIN:when=1..4")
-    agent.launcher.remove("-f")  # The hook's own forks are left alone.
+    # Each thread's first try fails. With -b, the hook's own forks are left alone.
+    trace(agent, "-b", "execve", "-e", "trace=clone,?vfork", "-e", "inject=clone,?vfork:error=EAGAIN:when=1")
     cloud.imds.spot()
     assert agent.start().wait_phase("drained")["outcome"] == "clean"
     assert len(hook.runs) == 1 and "cannot start a process" in agent.log()

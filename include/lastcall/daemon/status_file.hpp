@@ -36,21 +36,21 @@ class StatusFile {
 
  private:
   struct Rendering {
-    std::uint64_t number = 0;
     std::uint64_t headline = 0;
     std::string text;
     std::string line;
   };
 
-  Rendering render();
-  void publish(Rendering rendering);
+  void render();
+  void publish();
+  void publish_headline();
 
   const EventSink& sink_;
   io::Path file_;
   io::BackgroundWriter writer_;
   io::AsyncEvent stale_;
   io::AsyncEvent new_headline_;
-  std::uint64_t renderings_ = 0;
+  std::optional<Rendering> unpublished_;
   std::uint64_t headline_ = 0;
   std::uint64_t published_headline_ = 0;
   std::shared_ptr<std::uint64_t> written_headline_ = std::make_shared<std::uint64_t>();  ///< only the writer uses it

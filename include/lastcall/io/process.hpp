@@ -56,7 +56,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// `out` and `errors` may be the same. Where the program cannot be run, `wait` says why.
+  /// `out` and `errors` may be the same. It starts in the background; if it cannot be run, `wait` says why.
   Result<> start(const Command& command, Pipe& out, Pipe& errors);
 
   /// Success is exit status 0. It fails as throttled where a shortage kept the program from starting.
