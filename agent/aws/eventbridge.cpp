@@ -42,7 +42,6 @@ Task<Result<>> find_bus(Api& api, std::string bus) {
   const json::Value input(json::object{{"Name", bus}});
   const std::string region = region_of_bus(bus);
   const auto output = co_await api.invoke(service::eventbridge, "DescribeEventBus", input, Priority::read, region);
-  if (failed_with(output, "ResourceNotFoundException")) co_return output.error().as(Cause::absent);
   co_return without_value(output);
 }
 

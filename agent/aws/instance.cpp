@@ -45,6 +45,13 @@ Task<Result<Identity>> Instance::identity() {
   co_return fetched.error().as(Cause::transient).about("this instance's identity is unknown");
 }
 
+Task<Result<std::string>> Instance::life_cycle() {
+  if (life_cycle_) co_return *life_cycle_;
+  const auto reply = co_await imds_.text("meta-data/instance-life-cycle");
+  if (reply) life_cycle_ = *reply;
+  co_return reply;
+}
+
 Task<Result<std::string>> Instance::region() {
   if (std::string named = environment_.region(); !named.empty()) {
     if (!io::made_of(named, "-")) co_return fail(Cause::denied, "AWS_REGION is not a region's name");

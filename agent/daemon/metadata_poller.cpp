@@ -157,7 +157,7 @@ void MetadataPoller::detect_wake_up() {
 
 Task<> MetadataPoller::read_life_cycle() {
   for (int tries = 0;; ++tries) {
-    const auto reply = co_await instance_.imds().text("meta-data/instance-life-cycle");
+    const auto reply = co_await instance_.life_cycle();
     on_demand_ = reply && *reply == "on-demand";
     if (reply || failed_as(reply, Cause::absent)) co_return;
     co_await io::sleep(life_cycle_backoff.pause(tries));

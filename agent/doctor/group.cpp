@@ -128,7 +128,7 @@ Task<Findings> check_own_capacity(aws::Api& api, const config::Config& config, b
   const std::string group = (*member)->group;
   const auto [described, hooks] =
       co_await io::gather(autoscaling.describe_group(group), autoscaling.describe_hooks(group));
-  const auto life_cycle = co_await api.instance().imds().text("meta-data/instance-life-cycle");
+  const auto life_cycle = co_await api.instance().life_cycle();
   with(co_await check_hook_use(api, config, group, hooks, idle));
   if (!described) co_return with(unreadable(described.error()));
 

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <map>
 
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/files.hpp"
+#include "lastcall/os/borrowed_fd.hpp"
 #include "lastcall/os/plain_get.hpp"
 #include "lastcall/os/transfer.hpp"
 
@@ -58,14 +58,10 @@ class Multi : public std::enable_shared_from_this<Multi> {
  private:
   static constexpr long kept_connections = 64;
 
-  /// libcurl still owns the descriptor.
   struct Socket {
     Socket(Loop& loop, int fd) : descriptor(loop, fd) {}
-    Socket(const Socket&) = delete;
-    Socket& operator=(const Socket&) = delete;
-    ~Socket() { descriptor.release(); }
 
-    asio::posix::stream_descriptor descriptor;
+    BorrowedFd descriptor;
     int wanted = 0;
     int armed = 0;
   };
@@ -102,11 +98,10 @@ class Multi : public std::enable_shared_from_this<Multi> {
   }
 
   void arm(const std::shared_ptr<Socket>& socket) {
-    using Descriptor = asio::posix::stream_descriptor;
     for (const int direction : {CURL_POLL_IN, CURL_POLL_OUT}) {
       if ((socket->wanted & ~socket->armed & direction) == 0) continue;
       socket->armed |= direction;
-      socket->descriptor.async_wait(direction == CURL_POLL_IN ? Descriptor::wait_read : Descriptor::wait_write,
+      socket->descriptor.async_wait(direction == CURL_POLL_IN ? BorrowedFd::wait_read : BorrowedFd::wait_write,
                                     [this, weak = std::weak_ptr{socket}, direction](boost::system::error_code) {
                                       if (!weak.expired()) on_ready(weak, direction);
                                     });

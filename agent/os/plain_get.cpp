@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -12,6 +11,7 @@
 #include "lastcall/io/dates.hpp"
 #include "lastcall/io/fd.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/os/borrowed_fd.hpp"
 
 namespace lastcall::io {
 namespace {
@@ -63,13 +63,10 @@ class Exchange {
   }
 
   Task<> finish(Loop& loop) {
-    using Descriptor = asio::posix::stream_descriptor;
-    Descriptor watched{loop};
-    const auto release = [](Descriptor* borrowed) { borrowed->release(); };
-    const std::unique_ptr<Descriptor, decltype(release)> keep_open{&watched, release};
+    BorrowedFd watched{loop};
     watched.assign(socket_.get(), error_);
     while (!done()) {
-      const auto wanted = unsent_.empty() ? Descriptor::wait_read : Descriptor::wait_write;
+      const auto wanted = unsent_.empty() ? BorrowedFd::wait_read : BorrowedFd::wait_write;
       co_await watched.async_wait(wanted, asio::use_awaitable);
       advance();
     }

@@ -69,9 +69,10 @@ json::Value assemble(std::string_view event, std::string_view summary, const Sna
   return body;
 }
 
-Task<> read_once(aws::Imds& imds, std::string path, std::string& value) {
+/// `read` is not started if the value is known.
+Task<> read_once(Task<Result<std::string>> read, std::string& value) {
   if (!value.empty()) co_return;
-  const auto text = co_await imds.text(path);
+  const auto text = co_await std::move(read);
   if (text && io::made_of(*text, "-", 64)) value = *text;
 }
 
@@ -97,8 +98,8 @@ void put_first(json::Value& list, const std::function<bool(const json::Value&)>&
 
 Task<> read_metadata(aws::Instance& instance, Sender& sender) {
   return io::all(io::ignore_result(instance.identity()),
-                 read_once(instance.imds(), "meta-data/placement/availability-zone-id", sender.zone_id),
-                 read_once(instance.imds(), "meta-data/instance-life-cycle", sender.life_cycle));
+                 read_once(instance.imds().text("meta-data/placement/availability-zone-id"), sender.zone_id),
+                 read_once(instance.life_cycle(), sender.life_cycle));
 }
 
 json::Value make_report(const core::Report& report, Snapshot snapshot, const Sender& sender) {

@@ -1,4 +1,5 @@
 """How soon a full node's pods are evicted, beside kubectl drain, and how the agent grows with them."""
+import functools
 import json
 import statistics
 import subprocess
@@ -18,6 +19,16 @@ from report import figure
 
 FULL_NODE, HUGE_NODE = 110, 1100
 KUBECTL_USER = "operator"
+
+
+def needs_control_plane(benchmark):
+    @functools.wraps(benchmark)
+    def checked():
+        if (PROGRAMS / "kube-apiserver").exists():
+            benchmark()
+        else:
+            print("  left out: run tests/tools/kubernetes")
+    return checked
 
 
 @dataclass
@@ -123,24 +134,20 @@ def drain_through_proxy(plane, latency):
             return max(evictions(plane, node)) - notice_time(cloud)
 
 
+@needs_control_plane
 def latency():
     """From the notice's reply to the last accepted eviction of a full node, when a proxy in front of the real
     API server holds each call for 1 s. The median of 3 runs, by the audit log."""
-    if not (PROGRAMS / "kube-apiserver").exists():
-        print("  left out: run tests/tools/kubernetes")
-        return
     with tempfile.TemporaryDirectory() as folder, ControlPlane(folder, audit_level="Metadata") as plane:
         seconds = statistics.median(drain_through_proxy(plane, 1) for _ in range(3))
     figure(f"the last of {FULL_NODE} evictions", seconds, "s", 6, 3)
 
 
+@needs_control_plane
 def slow_server():
     """A full node whose pods are all blocked by a budget and want 10 minutes of grace, on a Spot notice of
     two minutes. A proxy in front of the real API server holds each call for 2 s. Times are from the audit
     log."""
-    if not (PROGRAMS / "kube-apiserver").exists():
-        print("  left out: run tests/tools/kubernetes")
-        return
     with (tempfile.TemporaryDirectory() as folder, ControlPlane(folder) as plane, Cloud() as cloud,
           Agent(cloud.instance) as agent):
         node = Node(plane, cloud.instance).register()
@@ -165,13 +172,11 @@ def slow_server():
         figure("last grace ends before the deadline by", deadline - max(ends, default=deadline), "s")
 
 
+@needs_control_plane
 def run(rounds=5):
     """One real API server and etcd share this machine's cores with the client. Each run drains a fresh node
     of two-container pods. Times are from the audit log, up to the last accepted eviction. The agent's pods
     are removed after that; kubectl's at once, and its own rate limit sets its pace."""
-    if not (PROGRAMS / "kube-apiserver").exists():
-        print("  left out: run tests/tools/kubernetes")
-        return
     with tempfile.TemporaryDirectory() as folder, ControlPlane(folder, audit_level="Metadata") as plane:
         full = show(FULL_NODE, [drain_by_agent(plane, FULL_NODE) for _ in range(rounds)], memory_limit=10)
         kubectl, pod_bytes = drain_by_kubectl(plane, FULL_NODE)

@@ -21,7 +21,7 @@ std::unique_ptr<Workload> create(Clients& clients, const config::Config& config)
 
 /// The deregistration delay matters only where a Spot notice can come.
 Task<> check_delays(aws::Api& api, std::vector<std::string> arns, Duration reserve, Findings& findings) {
-  const auto life_cycle = co_await api.instance().imds().text("meta-data/instance-life-cycle");
+  const auto life_cycle = co_await api.instance().life_cycle();
   if (life_cycle && *life_cycle != "spot") co_return;
   const Duration room = core::spot_warning - std::min(reserve, core::spot_warning / 4);
   Finding finding{"deregistration-delay", Grade::ok, "every target group's fits a Spot notice"};

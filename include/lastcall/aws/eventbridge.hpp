@@ -13,7 +13,7 @@ inline constexpr std::size_t max_detail_size = 240'000;
 /// EventBridge accepts an event for a bus that does not exist, and drops it.
 Task<Result<>> put_event(Api& api, std::string bus, std::string detail_type, std::string detail);
 
-/// Fails as `absent` if there is no such bus.
+/// Fails with the code ResourceNotFoundException if there is no such bus.
 Task<Result<>> find_bus(Api& api, std::string bus);
 
 }  // namespace lastcall::aws::eventbridge

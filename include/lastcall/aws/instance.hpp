@@ -17,6 +17,9 @@ class Instance {
   Task<Result<Identity>> identity();
   [[nodiscard]] const std::optional<Identity>& known_identity() const { return identity_; }
 
+  /// Such as "spot" or "on-demand".
+  Task<Result<std::string>> life_cycle();
+
   /// From the environment if set there, and otherwise the instance's own.
   Task<Result<std::string>> region();
   Task<std::string> endpoint(Service service, std::string region);
@@ -54,6 +57,7 @@ class Instance {
   io::SharedCall<Result<Credentials>> renewing_;
   std::optional<Identity> identity_;
   Instant refresh_identity_at_ = Instant::max();
+  std::optional<std::string> life_cycle_;
   std::optional<std::string> domain_;
   std::optional<Credentials> credentials_;
   bool credentials_invalid_ = false;

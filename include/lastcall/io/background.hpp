@@ -21,6 +21,7 @@ class BackgroundJob {
 
   [[nodiscard]] bool done() const { return done_.is_set(); }
   Task<> wait() { return done_.wait(); }
+  Task<> wait_for(Duration timeout) { return done_.wait_for(timeout); }
 
   struct Shared;
 
@@ -52,7 +53,7 @@ class FileCache {
     if (!reading_ && now().mono >= stale_at_) reading_ = std::make_shared<Reading>(loop_, read_);
     if (const auto reading = reading_) {
       const Duration left = reading->began + (value_ ? disk_timeout : first_read_timeout) - now().mono;
-      if (!reading->job.done() && left > Duration{}) co_await race(reading->job.wait(), sleep(left));
+      if (!reading->job.done() && left > Duration{}) co_await reading->job.wait_for(left);
       if (reading->job.done() && reading == reading_) {
         value_ = std::move(*reading->result);
         stale_at_ = reading->began + max_age_;
