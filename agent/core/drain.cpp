@@ -220,7 +220,10 @@ void reopen_drain(StepContext& ctx) {
   // Items that remained get another chance, but one that was forced can no longer be clean.
   for (Problem& problem : episode.problems) {
     if (problem.effect == Effect::remained && problem.was_forced)
-      problem = {problem.name, "still running at its force time", Effect::forced};
+      problem = {.name = problem.name,
+                 .cause = "still running at its force time",
+                 .effect = Effect::forced,
+                 .owner = problem.owner};
   }
   std::erase_if(episode.problems, [](const Problem& problem) { return problem.effect == Effect::remained; });
   episode.outcome.reset();

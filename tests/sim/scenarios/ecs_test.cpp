@@ -58,10 +58,13 @@ TEST_F(EcsHost, AForcedTaskThatOutlastsTheDeadlineKeepsALaterOutcomeFromBeingCle
   drain(5s);
   pass(30s);
   ASSERT_EQ(outcome(), "incomplete");
+  const std::string owner = status("/problems/0/owner");
+  ASSERT_NE(owner, "");
   restart();
   metadata.interrupt(2min);
   pass(5s);
   EXPECT_THAT(problems(), ElementsAre("task job forced"));
+  EXPECT_EQ(status("/problems/0/owner"), owner);
   EXPECT_EQ(outcome(), "forced");
 }
 
