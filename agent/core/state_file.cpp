@@ -187,6 +187,9 @@ std::vector<Event> advance_state_file(StepContext& ctx) {
   state_file.saved.reset();
   state_file.status = StateFileStatus::in_use;
   state_file.since = ctx.now.mono;
+  // A poll that is applied again must not count as a second reply.
+  ctx.state.last_target.reset();
+  ctx.state.spot.last_time.reset();
   std::vector<Event> polls;
   for (auto& [source, poll] : std::exchange(state_file.polls, {})) polls.push_back(std::move(poll));
   return polls;

@@ -151,6 +151,18 @@ TEST_F(ScaleIn, OneReplyThatSaysInServiceDoesNotUndoTheDrain) {
   EXPECT_THAT(runs("drain/work"), SizeIs(1));
 }
 
+TEST_F(ScaleIn, NorDoesOneThatComesJustBeforeASlowStateFileIsRead) {
+  lifecycle_hook("lastcall-terminate", 1h);
+  script(Stage::drain, "work", 1min);
+  group.scale_in();
+  host.disk.stall(Volume::state, 11s);
+  start();
+  pass(9s);
+  metadata.answer_once(Metadata::target_path, "InService");
+  pass(2min);
+  EXPECT_THAT(runs("drain/work"), SizeIs(1));
+}
+
 TEST_F(ScaleIn, ItEndsIfTheInstanceIsDetachedInstead) {
   begin(1h, 1h);
   pass(5s);
