@@ -132,7 +132,9 @@ Task<Findings> check_own_capacity(aws::Api& api, const config::Config& config, b
   with(co_await check_hook_use(api, config, group, hooks, idle));
   if (!described) co_return with(unreadable(described.error()));
 
-  Capacity capacity = with_hooks(read_group(*described, life_cycle && *life_cycle == "spot"), hooks);
+  std::optional<bool> is_spot;
+  if (life_cycle) is_spot = *life_cycle == "spot";
+  Capacity capacity = with_hooks(read_group(*described, is_spot), hooks);
   capacity.ecs |= ecs;
   capacity.protects_instances |= (*member)->protected_from_scale_in;
   co_return with(co_await audit_capacity(api, config, std::move(capacity)));

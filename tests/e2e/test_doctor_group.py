@@ -144,6 +144,12 @@ def test_an_on_demand_group_gets_no_spot_warnings(agent, cloud, group, policy):
     assert examine(agent).group("warn") == ["termination-hook", "maintenance-policy"]
 
 
+def test_spot_checks_are_skipped_if_it_is_unknown_whether_the_instance_is_spot(agent, cloud, group):
+    cloud.imds.faults.set(LIFE_CYCLE, 500)
+    group.description = {MIXED: None}
+    assert "capacity-rebalance" in examine(agent).group("skip")
+
+
 def test_a_managed_node_group_is_advised_only_through_eks(agent, group):
     group.hooks.clear()
     group.add_hook("Terminate-LC-Hook")
