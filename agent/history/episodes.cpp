@@ -76,17 +76,21 @@ void Episodes::add_ending(Episode& episode, const Record& record, Episode::Endin
     if (kind == ending.notice) began = std::max(began, seen);
   }
   if (timed && began <= ending.at) ending.began = began;
+
+  // A superseded report also gives examples, so that the order of reports makes no difference.
+  std::vector<std::uint32_t> numbers;
+  for (const Record::Problem& problem : record.problems) {
+    if (problem.effect == "noted" || problem.name.empty()) continue;
+    std::string& example = causes[numbers.emplace_back(troubles.number_of(trouble_of(problem)))];
+    if (example.empty() || problem.cause < example) example = problem.cause.substr(0, max_cause);
+  }
   if (order_of(ending) < order_of(episode.ending)) return;
 
   // The same report can come whole from one receiver, and cut from another.
   if (order_of(ending) != order_of(episode.ending)) episode.troubles.clear();
   episode.ending = ending;
-  for (const Record::Problem& problem : record.problems) {
-    if (problem.effect == "noted" || problem.name.empty()) continue;
-    const std::uint32_t number = troubles.number_of(trouble_of(problem));
+  for (const std::uint32_t number : numbers) {
     if (std::ranges::count(episode.troubles, number) == 0) episode.troubles.push_back(number);
-    std::string& example = causes[number];
-    if (example.empty() || problem.cause < example) example = problem.cause.substr(0, max_cause);
   }
 }
 

@@ -86,6 +86,13 @@ def test_an_episode_counts_once_in_either_order(report, story, expected):
     assert report(lines(episode)[::-1]) == summary
 
 
+def test_the_cause_that_is_shown_does_not_depend_on_the_order(report):
+    first, last = (problem("hook drain/10-save", f"exit status {status}", "failed") for status in (1, 2))
+    episode = Episode(1).notice("rebalance").outcome("incomplete", first)
+    episode.notice(after=99).outcome("incomplete", last)
+    assert report(lines(episode)[::-1]) == report(lines(episode))
+
+
 @pytest.mark.parametrize("field", ["rehearsal", "observe_only"])
 def test_rehearsals_and_observers_are_left_out(report, field):
     summary = report(lines(Episode(1, **{field: True}).notice()))
