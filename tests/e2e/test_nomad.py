@@ -171,6 +171,15 @@ def test_the_launch_gate_waits_for_the_node(cloud, host, nomad):
     assert cloud.instance.wait_result("lastcall-launch") == "CONTINUE"
 
 
+def test_doctor_names_only_the_jobs_whose_grace_a_spot_notice_cuts(host, nomad):
+    """In two minutes the reserve is 30 s at most, whatever is set."""
+    nomad.boot()
+    nomad.run("quick", kill_timeout=20)
+    nomad.run("slow", kill_timeout=30)
+    host.container.write("/etc/lastcall/config.d/reserve.toml", 'agent.reserve = "45s"')
+    assert host.doctor()["nomad-grace"]["message"].startswith("slow.main[0] may take over 27s")
+
+
 def test_doctor_suggests_the_setting_and_its_fix_works(host, nomad):
     nomad.boot(enabled=False)
     check = host.doctor()["nomad"]

@@ -1,3 +1,4 @@
+#include "lastcall/core/window.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/workload/allocations/items.hpp"
@@ -9,7 +10,9 @@ namespace {
 constexpr const char* enabled_key = "nomad.enabled";
 
 /// The longest grace that fits between the middle of a Spot notice's window and its cutoff.
-Duration spot_grace(const config::Config& config) { return 1min - config.core.reserve - signal_time; }
+Duration spot_grace(const config::Config& config) {
+  return core::spot_cutoff(config.core.reserve) - core::spot_warning / 2 - signal_time;
+}
 
 Result<> check_address(const std::string& address) {
   return config::require(io::parse_url(address) && address.find('@') == std::string::npos,

@@ -9,6 +9,9 @@ namespace lastcall::core {
 /// From a Spot notice to the interruption.
 inline constexpr Duration spot_warning = 2min;
 
+/// From a Spot notice to its cutoff. The reserve is capped as in `Window::of`.
+inline Duration spot_cutoff(Duration reserve) { return spot_warning - std::min(reserve, spot_warning / 4); }
+
 /// The time from learning a deadline to reaching it. For a Spot notice with the default reserve:
 ///
 ///     0 s    start                 workloads are prepared, and `pre-drain` scripts start
