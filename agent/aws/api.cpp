@@ -35,6 +35,10 @@ std::pair<std::string, std::string> code_and_message(std::string_view body) {
   return {json::text(error, "/Code"), json::text(error, "/Message")};
 }
 
+std::string iam_action(const Service& service, std::string_view action) {
+  return fmt::format("{}:{}", service.name, action);
+}
+
 }  // namespace
 
 Failure classify(const io::Response& response) {
@@ -54,8 +58,8 @@ Failure classify(const io::Response& response) {
                           "RequestTimeTooSkewed"}) ||
              about_signature(code)) {
     failure.cause = Cause::transient;
-  } else if (code.starts_with("AccessDenied") || code == "UnauthorizedOperation") {
-    failure = {Cause::denied, "denied; allow it in the instance's role (`lastcall policy` prints the policy)", code};
+  } else if (is_access_denied(code)) {
+    failure = access_denied(code);
   } else if (about_credentials(code)) {
     failure.cause = Cause::denied;
   } else if (code.ends_with("NotFound") || message.starts_with("No active Lifecycle Action")) {
@@ -96,7 +100,7 @@ Task<Result<io::Response>> Api::send(Call call) {
   const Instant began = io::now().mono;
   auto response = co_await http_.send(std::move(request));
   limiter.record(began, response && !response->ok() && classify(*response).cause == Cause::throttled);
-  if (!response) co_return response.error().about(fmt::format("{}:{}", call.service.name, call.action));
+  if (!response) co_return response.error().about(iam_action(call.service, call.action));
   co_return response;
 }
 
@@ -127,7 +131,7 @@ Task<Result<std::string>> Api::post(Call call) {
     auto reply = read_reply(std::move(*response), clock_differs);
     if (reply) co_return reply;
     if (!clock_differs || reply.error().cause != Cause::transient || tries == max_tries)
-      co_return reply.error().about(fmt::format("{}:{}", call.service.name, call.action));
+      co_return reply.error().about(iam_action(call.service, call.action));
   }
 }
 
@@ -141,7 +145,7 @@ Task<Result<json::Value>> Api::query(Service service, std::string action, Parame
   const auto body = co_await post(call);
   if (!body) co_return body.error();
   const auto tree = parse_xml(*body);
-  const std::string name = fmt::format("{}:{}", service.name, action);
+  const std::string name = iam_action(service, action);
   if (!tree) co_return tree.error().about(name);
   const json::Value& response = json::at(*tree, fmt::format("/{}Response", action));
   if (response.is_null()) co_return fail(Cause::invalid, "{}: the reply is for another action", name);
@@ -161,7 +165,7 @@ Task<Result<json::Value>> Api::invoke(Service service, std::string action, json:
   const auto body = co_await post(call);
   if (!body) co_return body.error();
   auto output = json::parse(*body);
-  if (!output) co_return output.error().about(fmt::format("{}:{}", service.name, action));
+  if (!output) co_return output.error().about(iam_action(service, action));
   co_return output;
 }
 

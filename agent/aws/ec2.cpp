@@ -22,8 +22,8 @@ void flatten(const json::Value& value, const std::string& prefix, Parameters& ou
   }
 }
 
-Task<Result<json::Value>> describe_one(Api& api, std::string action, std::string key, std::string id,
-                                       std::string pointer) {
+Task<Result<json::Value>> find_fleet(Api& api, std::string action, std::string key, std::string id,
+                                     std::string pointer) {
   const Parameters parameters{{key, id}};
   const auto result = co_await api.query(service::ec2, action, parameters);
   if (!result) co_return result;
@@ -68,12 +68,12 @@ Task<Result<std::string>> own_tag(Api& api, std::string key) {
 }
 
 Task<Result<json::Value>> describe_fleet(Api& api, std::string id) {
-  return describe_one(api, "DescribeFleets", "FleetId.1", std::move(id), "/fleetSet/0");
+  return find_fleet(api, "DescribeFleets", "FleetId.1", std::move(id), "/fleetSet/0");
 }
 
 Task<Result<json::Value>> describe_spot_fleet(Api& api, std::string id) {
-  return describe_one(api, "DescribeSpotFleetRequests", "SpotFleetRequestId.1", std::move(id),
-                      "/spotFleetRequestConfigSet/0/spotFleetRequestConfig");
+  return find_fleet(api, "DescribeSpotFleetRequests", "SpotFleetRequestId.1", std::move(id),
+                    "/spotFleetRequestConfigSet/0/spotFleetRequestConfig");
 }
 
 Parameters requirement_parameters(const json::Value& requirements) {

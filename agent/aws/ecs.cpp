@@ -1,6 +1,7 @@
 #include "lastcall/aws/ecs.hpp"
 
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
 
 namespace lastcall::aws::ecs {
 namespace {
@@ -11,7 +12,7 @@ constexpr Duration local_agent_timeout = 15s;
 template <class T>
 Task<Result<T>> ask_agent(io::HttpClient& http, std::string endpoint, std::string path,
                           Result<T> (*parse)(std::string_view)) {
-  while (endpoint.ends_with('/')) endpoint.pop_back();
+  endpoint = io::without_final_slash(endpoint);
   io::Request request{
       .url = endpoint + path, .timeout = local_agent_timeout, .limit = std::size_t{8} * 1024 * 1024, .direct = true};
   const auto response = co_await http.send(std::move(request));

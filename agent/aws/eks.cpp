@@ -22,8 +22,10 @@ std::optional<TokenRequest> recognise(const io::Command& plugin) {
     }
     const std::size_t equals = next->find('=');
     const std::string option = next->substr(0, equals);
-    if (equals == std::string::npos && ++next == plugin.arguments.end()) return std::nullopt;
-    const std::string value = next->substr(equals + 1);
+    const bool value_follows = equals == std::string::npos;  // "--region x", and not "--region=x"
+    if (value_follows) ++next;
+    if (next == plugin.arguments.end()) return std::nullopt;
+    const std::string value = value_follows ? *next : next->substr(equals + 1);
     if (option == "--cluster-name" || option == "--cluster-id" || option == "-i") {
       request.cluster = value;
     } else if (option == "--region") {

@@ -1,16 +1,9 @@
 #include "lastcall/aws/environment.hpp"
 
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
 
 namespace lastcall::aws {
-namespace {
-
-std::string without_final_slash(std::string url) {
-  while (url.ends_with('/')) url.pop_back();
-  return url;
-}
-
-}  // namespace
 
 const Partition& partition_of(std::string_view region) {
   static constexpr std::array<Partition, 8> partitions{{
@@ -41,7 +34,7 @@ std::string Environment::region() const {
 
 std::string Environment::metadata_endpoint() const {
   if (std::string named = get("AWS_EC2_METADATA_SERVICE_ENDPOINT"); !named.empty())
-    return without_final_slash(std::move(named));
+    return io::without_final_slash(std::move(named));
   return io::lower(get("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE")) == "ipv6" ? "http://[fd00:ec2::254]"
                                                                             : "http://169.254.169.254";
 }
@@ -50,7 +43,7 @@ std::string Environment::endpoint(const Service& service, std::string_view regio
   if (!is_on("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS")) {
     for (const std::string& name :
          {fmt::format("AWS_ENDPOINT_URL_{}", service.variable), std::string{"AWS_ENDPOINT_URL"}}) {
-      if (std::string named = get(name); !named.empty()) return without_final_slash(std::move(named));
+      if (std::string named = get(name); !named.empty()) return io::without_final_slash(std::move(named));
     }
   }
   const Partition& partition = partition_of(region);

@@ -14,9 +14,7 @@ std::string region_of_bus(const std::string& bus) {
 /// A request that succeeds can still have an entry that failed. Only the codes that AWS calls final are not retried.
 Failure entry_failure(const json::Value& entry) {
   const std::string code = io::printable(json::text(entry, "/ErrorCode"), 100);
-  if (code.starts_with("AccessDenied") || code.starts_with("NotAuthorized"))
-    return {Cause::denied, "denied; allow it in the instance's role (`lastcall policy` prints the policy)",
-            "AccessDenied"};
+  if (code.starts_with("AccessDenied") || code.starts_with("NotAuthorized")) return access_denied("AccessDenied");
   if (code.empty()) return fail(Cause::transient, "the reply names no event");
   const bool final = code.starts_with("Invalid") || code == "MalformedDetail" || code == "RedactionFailure";
   return {final ? Cause::invalid : Cause::transient,

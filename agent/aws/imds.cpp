@@ -100,9 +100,10 @@ Task<Result<std::string>> Imds::fetch_token() {
   const std::string header = fmt::format("X-aws-ec2-metadata-token-ttl-seconds: {}", token_life.count());
   const auto response = co_await send("PUT", "api/token", header);
   if (!response) co_return with_likely_cause(response.error());
-  if (!response->ok())
-    co_return response->failure().as(response->failure().cause == Cause::throttled ? Cause::throttled
-                                                                                   : Cause::transient);
+  if (!response->ok()) {
+    const Failure failure = response->failure();
+    co_return failure.as(failure.cause == Cause::throttled ? Cause::throttled : Cause::transient);
+  }
   const std::string_view token = io::trim(response->body);
   if (!io::made_of(token, "+/=_-.~:", 1024)) co_return fail(Cause::invalid, "the reply is not a token");
   token_ = token;

@@ -87,12 +87,13 @@ class Progress {
 
 Result<json::Value> AgentClient::send(daemon::ControlRequest request) {
   auto answer = io::block_on(loop, send_request(http_, config.control_socket(), std::move(request)));
-  if (failed_as(answer, Cause::absent) && io::is_in_use(config.run_dir)) {
-    return fail(Cause::absent, "the agent is running, but has no control socket; `lastcall status` says why");
+  if (failed_as(answer, Cause::absent)) {
+    if (io::is_in_use(config.run_dir))
+      return fail(Cause::absent, "the agent is running, but has no control socket; `lastcall status` says why");
+    // A bad configuration may have pointed at the wrong socket.
+    for (const std::string& error : config.errors) print_error(error);
   }
-  if (failed_as(answer, Cause::absent))
-    accept_config(config);  // a bad configuration may have pointed at the wrong socket
-  config.errors.clear();
+  config.errors.clear();  // so that a command that polls prints them at most once
   return answer;
 }
 

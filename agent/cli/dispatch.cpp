@@ -136,8 +136,7 @@ class Parser {
   void add_rehearsal(CLI::App& app) {
     const auto keep_kind = [this](const std::string& text) {
       options_.rehearse = from_name<core::NoticeKind>(io::lower(text));
-      if (options_.rehearse != core::NoticeKind::spot && options_.rehearse != core::NoticeKind::scale_in)
-        throw CLI::ValidationError{"--as", "expected spot or scale-in"};
+      if (!daemon::can_rehearse(options_.rehearse)) throw CLI::ValidationError{"--as", "expected spot or scale-in"};
     };
     app.add_option_function<std::string>("--as", keep_kind, "Rehearse spot or scale-in, with a real drain")
         ->type_name("NOTICE");

@@ -50,10 +50,11 @@ void print_fix(const std::string& fix) {
       }
       continue;
     }
-    for (std::size_t cut = 0; line.starts_with("aws ") || cut > 0;) {
-      const std::size_t room = report::columns - margin.size() - 2;
-      cut = last_option(line, room);
-      if (line.size() <= room + 2 || cut == std::string::npos || cut < 2) break;
+    const bool may_break = line.starts_with("aws ");
+    const std::size_t room = report::columns - margin.size() - 2;  // less the backslash and its space
+    while (may_break && line.size() > room + 2) {
+      const std::size_t cut = last_option(line, room);
+      if (cut == std::string::npos || cut < 2) break;
       print(fmt::format("{}{} \\\n", margin, line.substr(0, cut)));
       line = " " + line.substr(cut);
     }

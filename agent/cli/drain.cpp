@@ -5,6 +5,7 @@
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/users.hpp"
 #include "lastcall/report/plan.hpp"
+#include "lastcall/report/status_text.hpp"
 
 namespace lastcall::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include "lastcall/config/load.hpp"
 #include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/report/status_text.hpp"
 #include "lastcall/workload/registry.hpp"
 
 namespace lastcall::cli {
@@ -64,8 +65,7 @@ void add_hosts_hook_tables(drill::Options& plan) {
 Result<> check_hooks_folder(const io::Path& folder, config::Config config) {
   config.hooks_dir = folder;
   if (io::file_type(folder) != io::FileType::folder) return fail(Cause::absent, "{} is not a folder", folder.native());
-  for (const daemon::MisplacedHook& hook : daemon::find_misplaced_hooks(folder))
-    print_error(fmt::format("{} is ignored: {}", hook.path.native(), hook.cause));
+  for (const daemon::MisplacedHook& hook : daemon::find_misplaced_hooks(folder)) print_error(hook.message());
   const auto has_scripts = [&](core::Stage stage) { return !daemon::list_scripts(config, stage).empty(); };
   if (std::ranges::any_of(all_of<core::Stage>(), has_scripts)) return success;
   return fail(Cause::absent, "{} has no hook script; each goes in a stage's folder, such as {}", folder.native(),

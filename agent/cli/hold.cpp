@@ -150,7 +150,7 @@ Exit hold(const Options& options) {
     return print_error("this host is being drained, so the command is not run", Exit::draining);
   };
 
-  // The look after the lock is the one that counts. This one keeps a worker that loops from delaying the drain.
+  // The check after the lock decides. This earlier one stops a looping worker from taking the lock during a drain.
   if (const auto status = watcher.read(); status && !status->accepting_work) return refuse();
   auto hold = take_hold(paths.hold_file(), lock_timeout);
   if (failed_as(hold, Cause::denied)) {

@@ -1,6 +1,7 @@
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/report/status_text.hpp"
 
 namespace lastcall::cli {
 namespace {

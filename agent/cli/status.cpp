@@ -5,6 +5,7 @@
 #include "lastcall/cli/agent_client.hpp"
 #include "lastcall/cli/output.hpp"
 #include "lastcall/io/log.hpp"
+#include "lastcall/report/status_text.hpp"
 
 namespace lastcall::cli {
 namespace {
@@ -49,7 +50,7 @@ Exit status(const Options& options) {
   if (options.watch) watch(agent, options.json);
   const auto status = agent.status(true);
   if (!status) return print_error(status.error().message);
-  print(options.json ? json::pretty(*status) + "\n" : report::render_status(*status, terminal()));
+  options.json ? print_json(*status) : print(report::render_status(*status, terminal()));
   return Exit::good;
 }
 

@@ -22,15 +22,15 @@ bool is_draining(const json::Value& status) {
 
 Exit wait_while(const Options& options, const std::function<bool(const json::Value&)>& is_busy,
                 std::string_view message) {
-  // No script runs for a moment between two stages, so one look is not enough. Nor is one that gets no answer.
-  constexpr int looks_to_confirm = 3;
+  // No script runs for a moment between two stages, so one poll is not enough. Nor is one that gets no answer.
+  constexpr int polls_to_confirm = 3;
   AgentClient agent{options};
   bool told = false;
-  for (int quiet_looks = 0; quiet_looks < looks_to_confirm; std::this_thread::sleep_for(100ms)) {
+  for (int idle_polls = 0; idle_polls < polls_to_confirm; std::this_thread::sleep_for(100ms)) {
     const auto status = agent.status(false);
     if (failed_as(status, Cause::absent)) return print_error(status.error().message, Exit::good);
-    quiet_looks = status && is_busy(*status) ? 0 : quiet_looks + 1;
-    if (quiet_looks == 0 && !std::exchange(told, true)) print(message);
+    idle_polls = status && is_busy(*status) ? 0 : idle_polls + 1;
+    if (idle_polls == 0 && !std::exchange(told, true)) print(message);
   }
   return Exit::good;
 }

@@ -12,7 +12,7 @@ Result<> read_run(const json::Value& value, std::vector<std::string>& run) {
       require(false, R"(an absolute path and its arguments, such as ["/opt/app/save", "--now"]; no shell is used)");
   if (value.is_string() && json::text(value).find(' ') != std::string::npos) return refusal;
   run.clear();
-  for (const json::Value& word : value.is_array() ? value.get_array() : json::array(1, value)) {
+  for (const json::Value& word : as_list(value)) {
     if (!word.is_string() || !read(word, run.emplace_back())) return refusal;
   }
   return !run.empty() && run.front().starts_with('/') ? Result<>{success} : refusal;

@@ -32,8 +32,10 @@ class Reader {
       for (const auto& [hook, fields] : *table) read_hook(to_text(hook), fields);
       return;
     }
-    if (const json::Value list = name == "hook" ? to_json(node) : nullptr; list.is_array()) {
-      for (const json::Value& entry : list.get_array())
+    // [[hook]] is a mistake. Its hooks are disabled here, and `set` below reports the error.
+    if (name == "hook" && node.is_array()) {
+      const json::Value list = to_json(node);
+      for (const json::Value& entry : json::list(list))
         disable_hook(config_, json::text(entry, "/name"), place(line) + ": write [hook.NAME], and not [[hook]]");
     }
     if (name.starts_with("hook.") && table) return read_hook(name.substr(name.find('.') + 1), node);
@@ -63,7 +65,7 @@ class Reader {
     if (const Key* table = find_key(keys_, name.substr(0, dot)); table && table->set_entry) {
       return set_entry(*table, name.substr(dot + 1), line, value);
     }
-    // [hooks.save] is an easy slip for [hook.save].
+    // [hooks.save] is a likely typo for [hook.save].
     if (!middle.empty() && nearest(name.substr(0, first_dot), {"hook"})) {
       const std::string meant = value.is_object() ? name.substr(first_dot + 1) : middle;
       return add_hook_error(meant, line, fmt::format(R"(unknown key {}; did you mean [hook."{}"]?)", name, meant));

@@ -1,6 +1,6 @@
 #include "lastcall/config/report_template.hpp"
 
-#include "lastcall/config/keys.hpp"
+#include "lastcall/config/spelling.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::config {

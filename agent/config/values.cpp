@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "lastcall/config/load.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/url.hpp"
 
@@ -101,7 +100,7 @@ Result<> read(const json::Value& value, std::optional<Duration>& out) {
 
 Result<> read(const json::Value& value, std::vector<std::string>& out) {
   std::vector<std::string> texts;
-  for (const json::Value& element : value.is_array() ? value.get_array() : json::array(1, value)) {
+  for (const json::Value& element : as_list(value)) {
     std::string& text = texts.emplace_back();
     if (!element.is_string() || !read(element, text) || text.empty())
       return expected(R"(a list such as ["a", "b"])", element);

@@ -1,6 +1,6 @@
 #include "lastcall/core/active_notices.hpp"
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/scripts.hpp"
 

@@ -1,6 +1,6 @@
 #include "lastcall/core/applications.hpp"
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 
 namespace lastcall::core {

@@ -6,6 +6,7 @@
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
 #include "lastcall/core/notices.hpp"
+#include "lastcall/core/problems.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/resume.hpp"
 #include "lastcall/core/scripts.hpp"
@@ -44,10 +45,11 @@ void follow_notices(StepContext& ctx, const NoticeSummary& summary) {
     restart_drain(ctx);
   }
   Drain& drain = *persistent.drain;
-  if (wanted.level > drain.level || termination_came_after(persistent, drain)) {
-    if (stage_of(drain) >= DrainStage::post_drain) reopen_drain(ctx);
-    if (wanted.level > drain.level)
-      ctx.info("{} this host", wanted.level == DrainLevel::drain ? "draining" : "cordoning");
+  const bool level_rose = wanted.level > drain.level;
+  if ((level_rose || termination_came_after(persistent, drain)) && stage_of(drain) >= DrainStage::post_drain)
+    reopen_drain(ctx);
+  if (level_rose) {
+    ctx.info("{} this host", wanted.level == DrainLevel::drain ? "draining" : "cordoning");
     drain.level = wanted.level;
   }
   drain.context = summary.context;
@@ -130,7 +132,7 @@ class StageRunner {
 
   bool run_scripts(Stage stage, StageRun& run, Instant end) {
     const Duration exit_timeout =
-        std::min(StagePlan{}.exit_timeout, script_window_ ? script_window_->exit_margin() : Duration::max());
+        std::min(script_exit_timeout, script_window_ ? script_window_->exit_margin() : Duration::max());
     return run_stage(ctx_, run, {stage, end, summary_.context, Effect::failed, exit_timeout},
                      ctx_.persistent.episode->problems);
   }
@@ -159,6 +161,7 @@ class StageRunner {
 
   void run_drain_scripts() {
     StageRun& run = *drain_.drain_scripts;
+    // While reopened `pre-drain` scripts run, `drain` scripts go on if they have started, but do not start.
     if (!drain_.pre_drain_scripts->finished && !ctx_.state.stages.contains(run.serial)) return;
     run_scripts(Stage::drain, run, stage_end(ctx_.settings, script_window_, run.began.mono, &Window::cutoff));
   }

@@ -47,9 +47,9 @@ YesNo has_work(const State& state, const Gate& gate) {
 bool gate_is_over(const State& state, const Gate& gate) {
   if (find_notice(state.persistent, NoticeKind::scale_in)) return true;
   if (!state.group.member || !state.group.current) return false;
-  const LifecycleState now = state.group.member->state;
-  if (is_launching(state)) return gate.warm != entering_warm_pool(now);
-  return now != LifecycleState::pending_proceed && now != LifecycleState::warmed_pending_proceed;
+  const LifecycleState current = state.group.member->state;
+  if (is_launching(state)) return gate.warm != entering_warm_pool(current);
+  return current != LifecycleState::pending_proceed && current != LifecycleState::warmed_pending_proceed;
 }
 
 /// The conditions that the latest check found unmet. A host that is going to the warm pool needs no scheduler yet.
@@ -115,7 +115,7 @@ void decide(StepContext& ctx, Gate& gate) {
   const Instant end = gate_end(ctx, gate);
   const bool late = ctx.reached(end);
   ctx.wake_at(end);
-  if (late && !live.checking_late) live.check.not_before = Instant::min();
+  if (late && !live.checking_late) live.check.skip_backoff();
   if (ctx.try_start(live.check)) {
     live.checking_late = late;
     ctx.emit(action::CheckReadiness{gate.warm, late});

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "lastcall/core/episode.hpp"
 #include "lastcall/core/gate.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/resume.hpp"
 
 namespace lastcall::core {
@@ -70,8 +70,7 @@ bool instance_needs_check(const State& state) {
   if (!in_group(state)) return false;
   if (group.instance.retry.is(Status::failed) || group.empty_replies.count > 0) return true;
   if (!group.member || gate_is_holding(state)) return false;
-  const LifecycleState now = group.member->state;
-  return state.persistent.target == TargetState::in_service && now != LifecycleState::in_service;
+  return state.persistent.target == TargetState::in_service && group.member->state != LifecycleState::in_service;
 }
 
 /// A resume puts the instance back in its load balancers only once it is in service.
@@ -89,17 +88,18 @@ bool begin_lookup(StepContext& ctx, Lookup& lookup, bool needs_check) {
 
 void update_service_history(StepContext& ctx) {
   PersistentState& persistent = ctx.persistent;
+  ServiceHistory& history = persistent.service_history;
   const auto& member = ctx.state.group.member;
-  const bool waiting = is_launching(ctx.state) || (in_warm_pool(persistent.target) && !persistent.was_in_service);
-  if (member && member->state == LifecycleState::in_service) {
-    persistent.service_history = ServiceHistory::entered;
-  } else if (persistent.service_history != ServiceHistory::entered && !terminating(persistent)) {
-    // Once the look-ups have stopped, the instance can enter service without the agent seeing it.
-    const bool watched =
-        persistent.target != TargetState::in_service || gate_is_holding(ctx.state) || !ctx.reached(search_end(ctx));
-    if (waiting || !watched) persistent.service_history = watched ? ServiceHistory::never : ServiceHistory::unknown;
-    if (persistent.service_history == ServiceHistory::never) ctx.wake_at(search_end(ctx));
+  if (member && member->state == LifecycleState::in_service) history = ServiceHistory::entered;
+  if (history == ServiceHistory::entered || terminating(persistent)) return;
+
+  // Once the look-ups have stopped, the instance can enter service without the agent seeing it.
+  if (persistent.target == TargetState::in_service && !gate_is_holding(ctx.state) && ctx.reached(search_end(ctx))) {
+    history = ServiceHistory::unknown;
+  } else if (is_launching(ctx.state) || (in_warm_pool(persistent.target) && !persistent.was_in_service)) {
+    history = ServiceHistory::never;
   }
+  if (history == ServiceHistory::never) ctx.wake_at(search_end(ctx));
 }
 
 }  // namespace
@@ -117,6 +117,7 @@ void keep_only_hooks_to_complete(StepContext& ctx) {
   if (!group.hooks) return;
   std::erase_if(*group.hooks, [&](const LifecycleHook& hook) {
     if (group.held_hooks.contains(hook.name)) return false;  // nothing else would complete it
+    // An agent that only observes leaves a hook with another name to the handler that it was made for.
     const bool adopted = !hook.name.starts_with("lastcall");
     return !is_ours(ctx.settings.lifecycle_hooks, hook.name) || (ctx.settings.observe_only && adopted);
   });
@@ -151,9 +152,9 @@ bool terminating(const PersistentState& persistent) {
 
 bool is_launching(const State& state) {
   if (!state.group.member || terminating(state.persistent)) return false;
-  const LifecycleState now = state.group.member->state;
+  const LifecycleState current = state.group.member->state;
   // For a host that has been in service, Warmed:Pending is a scale-in to the warm pool.
-  return entering_service(now) || (entering_warm_pool(now) && !state.persistent.was_in_service);
+  return entering_service(current) || (entering_warm_pool(current) && !state.persistent.was_in_service);
 }
 
 bool in_service(const State& state) {
@@ -167,7 +168,7 @@ bool in_service(const State& state) {
 void invalidate_lookups(StepContext& ctx) {
   GroupState& group = ctx.state.group;
   const auto invalidate = [](Lookup& lookup) {
-    lookup.retry.not_before = Instant::min();
+    lookup.retry.skip_backoff();
     lookup.retry.failures = lookup.answers = 0;
     lookup.stale = true;
   };
@@ -197,7 +198,7 @@ void on(StepContext& ctx, const event::InstanceDescribed& described) {
     ctx.info("this instance is in no Auto Scaling group, so there is no lifecycle hook to hold");
   if (member && (!group.member || group.member->group != member->group)) {
     group.hook_list.stale = true;
-    group.hook_list.retry.not_before = Instant::min();
+    group.hook_list.retry.skip_backoff();
   }
   if (!member && !terminating(ctx.persistent)) group.hooks.reset();
   group.member = member;
@@ -208,7 +209,7 @@ void on(StepContext& ctx, const event::GroupNeeded& /*needed*/) {
   Lookup& lookup = ctx.state.group.instance;
   if (lookup.retry.in_flight) return;
   lookup.stale = true;
-  lookup.retry.not_before = Instant::min();
+  lookup.retry.skip_backoff();
 }
 
 void on(StepContext& ctx, const event::HooksDescribed& described) {

@@ -3,8 +3,8 @@
 #include <limits>
 #include <span>
 
-#include "lastcall/core/episode.hpp"
-#include "lastcall/core/scripts.hpp"
+#include "lastcall/core/notice_summary.hpp"
+#include "lastcall/core/problems.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -218,7 +218,7 @@ class ItemRemover {
 
   /// Work that is evicted before the cordon is in place could be scheduled here again.
   bool cordon_wait_over() {
-    if (drain_state_.prepared || drain_state_.recheck || workload_.prepare.failure) return true;
+    if (drain_state_.was_prepared || workload_.prepare.failure) return true;
     const Instant limit = workload_.prepare.first_start.value_or(drain_state_.requested_at) + cordon_head_start;
     ctx_.wake_at(limit);
     return ctx_.reached(limit);
@@ -257,18 +257,18 @@ class ItemRemover {
   void remove_now(TrackedItem& tracked) {
     const Item& item = tracked.item;
     // A back-off that began before the force time ends now.
-    if (tracked.ask.last_start < force_time(tracked)) tracked.ask.not_before = Instant::min();
-    const bool may_ask = item.askable && asking_ < max_in_flight;
+    if (tracked.ask.last_start < force_time(tracked)) tracked.ask.skip_backoff();
+    const bool can_ask = item.askable && asking_ < max_in_flight;
     if (item.forceable) {
       // An item is always asked once before it is forced.
-      if (may_ask && !tracked.ask.first_start) ask(tracked);
+      if (can_ask && !tracked.ask.first_start) ask(tracked);
       const bool unanswered = tracked.ask.in_flight && !tracked.ask.failure;
       const Instant due = unanswered ? tracked.ask.last_start + last_answer_timeout : Instant::min();
       ctx_.wake_at(due);
       if (ctx_.reached(due)) force(tracked);
       if (!tracked.force.failure) return;
     }
-    if (may_ask) ask(tracked);
+    if (can_ask) ask(tracked);
   }
 
   RemoveRequest send(const TrackedItem& tracked, RemovalMode mode) {
@@ -311,6 +311,17 @@ class ItemRemover {
   std::int64_t forcing_ = 0;
   Instant oldest_ask_ = Instant::max();
 };
+
+/// Whether `test` is true of any item that affects the outcome.
+bool any_awaited_item(const State& state, bool (*test)(const TrackedItem&)) {
+  for (const WorkloadState& workload : state.workloads) {
+    if (!workload.drain_state) continue;
+    for (const auto& [id, tracked] : workload.drain_state->items) {
+      if (!tracked.item.may_remain && !tracked.given_up && test(tracked)) return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -357,8 +368,8 @@ void on(StepContext& ctx, const event::ItemAnswered& answered) {
   TrackedItem& tracked = entry->second;
   const std::string& name = tracked.item.name;
   const Answer& answer = answered.answer;
-  const bool forced = answered.mode == RemovalMode::force;
-  RetryState& retry = forced ? tracked.force : tracked.ask;
+  const bool is_force = answered.mode == RemovalMode::force;
+  RetryState& retry = is_force ? tracked.force : tracked.ask;
   if (!retry.in_flight) return;
   if (!answer.is(Status::unknown)) drain_state->latency.add(ctx.now.mono - retry.last_start);
 
@@ -367,7 +378,7 @@ void on(StepContext& ctx, const event::ItemAnswered& answered) {
   if (ctx.record_result(retry, answer, removal_backoff(answer)) && !vanished)
     ctx.log_item(LogLevel::warn, name, answer.reason);
   if (answer.is(Status::done) && !tracked.item.leaving) tracked.accepted = ctx.now.mono;
-  if (answer.is(Status::done) && !forced) ctx.log_item(LogLevel::info, name, "asked to leave");
+  if (answer.is(Status::done) && !is_force) ctx.log_item(LogLevel::info, name, "asked to leave");
   update_forced_problem(ctx, tracked, answered);
 }
 
@@ -375,13 +386,12 @@ void remove_items(StepContext& ctx, WorkloadState& workload, const std::optional
   if (workload.drain_state) ItemRemover{ctx, workload, force_window}.advance(may_ask);
 }
 
+bool has_items(const State& state) {
+  return any_awaited_item(state, [](const TrackedItem& /*each*/) { return true; });
+}
+
 bool items_leaving(const State& state) {
-  return std::ranges::any_of(state.workloads, [](const WorkloadState& workload) {
-    return workload.drain_state && std::ranges::any_of(workload.drain_state->items, [](const auto& entry) {
-             const TrackedItem& tracked = entry.second;
-             return (tracked.leaving() || tracked.force.in_flight) && !tracked.item.may_remain && !tracked.given_up;
-           });
-  });
+  return any_awaited_item(state, [](const TrackedItem& each) { return each.leaving() || each.force.in_flight; });
 }
 
 std::string wait_reason(const TrackedItem& tracked, WallTime now) {

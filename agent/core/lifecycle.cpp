@@ -1,9 +1,9 @@
 #include "lastcall/core/lifecycle.hpp"
 
 #include "lastcall/core/drain.hpp"
-#include "lastcall/core/episode.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/heartbeat.hpp"
+#include "lastcall/core/notice_summary.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -52,9 +52,10 @@ void hold_hooks(StepContext& ctx, Transition transition, std::optional<Lifecycle
     // A slow call may still succeed, so it is not cancelled. But the next call does not wait for it.
     const Duration resend = resend_delay(hook.heartbeat_timeout);
     if (held.call.in_flight && ctx.reached(held.call.last_start + resend)) held.call.in_flight = false;
+    // A completion does not wait for a heartbeat's answer or back-off, unless that heartbeat was throttled.
     if (action_result && !held.sent && !held.call.throttled()) {
       held.call.in_flight = false;
-      held.call.not_before = Instant::min();
+      held.call.skip_backoff();
     }
     if (ctx.try_start(held.call, ctx.now.mono)) {
       held.sent = action_result;

@@ -1,6 +1,6 @@
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/lifecycle.hpp"
-#include "lastcall/core/scripts.hpp"
+#include "lastcall/core/problems.hpp"
 
 // Tells the operator when our lifecycle hooks cannot be held or completed.
 namespace lastcall::core {

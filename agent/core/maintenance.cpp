@@ -1,5 +1,5 @@
 #include "lastcall/core/active_notices.hpp"
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 
 // Scheduled maintenance events. A notice's id is maintenance/EVENT/TIME, so an event that is moved is announced again.
@@ -25,10 +25,10 @@ Notice notice_for(const StepContext& ctx, const ScheduledEvent& event, bool clus
 void refresh(Notice& active, const Notice& listed) {
   active.detail = listed.detail;
   active.clustered |= listed.clustered;
-  // The times differ only if the clock has been corrected. A correction can delay a notice's end, but never bring it
-  // forward.
+  // The times differ only if the clock has been corrected.
   if (std::chrono::abs(listed.deadline->at.mono - active.deadline->at.mono) > clock_tolerance)
     active.deadline->at = listed.deadline->at;
+  // A correction can delay a notice's end, but never bring it forward.
   const bool same_end = active.expires && listed.expires && active.expires->wall == listed.expires->wall;
   if (!same_end || listed.expires->mono > active.expires->mono + clock_tolerance) active.expires = listed.expires;
 }

@@ -1,9 +1,9 @@
 #include "lastcall/core/active_notices.hpp"
 #include "lastcall/core/drain.hpp"
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/items.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/state_file.hpp"
-#include "lastcall/core/workloads.hpp"
 
 // `lastcall drain` and `lastcall resume`.
 namespace lastcall::core {
@@ -42,9 +42,9 @@ void on(StepContext& ctx, const event::DrainRequested& requested) {
                   .id = new_notice_id(ctx, NoticeKind::manual),
                   .detail = rehearsed_detail(requested.rehearse),
                   .deadline = deadline,
-                  .rehearses = requested.rehearse};
-    notice.reason = requested.reason;
-    notice.user = requested.user;
+                  .rehearses = requested.rehearse,
+                  .reason = requested.reason,
+                  .user = requested.user};
     return activate_notice(ctx, std::move(notice));
   }
   if (!requested.reason.empty()) {

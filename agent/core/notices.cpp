@@ -1,7 +1,7 @@
 #include "lastcall/core/notices.hpp"
 
 #include "lastcall/core/active_notices.hpp"
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 
 // What all kinds of notice share. Each kind has a file of its own.
 namespace lastcall::core {

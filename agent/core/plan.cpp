@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/step.hpp"
 
 namespace lastcall::core {
@@ -53,7 +53,7 @@ class PlayedDrain {
       : input_(input), assumption_(assumption), start_(start), now_(start), state_(restarted(live, start)) {
     std::optional<Instant> wake = feed(input.request ? Event{*input.request} : event::Tick{});
     summary = summarise_notices(state_, start.mono);
-    summary.primary = nullptr;
+    summary.primary = nullptr;  // that notice may end while the drain is played
     while (!events_.empty() || wake) {
       const bool tick = events_.empty() || (wake && *wake < events_.begin()->first);
       const Instant next = tick ? *wake : events_.begin()->first;

@@ -1,5 +1,5 @@
 #include "lastcall/core/active_notices.hpp"
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 
 // Rebalance recommendations.

@@ -1,8 +1,8 @@
 #include "lastcall/core/reload.hpp"
 
-#include "lastcall/core/episode.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/lifecycle.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/view.hpp"
 
 namespace lastcall::core {

@@ -14,7 +14,7 @@ constexpr Backoff undo_backoff{500ms, 1min};
 
 /// For an undo that is under way, such as a unit that is starting. Traffic is waiting for it.
 constexpr Backoff progress_backoff{250ms, 2s};
-/// An undo with no record is only a precaution, so it does give up, after about four minutes.
+/// An undo with no record is only a precaution, so it does give up, after two or three minutes.
 constexpr int cleanup_tries = 10;
 
 bool needs_undo(const State& state, const WorkloadState& workload) {
@@ -72,17 +72,18 @@ void advance_resume(StepContext& ctx) {
   Resume& resume = *ctx.persistent.resume;
   // After a stop or a reboot the host may need draining again, so wait for the first polls.
   if (!sources_wait_over(ctx)) return;
-  // Only an agent that has turned to observing resumes under such a notice. Work must not come back to this host.
+  // Turning `agent.observe_only` on begins a resume even under a Spot or scale-in notice. Work must not come back then.
   if (going_away(ctx.persistent)) return;
 
   // The drain in reverse: first let work come back, then run the scripts, and let traffic come back last.
-  bool tried = true;
+  bool all_answered = true;
   for (WorkloadState& workload : state.workloads) {
     if (!needs_undo(state, workload) || workload.traits.role == Role::traffic) continue;
     undo(ctx, workload);
-    tried &= workload.undo.failure.has_value();
+    all_answered &= workload.undo.failure.has_value();
   }
-  if (!resume.scripts && !tried) return;
+  // `resume` scripts wait for each undo's first answer, but not for its retries.
+  if (!resume.scripts && !all_answered) return;
   if (!resume.scripts) resume.scripts = ctx.new_run();
   resume.scripts->finished |= ctx.settings.observe_only;
 

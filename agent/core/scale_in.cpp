@@ -1,7 +1,7 @@
 #include "lastcall/core/active_notices.hpp"
-#include "lastcall/core/episode.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/lifecycle.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 
 // Scale-in notices, which follow the target lifecycle state.
@@ -46,7 +46,8 @@ void on(StepContext& ctx, const event::TargetPolled& polled) {
   PersistentState& persistent = ctx.persistent;
   const bool left_pool = in_warm_pool(persistent.target) && !persistent.target_since;
   if (!polled.state || (*polled.state == persistent.target && !left_pool)) return;
-  // A termination is almost never cancelled, so it takes two replies in a row to undo its drain.
+  // A termination is almost never cancelled, so it takes two replies in a row to undo its drain. After a
+  // restart of the agent, the first reply is enough.
   if (persistent.target == TargetState::terminated && !repeated && !first_answer) return;
 
   const TargetState target = persistent.target = *polled.state;

@@ -1,6 +1,7 @@
 #include "lastcall/core/scripts.hpp"
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
+#include "lastcall/core/problems.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -117,22 +118,6 @@ ScriptProgress* running_script(StepContext& ctx, Serial run, const std::string& 
 }  // namespace
 
 std::string script_name(Stage stage, std::string_view file) { return fmt::format("hook {}/{}", stage, file); }
-
-void add_problem(std::vector<Problem>& problems, Problem problem) {
-  const auto known = std::ranges::find(problems, problem.name, &Problem::name);
-  if (known == problems.end()) {
-    problems.push_back(std::move(problem));
-  } else if (known->effect == Effect::remained && problem.effect == Effect::forced) {  // it is still there
-    known->was_forced = true;
-  } else if (problem.effect != Effect::noted || known->effect == Effect::noted) {  // a note hides nothing worse
-    problem.was_forced = known->was_forced || known->effect == Effect::forced;
-    *known = std::move(problem);
-  }
-}
-
-void remove_problem(std::vector<Problem>& problems, std::string_view name) {
-  std::erase_if(problems, [&](const Problem& problem) { return problem.name == name; });
-}
 
 Instant closing_stage_end(const Settings& settings, const std::optional<Window>& window, Instant began) {
   const Instant end = stage_end(settings, window, began, &Window::script_limit);

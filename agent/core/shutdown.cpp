@@ -1,6 +1,6 @@
 #include "lastcall/core/active_notices.hpp"
 #include "lastcall/core/drain.hpp"
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 
 // Shutdown notices. One usually ends with the boot, but a soft reboot keeps the boot id, and a shutdown can fail.

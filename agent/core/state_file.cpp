@@ -1,6 +1,6 @@
 #include "lastcall/core/state_file.hpp"
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/resume.hpp"
 
@@ -155,7 +155,7 @@ void on(StepContext& ctx, const event::IdentityRead& identity) {
   ctx.persistent.pending_time = identity.pending_time;
   // A look-up that failed for want of the id need not wait out its back-off.
   if (RetryState& lookup = ctx.state.group.instance.retry; lookup.is(Status::unknown) && !lookup.throttled())
-    lookup.not_before = Instant::min();
+    lookup.skip_backoff();
 }
 
 void on(StepContext& ctx, const event::StateFileRead& read) {

@@ -1,7 +1,7 @@
 #include "lastcall/core/workloads.hpp"
 
 #include "lastcall/core/items.hpp"
-#include "lastcall/core/scripts.hpp"
+#include "lastcall/core/problems.hpp"
 
 namespace lastcall::core {
 namespace {
@@ -119,7 +119,7 @@ void prepare(StepContext& ctx, WorkloadState& workload, const PrepareRequest& re
   if (workload.prepare.in_flight || workload.undo.in_flight) return;
   const bool changed = drain_state.request != request;
   // A changed request does not wait for the back-off of an earlier one.
-  if (changed) workload.prepare.not_before = Instant::min();
+  if (changed) workload.prepare.skip_backoff();
   if (!ctx.try_start(workload.prepare, latest)) return;
   if (changed) {
     const auto& before = drain_state.request;
@@ -127,12 +127,12 @@ void prepare(StepContext& ctx, WorkloadState& workload, const PrepareRequest& re
       workload.prepare = {.in_flight = true, .first_start = workload.prepare.first_start, .last_start = ctx.now.mono};
       drain_state.prepared = false;
     }
-    if (before && request.level > before->level) drain_state.recheck = false;
+    if (before && request.level > before->level) drain_state.was_prepared = false;
     drain_state.request = request;
     drain_state.requested_at = ctx.now.mono;
   }
   ctx.persistent.undo_records.try_emplace(workload.traits.name);
-  ctx.emit(action::Prepare{workload.id, request, drain_state.recheck});
+  ctx.emit(action::Prepare{workload.id, request, drain_state.was_prepared});
 }
 
 void watch(StepContext& ctx, WorkloadState& workload, bool may_have_work, const std::optional<Window>& force_window,
@@ -173,7 +173,7 @@ void on(StepContext& ctx, const event::Prepared& prepared) {
   if (!drain_state.prepared) drain_state.prepare_took = ctx.now.mono - workload.prepare.last_start;
   if (ctx.record_result(workload.prepare, answer, step_backoff(ctx, drain_state, answer)))
     log_answer(ctx, workload, answer);
-  if (answer.is(Status::not_yet)) drain_state.prepared = drain_state.recheck && !drain_state.request->enforce;
+  if (answer.is(Status::not_yet)) drain_state.prepared = drain_state.was_prepared && !drain_state.request->enforce;
   if (!answer.is(Status::done)) return;
 
   // Whatever made `prepare` fail probably made `watch` fail too, so retry that now.
@@ -181,9 +181,9 @@ void on(StepContext& ctx, const event::Prepared& prepared) {
     drain_state.watch.start_over();
     drain_state.listed = false;
   } else if (!drain_state.prepared && drain_state.watch.failure && !drain_state.listed) {
-    drain_state.watch.not_before = Instant::min();
+    drain_state.watch.skip_backoff();
   }
-  drain_state.prepared = drain_state.recheck = true;
+  drain_state.prepared = drain_state.was_prepared = true;
   const auto& interval = workload.traits.recheck_interval;
   workload.prepare.not_before = interval ? ctx.now.mono + slowed(ctx, drain_state, *interval) : Instant::max();
 }
@@ -194,7 +194,7 @@ void on(StepContext& ctx, const event::WatchEnded& ended) {
   WorkloadDrainState& drain_state = *workload.drain_state;
   const Answer& answer = ended.answer;
   const std::optional<Instant> listed_at = std::exchange(drain_state.watch_listed, std::nullopt);
-  const bool empty = answer.is(Status::done) || answer.is(Status::nothing_to_do);
+  const bool empty = answer.succeeded();
   if (empty) drain_state.items.clear();
   // If the list worked and only the watch after it failed, the items are still known. They are followed by listing
   // again.
@@ -244,14 +244,6 @@ bool workloads_wait_over(StepContext& ctx) {
   return ctx.persistent.drain->level != DrainLevel::drain ||
          std::ranges::all_of(ctx.state.workloads,
                              [&](const WorkloadState& workload) { return workload_wait_over(ctx, workload); });
-}
-
-bool has_items(const State& state) {
-  return std::ranges::any_of(state.workloads, [](const WorkloadState& workload) {
-    return workload.drain_state && std::ranges::any_of(workload.drain_state->items, [](const auto& entry) {
-             return !entry.second.item.may_remain && !entry.second.given_up;
-           });
-  });
 }
 
 std::optional<std::string> pending_step(const WorkloadState& workload) {

@@ -2,7 +2,6 @@
 
 #include "lastcall/core/notices.hpp"
 #include "lastcall/daemon/plan.hpp"
-#include "lastcall/io/background.hpp"
 #include "lastcall/io/clock.hpp"
 
 namespace lastcall::daemon {
@@ -27,8 +26,7 @@ io::Request post_drain(const char* path, const event::DrainRequested& drain) {
 Result<event::DrainRequested> parse_drain(const json::Value& body, std::optional<Duration> within) {
   const event::DrainRequested drain{within, from_name<core::NoticeKind>(json::text(body, "/as")),
                                     json::text(body, "/reason"), json::text(body, "/user")};
-  if (!json::at(body, "/as").is_null() && drain.rehearse != core::NoticeKind::spot &&
-      drain.rehearse != core::NoticeKind::scale_in)
+  if (!json::at(body, "/as").is_null() && !can_rehearse(drain.rehearse))
     return fail(Cause::invalid, "only spot and scale-in can be rehearsed");
   if (drain.reason.size() > max_reason || drain.user.size() > max_reason)
     return fail(Cause::invalid, "the reason is longer than the limit of {} bytes", max_reason);

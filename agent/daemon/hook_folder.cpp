@@ -1,6 +1,6 @@
 #include "lastcall/daemon/hook_folder.hpp"
 
-#include "lastcall/config/keys.hpp"
+#include "lastcall/config/spelling.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"
 

@@ -1,6 +1,6 @@
 #include "lastcall/daemon/hook_list.hpp"
 
-#include "lastcall/config/keys.hpp"
+#include "lastcall/config/spelling.hpp"
 #include "lastcall/io/trust.hpp"
 
 namespace lastcall::daemon {
@@ -14,7 +14,7 @@ bool misses_its_script(const io::Path& hooks_dir, const std::string& name, const
   return table.options.run.empty() && (!table.stage || !io::exists(stage_folder(hooks_dir, *table.stage) / name));
 }
 
-/// With a slip in a table's stage or name, its script would run as root, and with none of its options.
+/// With a typo in a table's stage or name, its script would run as root, and with none of its options.
 bool seems_meant_for(const config::Config& config, const std::string& name, core::Stage stage, const Script& script) {
   if (script.name == name) return true;
   const config::HookTable& table = config.hook_tables.at(name);

@@ -38,7 +38,7 @@ report::HostCheck check_scripts(const config::Config& config) {
     }
   }
   for (const MisplacedHook& hook : find_misplaced_hooks(config.hooks_dir))
-    found.script_problems.push_back(fmt::format("{} is ignored: {}", hook.path.native(), hook.cause));
+    found.script_problems.push_back(hook.message());
   return found;
 }
 

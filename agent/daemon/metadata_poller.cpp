@@ -76,12 +76,21 @@ Duration MetadataPoller::interval(NoticeKind kind) const {
   return usual;
 }
 
+/// After a failure, a slowly polled path is retried early, and a throttled path is polled less often.
+Duration MetadataPoller::pause_after(NoticeKind kind, const Result<core::Event>& last) const {
+  const Duration usual = interval(kind);
+  const int failures = health_.at(kind).failures;
+  if (!last && usual > max_backoff) return Backoff{first_retry_delay, usual}.pause(failures);
+  if (failed_as(last, Cause::throttled)) return Backoff{usual, max_backoff}.pause(failures);
+  return usual;
+}
+
 /// All paths are polled on one grid of times, so that they share wake-ups.
 io::SteadyTime MetadataPoller::next_poll(Duration pause) const {
   return origin_ + ((io::steady_now() - origin_) / pause + 1) * pause;
 }
 
-/// Keeps a reply that says nothing new from the core, which is most of what an idle agent would spend on it.
+/// If the reply repeats the last one, returns when to poll next. The core is then not stepped, which saves idle CPU.
 std::optional<io::SteadyTime> MetadataPoller::skip_if_unchanged(NoticeKind kind, const Body& last,
                                                                 const io::Response& reply) {
   // On the other paths a body has a time in it, and means something else as that nears or passes.
@@ -116,15 +125,7 @@ Task<> MetadataPoller::poll(NoticeKind kind, std::string path, Read read) {
     if (result && sink_.at_rest() && kind != NoticeKind::maintenance)
       repeat = [this, kind, last = *reply](const io::Response& next) { return skip_if_unchanged(kind, last, next); };
     if (happened) sink_.feed(std::move(*happened));
-
-    Duration pause = interval(kind);
-    // After a failure, retry a slowly polled path early, and poll a throttled path less often.
-    if (!happened && pause > max_backoff) {
-      pause = Backoff{first_retry_delay, pause}.pause(health_[kind].failures);
-    } else if (failed_as(happened, Cause::throttled)) {
-      pause = Backoff{pause, max_backoff}.pause(health_[kind].failures);
-    }
-    co_await io::sleep_until(next_poll(pause));
+    co_await io::sleep_until(next_poll(pause_after(kind, happened)));
   }
 }
 

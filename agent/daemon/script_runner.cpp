@@ -6,8 +6,6 @@
 #include "lastcall/daemon/hook_list.hpp"
 #include "lastcall/io/background.hpp"
 #include "lastcall/io/log.hpp"
-#include "lastcall/io/text.hpp"
-#include "lastcall/io/trust.hpp"
 
 namespace lastcall::daemon {
 namespace {

@@ -44,8 +44,8 @@ Task<Duration> unit_delay(io::Bus& bus) {
 
 std::string detail_for(std::string_view action) {
   if (action.starts_with("poweroff") || action.starts_with("halt")) return "poweroff";
-  return action.starts_with("reboot") || action.starts_with("kexec") || action.starts_with("soft-reboot") ? "reboot"
-                                                                                                          : "";
+  if (action.starts_with("reboot") || action.starts_with("kexec") || action.starts_with("soft-reboot")) return "reboot";
+  return "";
 }
 
 /// logind's signal does not say whether it is a poweroff or a reboot. From version 252 a property does. It is empty
@@ -63,7 +63,8 @@ Task<std::string> announced_detail(io::Bus& bus) {
   // The property is also empty once the shutdown has been called off.
   const io::Member preparing = logind("PreparingForShutdown");
   reply = co_await bus.property(preparing);
-  co_return reply&& json::flag(*reply) ? "poweroff" : "unknown";
+  const bool shutting_down = reply && json::flag(*reply);
+  co_return shutting_down ? "poweroff" : "unknown";
 }
 
 /// `granted` gets logind's delay as soon as that is known.

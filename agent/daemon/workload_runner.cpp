@@ -105,16 +105,13 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   Task<> undo() {
     co_await sink_.until_saved();
     Answer answer = co_await bounded(workload->undo(*this));
-    const auto is_over = [](const Answer& each) {
-      return each.is(core::Status::done) || each.is(core::Status::nothing_to_do);
-    };
     // New settings may no longer reach the server that was changed.
     if (replaced_ && !answer.is(core::Status::done) && !answer.is(core::Status::not_yet)) {
       const Answer second = co_await bounded(replaced_->undo(*this));
       // `nothing_to_do` from the wrong server proves nothing, so the old one's answer is awaited.
-      if (is_over(second) || (is_over(answer) && !second.is(core::Status::failed))) answer = second;
+      if (second.succeeded() || (answer.succeeded() && !second.is(core::Status::failed))) answer = second;
     }
-    if (is_over(answer)) replaced_.reset();
+    if (answer.succeeded()) replaced_.reset();
     sink_.feed(event::Undone{id_, answer});
   }
 

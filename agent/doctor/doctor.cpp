@@ -54,6 +54,14 @@ void expect_other_handlers(Findings& findings) {
                       "# when its log shows the plans that you expect, turn it off and reload"});
 }
 
+/// Only a call shows that AWS refuses credentials, so this replaces the finding that was made before the calls.
+Finding refused_credentials(const Failure& refusal, bool from_role, const config::Config& config) {
+  return {"credentials", Grade::fail, fmt::format("AWS refuses them ({}), so no call works", refusal.message),
+          from_role ? "# check that the instance's role still exists, and that EC2 may assume it"
+                    : fmt::format("# replace the service's keys in {}, or remove them to use the instance's role",
+                                  config.source.value_or(config::Source{}).environment_file().native())};
+}
+
 }  // namespace
 
 Task<Findings> run_group_checks(Clients& clients, const config::Config& config, std::string group) {
@@ -105,12 +113,8 @@ Task<Findings> run_checks(Clients& clients, const config::Config& config, Servic
   const std::vector<Findings> results = co_await io::gather(std::move(checks));
   std::ranges::for_each(results, add);
   if (const auto& refusal = clients.api.refusal(); refusal && on_ec2) {
-    *std::ranges::find(findings, "credentials", &Finding::id) = {
-        "credentials", Grade::fail, fmt::format("AWS refuses them ({}), so no call works", refusal->message),
-        clients.instance.uses_role()
-            ? "# check that the instance's role still exists, and that EC2 may assume it"
-            : fmt::format("# replace the service's keys in {}, or remove them to use the instance's role",
-                          config.source.value_or(config::Source{}).environment_file().native())};
+    *std::ranges::find(findings, "credentials", &Finding::id) =
+        refused_credentials(*refusal, clients.instance.uses_role(), config);
   }
   if (!on_ec2) add(skip_audit("this instance is unknown; to check a group from elsewhere, name it with --group"));
 

@@ -43,7 +43,8 @@ std::optional<Fault> exec_fault(const io::Path& path) {
   return Fault{fmt::format("its interpreter, {}, is not installed", missing)};
 }
 
-/// By the modes of the program and the folders above it. The kernel must also read a script for its interpreter.
+/// By the modes of the program and the folders above it. A script must also be readable, as its interpreter opens it as
+/// that user.
 std::optional<Fault> access_fault(const io::Path& program, const io::Account& account) {
   if (account.uid == 0) return std::nullopt;
   std::error_code error;
@@ -75,7 +76,7 @@ std::optional<Fault> fault_of(const io::Path& hooks_dir, core::Stage stage, cons
 }
 
 Finding misplaced_finding(const daemon::MisplacedHook& hook) {
-  Finding finding{"hooks", Grade::warn, fmt::format("{} is ignored: {}", hook.path.native(), hook.cause),
+  Finding finding{"hooks", Grade::warn, hook.message(),
                   "# move each script to the folder of the stage in which it should run"};
   if (!hook.meant) return finding;
   const io::Path stage = daemon::stage_folder(hook.path.parent_path(), *hook.meant);

@@ -4,6 +4,7 @@
 #include "lastcall/io/pod.hpp"
 #include "lastcall/io/systemd.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/report/status_text.hpp"
 #include "lastcall/report/terminal.hpp"
 
 namespace lastcall::doctor {
@@ -110,12 +111,12 @@ Findings check_second_agent(const config::Config& config) {
 Task<Findings> check_metadata(aws::Instance& instance) {
   const auto [reply, self] =
       co_await io::gather(instance.imds().get("meta-data/spot/instance-action"), instance.identity());
+  Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};
   if (!reply || !self) {
     co_return Findings{{"metadata", Grade::fail,
                         (reply ? self.error() : reply.error()).message + "; no notice can be seen", metadata_fix()},
-                       {"clock", Grade::skip, "the metadata service gave no time to compare"}};
+                       clock};
   }
-  Finding clock{"clock", Grade::skip, "the metadata service gave no time to compare"};
   if (instance.clock_is_confirmed()) {
     const Duration off = std::chrono::abs(instance.now().wall - io::now().wall);
     clock =

@@ -14,7 +14,6 @@ using workload::PolicyScope;
 Task<> narrow_by_instance(workload::Clients& clients, PolicyScope& scope) {
   const auto self = co_await clients.instance.identity();
   if (!self) co_return;
-  scope.on_ec2 = true;
   if (scope.region == "*") scope.region = self->region;
   if (!self->account.empty()) scope.account = self->account;
   if (scope.group != "*") co_return;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/daemon/agent.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/io/trust.hpp"

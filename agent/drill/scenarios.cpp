@@ -59,8 +59,8 @@ FakeScheduler kubernetes(std::vector<FakeItem> pods, Duration ready_after = {}) 
 }  // namespace
 
 const std::vector<Scenario>& scenarios() {
-  // The target state is polled every 2 s, so its steps come just ahead of a poll.
   const Step spot_notice{300ms, "EC2 wants this Spot instance back", interrupt};
+  // Scale-ins and recommendations are polled every 2 s, so their steps come just before a poll.
   static const std::vector<Scenario> all{
       {"spot", "a Spot interruption runs the hooks against its deadline", 8s, {spot_notice}, Phase::drained},
       {"scale-in",

@@ -17,8 +17,9 @@ constexpr std::size_t min_repeats = 3;
 /// Of each kind.
 constexpr std::size_t max_named = 2;
 
-std::span<const Frequent> worst_of(const std::vector<Frequent>& ranked) {
-  const auto repeats = std::ranges::count_if(ranked, [](const Frequent& each) { return each.episodes >= min_repeats; });
+std::span<const RankedProblem> worst_of(const std::vector<RankedProblem>& ranked) {
+  const auto repeats =
+      std::ranges::count_if(ranked, [](const RankedProblem& each) { return each.episodes >= min_repeats; });
   return std::span{ranked}.first(std::min(static_cast<std::size_t>(repeats), max_named));
 }
 
@@ -50,7 +51,7 @@ void advise_on_rebalance(const Summary& summary, Advice& advice) {
 }
 
 /// A hook's own timeout can only end it sooner than its stage does.
-std::string_view fix_for_late_hook(const Frequent& hook) {
+std::string_view fix_for_late_hook(const RankedProblem& hook) {
   if (hook.cause.find("its timeout") != std::string::npos) return "raise its timeout";
   return hook.name.starts_with("hook post-drain/") ? "raise agent.reserve"
                                                    : "set it to parallel, so that it starts sooner";
@@ -69,13 +70,13 @@ void advise_on_unknown(const Summary& summary, Advice& advice) {
 
 std::vector<std::string> advise(const Summary& summary) {
   Advice advice;
-  for (const Frequent& budget : worst_of(summary.budgets)) {
+  for (const RankedProblem& budget : worst_of(summary.budgets)) {
     advice.push_back(fmt::format(
         "The disruption budget {} blocked a pod until time ran out in {} of {} drains of its groups. Add a replica, "
         "allow one more to be unavailable, or run those pods on On-Demand nodes.",
         budget.name, budget.episodes, budget.of_drains));
   }
-  for (const Frequent& hook : worst_of(summary.late_hooks)) {
+  for (const RankedProblem& hook : worst_of(summary.late_hooks)) {
     advice.push_back(fmt::format("The {} ran out of time in {} of {} drains of its groups. Make it quicker, or {}.",
                                  hook.name, hook.episodes, hook.of_drains, fix_for_late_hook(hook)));
   }

@@ -10,18 +10,17 @@ namespace {
 
 using core::NoticeKind;
 
-constexpr Second none{};
 constexpr std::size_t max_name = 100;
 constexpr std::size_t max_cause = 200;
 
 Second second_of(const std::string& text) {
   const auto time = text.empty() ? std::nullopt : io::parse_iso_time(text);
-  if (!time || *time < WallTime{none} || *time > WallTime{Second::max()}) return none;
+  if (!time || *time < WallTime{never} || *time > WallTime{Second::max()}) return never;
   return std::chrono::floor<Second::duration>(*time);
 }
 
 void keep_earliest(Second& kept, Second time) {
-  if (time != none && (kept == none || time < kept)) kept = time;
+  if (time != never && (kept == never || time < kept)) kept = time;
 }
 
 bool always_drains(NoticeKind kind) {
@@ -55,7 +54,7 @@ auto order_of(const Episode::Ending& ending) {
 bool Episode::is_unknown() const {
   // These two get an outcome of their own even on a host that is drained already.
   const auto is_open = [this](Second seen, bool ended) {
-    return seen != none && !ended && ending.at <= seen && resumed < seen;
+    return seen != never && !ended && ending.at <= seen && resumed < seen;
   };
   // Any other does if the host was in service: it had not been drained, or had been resumed since.
   const bool was_in_service = resumed >= ending.at;
@@ -66,7 +65,7 @@ bool Episode::is_unknown() const {
 void Episodes::add_ending(Episode& episode, const Record& record, Episode::Ending ending) {
   // A drain that an earlier notice began is timed from this one.
   Second began = second_of(record.drain_began);
-  const bool timed = began != none && !record.drain_ended.empty();
+  const bool timed = began != never && !record.drain_ended.empty();
   mark_ended(episode, ending.notice);
   for (const Record::Notice& notice : record.notices) {
     const auto kind = from_name<NoticeKind>(notice.kind);
@@ -81,16 +80,16 @@ void Episodes::add_ending(Episode& episode, const Record& record, Episode::Endin
   std::vector<std::uint32_t> numbers;
   for (const Record::Problem& problem : record.problems) {
     if (problem.effect == "noted" || problem.name.empty()) continue;
-    std::string& example = causes[numbers.emplace_back(troubles.number_of(trouble_of(problem)))];
+    std::string& example = causes[numbers.emplace_back(problem_keys.intern(key_of_problem(problem)))];
     if (example.empty() || problem.cause < example) example = problem.cause.substr(0, max_cause);
   }
   if (order_of(ending) < order_of(episode.ending)) return;
 
   // The same report can come whole from one receiver, and cut from another.
-  if (order_of(ending) != order_of(episode.ending)) episode.troubles.clear();
+  if (order_of(ending) != order_of(episode.ending)) episode.problem_keys.clear();
   episode.ending = ending;
   for (const std::uint32_t number : numbers) {
-    if (std::ranges::count(episode.troubles, number) == 0) episode.troubles.push_back(number);
+    if (std::ranges::count(episode.problem_keys, number) == 0) episode.problem_keys.push_back(number);
   }
 }
 
@@ -99,19 +98,19 @@ bool Episodes::add(const Record& record) {
   const auto event = from_name<core::ReportType>(record.event);
   const auto kind = from_name<NoticeKind>(record.notice);
   const Second time = second_of(record.time);
-  if (!event || !kind || time == none || record.episode.empty()) return false;
+  if (!event || !kind || time == never || record.episode.empty()) return false;
 
   const std::hash<std::string> hash;
   Episode& episode = all[{hash(record.episode), record.instance.empty() ? 0 : hash(record.instance)}];
   episode.last = std::max(episode.last, time);
   if (record.rehearsal || record.observe_only) return true;
-  episode.counts = true;
+  episode.is_real = true;
   Second began = time;
   keep_earliest(began, second_of(record.began));
   keep_earliest(episode.first, began);
   if (episode.pool == 0)
-    episode.pool = pools.number_of({record.type.substr(0, max_name), record.zone.substr(0, max_name)});
-  if (episode.group == 0) episode.group = groups.number_of(record.group.substr(0, 3 * max_name));
+    episode.pool = pools.intern({record.type.substr(0, max_name), record.zone.substr(0, max_name)});
+  if (episode.group == 0) episode.group = groups.intern(record.group.substr(0, 3 * max_name));
 
   // A young instance only notifies, whatever is configured.
   episode.rebalance_acted |= acts(record.rebalance_action);
@@ -121,7 +120,7 @@ bool Episodes::add(const Record& record) {
     const Second seen = second_of(notice.seen);
     if (!listed || notice.rehearsal) continue;
     own_is_listed |= listed == kind;
-    add_notice(episode, *listed, notice.action, seen == none ? time : seen);
+    add_notice(episode, *listed, notice.action, seen == never ? time : seen);
   }
   // A notice that has ended since is not listed, so its time is a guess.
   if (!own_is_listed) add_notice(episode, *kind, "", event == core::ReportType::notice ? time : began);
@@ -129,7 +128,7 @@ bool Episodes::add(const Record& record) {
   // An older agent's report has no outcome if the drain was reopened before it could be sent.
   if (const auto outcome = from_name<core::Outcome>(record.outcome); outcome && event == core::ReportType::outcome) {
     const Second ended = second_of(record.drain_ended);
-    add_ending(episode, record, {.at = ended == none ? time : ended, .outcome = *outcome, .notice = *kind});
+    add_ending(episode, record, {.at = ended == never ? time : ended, .outcome = *outcome, .notice = *kind});
   }
   return true;
 }

@@ -9,15 +9,15 @@ json::object with_count(json::object fields, const Count& count) {
   return fields;
 }
 
-json::Value spread_json(const Spread& spread) {
+json::Value spread_json(const Percentiles& spread) {
   if (spread.count == 0) return nullptr;
   return json::object{
       {"count", spread.count}, {"median", spread.median / 1s}, {"p90", spread.p90 / 1s}, {"max", spread.longest / 1s}};
 }
 
-json::array ranking_json(const std::vector<Frequent>& ranked) {
+json::array ranking_json(const std::vector<RankedProblem>& ranked) {
   json::array list;
-  for (const Frequent& each : ranked) {
+  for (const RankedProblem& each : ranked) {
     list.push_back(json::object{
         {"name", each.name}, {"episodes", each.episodes}, {"of_drains", each.of_drains}, {"cause", each.cause}});
   }

@@ -36,7 +36,7 @@ std::string* find_text(Object& object, const std::array<TextField<Object>, Count
 }
 
 /// Fills a Record from Boost.JSON's parse events.
-class Picker {
+class SaxHandler {
   using Error = boost::json::error_code;
   using Text = boost::json::string_view;
 
@@ -177,7 +177,7 @@ class Picker {
 }  // namespace
 
 struct RecordParser::Parser {
-  boost::json::basic_parser<Picker> events{{.max_depth = json::deepest, .allow_invalid_utf8 = true}};
+  boost::json::basic_parser<SaxHandler> events{{.max_depth = json::deepest, .allow_invalid_utf8 = true}};
 };
 
 RecordParser::RecordParser() : parser_(std::make_unique<Parser>()) {}

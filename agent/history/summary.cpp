@@ -6,9 +6,7 @@
 namespace lastcall::history {
 namespace {
 
-constexpr Second never{};
-
-Spread spread_of(std::vector<Second::duration> values) {
+Percentiles spread_of(std::vector<Second::duration> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   const auto percentile = [&](std::size_t percent) { return values[(values.size() * percent + 99) / 100 - 1]; };
@@ -26,13 +24,13 @@ class Ranking {
     entry.groups.insert(episode.group);
   }
 
-  [[nodiscard]] std::vector<Frequent> ranked(const std::map<std::uint32_t, std::size_t>& drains_by_group) const {
-    std::vector<Frequent> all;
+  [[nodiscard]] std::vector<RankedProblem> ranked(const std::map<std::uint32_t, std::size_t>& drains_by_group) const {
+    std::vector<RankedProblem> all;
     for (const auto& [name, entry] : entries_) {
-      Frequent& frequent = all.emplace_back(Frequent{name, entry.episodes, 0, entry.cause});
+      RankedProblem& frequent = all.emplace_back(RankedProblem{name, entry.episodes, 0, entry.cause});
       for (const std::uint32_t group : entry.groups) frequent.of_drains += drains_by_group.at(group);
     }
-    std::ranges::stable_sort(all, std::greater{}, &Frequent::episodes);
+    std::ranges::stable_sort(all, std::greater{}, &RankedProblem::episodes);
     return all;
   }
 
@@ -118,7 +116,7 @@ class Summariser {
  private:
   void add(std::size_t instance, const Episode& episode) {
     if (WallTime{episode.last} < since_) return;
-    if (!episode.counts) {
+    if (!episode.is_real) {
       ++summary_.left_out;
       return;
     }
@@ -145,10 +143,10 @@ class Summariser {
   /// More time would not have helped a hook that simply failed.
   [[nodiscard]] bool was_short_of_time(const Episode& episode) const {
     const auto was_late = [this](std::uint32_t number) {
-      return episodes_.troubles[number].kind != Trouble::Kind::other;
+      return episodes_.problem_keys[number].kind != ProblemKey::Kind::other;
     };
     return episode.is_unknown() || episode.ending.outcome == core::Outcome::forced ||
-           std::ranges::any_of(episode.troubles, was_late);
+           std::ranges::any_of(episode.problem_keys, was_late);
   }
 
   /// Maintenance is announced days before its drain.
@@ -164,12 +162,12 @@ class Summariser {
     ++summary_.outcomes[ending.outcome];
     ++drains_by_group_[episode.group];
     if (ending.began != never) drain_times_[ending.notice].push_back(ending.at - ending.began);
-    for (const std::uint32_t number : episode.troubles) {
-      const Trouble& trouble = episodes_.troubles[number];
+    for (const std::uint32_t number : episode.problem_keys) {
+      const ProblemKey& key = episodes_.problem_keys[number];
       const std::string& cause = episodes_.causes.at(number);
-      problems_.add(number == 0 ? "others" : trouble.name, cause, episode);
-      if (trouble.kind == Trouble::Kind::budget) budgets_.add(trouble.budget, cause, episode);
-      if (trouble.kind == Trouble::Kind::late_hook) late_hooks_.add(trouble.name, cause, episode);
+      problems_.add(number == 0 ? "others" : key.name, cause, episode);
+      if (key.kind == ProblemKey::Kind::budget) budgets_.add(key.budget, cause, episode);
+      if (key.kind == ProblemKey::Kind::late_hook) late_hooks_.add(key.name, cause, episode);
     }
   }
 

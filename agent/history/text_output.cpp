@@ -54,7 +54,7 @@ Bars hour_bars(const Summary& summary) {
   return bars;
 }
 
-std::string spread_text(const Spread& spread) {
+std::string spread_text(const Percentiles& spread) {
   return fmt::format("median {}, 90% within {}, longest {}", to_text(spread.median), to_text(spread.p90),
                      to_text(spread.longest));
 }
@@ -116,7 +116,8 @@ void add_details(const Summary& summary, Page& page) {
   for (const auto& [notice, spread] : summary.drain_times)
     page.row(std::exchange(heading, ""), fmt::format("{} {}: {}", spread.count, notice, spread_text(spread)));
   heading = "not clean";
-  for (const Frequent& problem : std::span{summary.problems}.first(std::min(summary.problems.size(), max_problems))) {
+  for (const RankedProblem& problem :
+       std::span{summary.problems}.first(std::min(summary.problems.size(), max_problems))) {
     page.row(std::exchange(heading, ""), fmt::format("{}, in {}: {}", problem.name, counted(problem.episodes, "drain"),
                                                      io::printable(problem.cause, 80)));
   }

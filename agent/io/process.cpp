@@ -33,7 +33,7 @@ Task<Result<std::string>> capture(Loop& loop, Command command, std::size_t limit
   std::string error_output;
   co_await all(collect(out, printed, limit), collect(errors, error_output, limit));
   if (const auto exit = co_await process.wait(); !exit) {
-    co_return fail(Cause::transient, "{}: {}", exit.error().message, printable(trim(error_output), 300));
+    co_return fail(Cause::transient, "{}{}", exit.error().message, prefixed(": ", printable(trim(error_output), 300)));
   }
   if (printed.size() > limit) co_return fail(Cause::invalid, "printed more than {} KiB", limit / 1024);
   co_return printed;

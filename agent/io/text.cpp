@@ -36,6 +36,15 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return boost::algorithm::join(parts, separator);
 }
 
+std::string join_nonempty(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return join(parts, separator);
+}
+
+std::string prefixed(std::string_view prefix, const std::string& text) {
+  return text.empty() ? text : std::string{prefix} + text;
+}
+
 std::string some_of(const std::vector<std::string>& names) {
   constexpr std::size_t shown = 5;
   if (names.size() <= shown) return join(names, ", ");

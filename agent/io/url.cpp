@@ -47,4 +47,9 @@ bool same_ip(const std::string& one, const std::string& other) {
   return same && !bad_one && !bad_other;
 }
 
+std::string without_final_slash(std::string url) {
+  while (url.ends_with('/')) url.pop_back();
+  return url;
+}
+
 }  // namespace lastcall::io

@@ -5,6 +5,7 @@
 
 #include "lastcall/io/pod.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
 #include "lastcall/kube/service_account.hpp"
 
 namespace lastcall::kube {
@@ -95,7 +96,7 @@ Result<Kubeconfig> read_root(const YAML::Node& root, const io::Path& folder, con
   if (!user) return user.error();
 
   Kubeconfig config{.server = std::string{io::trim(text(*cluster, "server"))}, .proxy = text(*cluster, "proxy-url")};
-  while (config.server.ends_with('/')) config.server.pop_back();
+  config.server = io::without_final_slash(config.server);
   if (!io::parse_url(config.server))
     return fail(Cause::invalid, "its server is not a URL; has the node been bootstrapped?");
   config.tls.server_name = text(*cluster, "tls-server-name");

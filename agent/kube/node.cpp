@@ -68,12 +68,16 @@ std::string Node::cordon_episode() const {
 
 bool Node::has_our_condition() const { return condition(condition_type) == "True"; }
 
-bool Node::has_drain_mark() const {
-  return has_our_condition() || json::member(json::at(object_, "/metadata/labels"), exclusion_label) == owner;
+bool Node::has_our_label() const {
+  return json::member(json::at(object_, "/metadata/labels"), exclusion_label) == owner;
 }
 
+bool Node::has_our_taint() const { return std::ranges::any_of(json::list(object_, "/spec/taints"), is_our_taint); }
+
+bool Node::has_drain_mark() const { return has_our_condition() || has_our_label(); }
+
 bool Node::has_any_mark() const {
-  return !uncordon(false).body.is_null() || !clear_condition().body.is_null() || !set_taint(false).body.is_null();
+  return has_our_cordon() || has_our_label() || !condition(condition_type).empty() || has_our_taint();
 }
 
 /// Whether someone removed our cordon and then set their own. The server records who wrote each field.
@@ -112,7 +116,7 @@ Call Node::dry_run_cordon() const {
 
 Call Node::dry_run_taint() const {
   // If it has the taint already, removing that needs the same permission.
-  Call call = set_taint(set_taint(false).body.is_null());
+  Call call = set_taint(!has_our_taint());
   call.body.as_object().erase("metadata");  // with no resourceVersion, it cannot conflict
   call.path += "&dryRun=All";
   return call;
@@ -125,7 +129,7 @@ Call Node::uncordon(bool keep_cordon) const {
     if (!cordoned_again_by_another()) body["spec"] = json::object{{"unschedulable", nullptr}};
     metadata["annotations"] = json::object{{cordon_mark, nullptr}};
   }
-  if (json::member(json::at(object_, "/metadata/labels"), exclusion_label) == owner) {
+  if (has_our_label()) {
     metadata["labels"] = json::object{{exclusion_label, nullptr}};
   }
   if (metadata.empty()) return {};
@@ -147,7 +151,7 @@ Call Node::clear_condition() const {
 
 Call Node::set_taint(bool on) const {
   const json::array& before = json::list(object_, "/spec/taints");
-  if (std::ranges::any_of(before, is_our_taint) == on) return {};
+  if (has_our_taint() == on) return {};
   json::array taints;
   std::ranges::remove_copy_if(before, std::back_inserter(taints), is_our_taint);
   if (on) taints.push_back({{"key", taint_key}, {"effect", "NoSchedule"}});

@@ -24,7 +24,7 @@ std::string pods_since(const std::string& node, const std::string& version) {
 }
 
 std::string path_of(const Pod& pod) {
-  return fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.space), io::url_encode(pod.name));
+  return fmt::format("/api/v1/namespaces/{}/pods/{}", io::url_encode(pod.namespace_name), io::url_encode(pod.name));
 }
 
 bool tolerates_cordon(const json::Value& toleration) {
@@ -48,7 +48,7 @@ std::optional<Pod> read_pod(const json::Value& object, std::string_view own_uid)
   const json::Value& spec = json::at(object, "/spec");
   const json::Value& annotations = json::at(metadata, "/annotations");
   Pod pod{json::text(metadata, "/uid"), json::text(metadata, "/namespace"), json::text(metadata, "/name")};
-  if (pod.uid.empty() || pod.space.empty() || pod.name.empty()) return std::nullopt;
+  if (pod.uid.empty() || pod.namespace_name.empty() || pod.name.empty()) return std::nullopt;
 
   for (const json::Value& owner : json::list(metadata, "/ownerReferences")) {
     if (!json::flag(owner, "/controller")) continue;
@@ -139,16 +139,16 @@ Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Du
             path + (how == Removal::dry_evict ? "/eviction?dryRun=All" : "/eviction"),
             {{"apiVersion", "policy/v1"},
              {"kind", "Eviction"},
-             {"metadata", {{"name", pod.name}, {"namespace", pod.space}}},
+             {"metadata", {{"name", pod.name}, {"namespace", pod.namespace_name}}},
              {"deleteOptions", options}}};
   }
   call.ignore_reply = true;  // the reply is the whole pod, and only the watch says whether it stops
   co_return without_value(co_await client.call_now(std::move(call)));
 }
 
-Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim) {
-  const Call get_claim{.path = fmt::format("/api/v1/namespaces/{}/persistentvolumeclaims/{}", io::url_encode(space),
-                                           io::url_encode(claim))};
+Task<Result<std::string>> volume_handle(Client& client, std::string namespace_name, std::string claim) {
+  const Call get_claim{.path = fmt::format("/api/v1/namespaces/{}/persistentvolumeclaims/{}",
+                                           io::url_encode(namespace_name), io::url_encode(claim))};
   const auto bound = co_await client.call(get_claim);
   if (!bound) co_return bound.error();
   const std::string name = json::text(*bound, "/spec/volumeName");

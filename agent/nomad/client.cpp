@@ -2,6 +2,7 @@
 
 #include "lastcall/io/json_list.hpp"
 #include "lastcall/io/text.hpp"
+#include "lastcall/io/url.hpp"
 
 namespace lastcall::nomad {
 namespace {
@@ -22,13 +23,11 @@ constexpr std::string_view no_such_node = "node not found";
 Client::Client(io::HttpClient& http, std::string address, const io::Path& token_file,
                const std::vector<std::string>& trusted_users)
     : http_(http),
-      address_(std::move(address)),
+      address_(io::without_final_slash(std::move(address))),
       files_(http.loop(), reread_interval,
              [token_file, trusted_users, secure = io::lower(address_).starts_with("https:")] {
                return load_credentials(token_file, secure, trusted_users);
-             }) {
-  while (address_.ends_with('/')) address_.pop_back();
-}
+             }) {}
 
 Task<Result<Credentials>> Client::credentials() {
   const auto read = co_await files_.get();

@@ -1,6 +1,6 @@
 #include "lastcall/nomad/objects.hpp"
 
-#include "lastcall/config/load.hpp"
+#include "lastcall/config/values.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::nomad {

@@ -12,7 +12,7 @@ namespace lastcall::io {
 namespace {
 
 /// Its threads are never joined: a disk that hangs must not keep the agent from stopping. Nor do they exit: a child
-/// process dies with the thread that started it, and a host that is short of memory may not give a new one.
+/// process dies with the thread that started it, and a host short of memory may fail to start another.
 class ThreadPool {
  public:
   static ThreadPool& shared() {
@@ -30,7 +30,7 @@ class ThreadPool {
   }
 
  private:
-  /// More than the agent has kinds of file work, each of which can have one job stuck.
+  /// Each kind of file work can have one job stuck, and so can each script that is starting. Further jobs wait.
   static constexpr std::size_t max_threads = 32;
 
   void add_thread() {

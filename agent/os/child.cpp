@@ -10,7 +10,8 @@
 
 #include "lastcall/os/signals.hpp"
 
-// Between a fork and its exec, only async-signal-safe calls are allowed.
+// Between a fork and its exec, only async-signal-safe calls are allowed. After vfork the child also shares the agent's
+// memory, so it must write to nothing but its own stack frames, errno and `pid_`.
 namespace lastcall::io {
 namespace {
 
@@ -95,14 +96,17 @@ Result<> Child::start() {
   const SignalsBlocked blocked;  // or the child could run our handlers
   const pid_t parent = getpid();
   // vfork copies no page tables, so it is much quicker. But a process of another user must not share our memory.
-  const pid_t pid = account_ ? fork() : vfork();  // NOLINT(*-vfork,*.vfork,*.Vfork): only this thread waits
-  if (pid == 0) exec(arguments.data(), environment.data(), streams, parent);  // NOLINT(*.Vfork): it never returns
+  // NOLINTBEGIN(bugprone-unsafe-functions,*.vfork,*.Vfork): only this thread waits, and `exec` never returns
+  const pid_t pid = account_ ? fork() : vfork();
+  if (pid == 0) exec(arguments.data(), environment.data(), streams, parent);
+  // NOLINTEND(bugprone-unsafe-functions,*.vfork,*.Vfork)
   if (pid < 0) return system_failure("cannot start a process");
   lead_group(pid);
   return success;
 }
 
 /// Parent and child both call this, so that the group exists and gets its signal whichever runs first.
+/// After vfork the child sets our `pid_`, which lets the loop kill a child that is stuck in execve.
 void Child::lead_group(pid_t pid) {
   setpgid(pid, pid);
   if (pid_.exchange(pid) == 0 && last_signal_ != 0) kill(-pid, last_signal_);

@@ -5,21 +5,17 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 
-#include "lastcall/io/dates.hpp"
 #include "lastcall/io/fd.hpp"
 #include "lastcall/io/text.hpp"
 #include "lastcall/os/borrowed_fd.hpp"
+#include "lastcall/os/reply_reader.hpp"
 
 namespace lastcall::io {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
 using asio::ip::tcp;
-using Error = boost::system::error_code;
 
 constexpr std::string_view plain_scheme = "http://";
 
@@ -43,14 +39,13 @@ class Exchange {
   Exchange(const tcp::endpoint& server, std::string_view head, std::size_t limit)
       : socket_(socket(server.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
         unsent_(head),
-        limit_(limit) {
-    parser_.body_limit(limit);
+        reader_(limit) {
     // A connection that fails later makes the first write fail.
     if (!socket_ || connect(socket_.get(), server.data(), static_cast<socklen_t>(server.size())) != 0) record_errno();
-    if (!error_) advance();
+    if (!done()) advance();
   }
 
-  [[nodiscard]] bool done() const { return error_ || parser_.is_done(); }
+  [[nodiscard]] bool done() const { return reader_.done(); }
 
   /// Blocks until it is done, or for `timeout`.
   void finish_within(Duration timeout) {
@@ -64,7 +59,9 @@ class Exchange {
 
   Task<> finish(Loop& loop) {
     BorrowedFd watched{loop};
-    watched.assign(socket_.get(), error_);
+    boost::system::error_code error;
+    watched.assign(socket_.get(), error);
+    if (error) reader_.abort(error.value());
     while (!done()) {
       const auto wanted = unsent_.empty() ? BorrowedFd::wait_read : BorrowedFd::wait_write;
       co_await watched.async_wait(wanted, asio::use_awaitable);
@@ -75,18 +72,14 @@ class Exchange {
   /// It closes the socket.
   Result<Response> result() {
     socket_ = {};
-    if (!done()) return no_answer();
-    if (error_ == http::error::body_limit) return too_large(limit_);
-    if (error_) return Failure{Cause::transient, lower(error_.message()), "network"};
-    auto& reply = parser_.get();
-    return Response{static_cast<int>(reply.result_int()), std::move(reply.body()),
-                    parse_http_time(reply[http::field::date]), std::nullopt, now().mono - began_};
+    Result<Response> response = reader_.take();
+    if (response) response->took = now().mono - began_;
+    return response;
   }
 
  private:
   void record_errno() {
-    if (errno != EAGAIN && errno != EINPROGRESS && errno != EINTR)
-      error_.assign(errno, boost::system::system_category());
+    if (errno != EAGAIN && errno != EINPROGRESS && errno != EINTR) reader_.abort(errno);
   }
 
   /// Writes or reads once.
@@ -99,25 +92,13 @@ class Exchange {
     std::array<char, 4096> piece;  // NOLINT(cppcoreguidelines-init-variables): recv fills it
     const ssize_t count = recv(socket_.get(), piece.data(), piece.size(), 0);
     if (count < 0) return record_errno();
-    if (count > 0) return parse({piece.data(), static_cast<std::size_t>(count)});
-    if (parser_.got_some()) return parser_.put_eof(error_);
-    error_ = http::error::end_of_stream;
-  }
-
-  void parse(std::string_view piece) {
-    unparsed_ += piece;
-    while (!done() && !unparsed_.empty()) unparsed_.erase(0, parser_.put(asio::buffer(unparsed_), error_));
-    if (error_ == http::error::need_more) error_ = {};
-    if (unparsed_.size() > limit_) error_ = http::error::body_limit;  // such as a chunk's header with no end
+    reader_.feed({piece.data(), static_cast<std::size_t>(count)});
   }
 
   Instant began_ = now().mono;
   Fd socket_;
   std::string_view unsent_;
-  std::size_t limit_;
-  std::string unparsed_;
-  http::response_parser<http::string_body> parser_;
-  Error error_;
+  ReplyReader reader_;
 };
 
 }  // namespace

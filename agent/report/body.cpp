@@ -13,10 +13,10 @@ constexpr std::size_t max_cut_text = 300;
 
 std::string host_phrase(const Snapshot& snapshot) {
   const aws::Identity self = snapshot.identity.value_or(aws::Identity{.instance_id = "An unknown instance"});
-  std::vector<std::string> details{self.type, self.zone, snapshot.view.group ? "group " + *snapshot.view.group : ""};
-  std::erase(details, "");
+  const std::string details =
+      io::join_nonempty({self.type, self.zone, snapshot.view.group ? "group " + *snapshot.view.group : ""});
   if (details.empty()) return self.instance_id;
-  return io::printable(fmt::format("{} ({})", self.instance_id, io::join(details, ", ")), max_summary_part);
+  return io::printable(fmt::format("{} ({})", self.instance_id, details), max_summary_part);
 }
 
 /// The first of those that had the worst effect.

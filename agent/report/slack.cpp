@@ -13,8 +13,7 @@ constexpr std::size_t max_slack_problems = 20;
 
 /// The field's text after `prefix`, or nothing if it has none.
 std::string field_after(std::string_view prefix, const json::Value& report, std::string_view pointer) {
-  const std::string text = json::text(report, pointer);
-  return text.empty() ? text : fmt::format("{}{}", prefix, text);
+  return io::prefixed(prefix, json::text(report, pointer));
 }
 
 std::string slack_headline(const json::Value& report) {
@@ -42,18 +41,16 @@ std::string slack_headline(const json::Value& report) {
 std::string slack_text(const json::Value& report) {
   if (json::text(report, "/event") == "test") return json::text(report, "/summary");
   const std::string id = json::text(report, "/instance/id");
-  std::vector<std::string> details{id.empty() ? "unknown instance" : id,
-                                   json::text(report, "/instance/type"),
-                                   json::text(report, "/instance/zone"),
-                                   field_after("group ", report, "/instance/group"),
-                                   field_after("node ", report, "/node"),
-                                   field_after("episode ", report, "/episode"),
-                                   json::flag(report, "/observe_only") ? "observe only" : "",
-                                   field_after("by ", report, "/user")};
-  std::erase(details, "");
-  std::vector<std::string> lines{slack_headline(report), io::printable(io::join(details, ", ")),
+  const std::vector<std::string> details{id.empty() ? "unknown instance" : id,
+                                         json::text(report, "/instance/type"),
+                                         json::text(report, "/instance/zone"),
+                                         field_after("group ", report, "/instance/group"),
+                                         field_after("node ", report, "/node"),
+                                         field_after("episode ", report, "/episode"),
+                                         json::flag(report, "/observe_only") ? "observe only" : "",
+                                         field_after("by ", report, "/user")};
+  std::vector<std::string> lines{slack_headline(report), io::printable(io::join_nonempty(details)),
                                  io::printable(field_after("reason: ", report, "/reason"))};
-  std::erase(lines, "");
   if (json::text(report, "/event") == "outcome") {
     const json::array& problems = json::list(report, "/problems");
     for (std::size_t index = 0; index < std::min(problems.size(), max_slack_problems); ++index) {
@@ -66,7 +63,7 @@ std::string slack_text(const json::Value& report) {
       lines.push_back(fmt::format("and {} more", problems.size() - max_slack_problems));
   }
   if (json::flag(report, "/truncated")) lines.emplace_back("This report was cut to fit.");
-  return io::join(lines, "\n");
+  return io::join_nonempty(lines, "\n");
 }
 
 }  // namespace

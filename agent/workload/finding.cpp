@@ -1,5 +1,6 @@
 #include "lastcall/workload/finding.hpp"
 
+#include "lastcall/aws/api.hpp"
 #include "lastcall/io/text.hpp"
 
 namespace lastcall::workload {
@@ -17,7 +18,7 @@ Finding permission_finding(std::string_view action, const Result<>& tried, Grade
   const std::string id = fmt::format("iam:{}", action);
   if (tried) return {id, Grade::ok, "allowed"};
   const Failure& failure = tried.error();
-  const bool refused = failure.code.starts_with("AccessDenied") || failure.code == "UnauthorizedOperation";
+  const bool refused = aws::is_access_denied(failure.code);
   if (refused) return {id, if_denied, fmt::format("{} is denied, so {}", action, cost), "", true};
   const bool got_past_iam =
       failure.code == "MISSING" || failure.cause == Cause::absent ||

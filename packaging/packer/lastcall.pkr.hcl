@@ -1,4 +1,4 @@
-# Bakes lastcall into a copy of an AMI. The service is enabled but never started, so the image holds no journal.
+# Bakes lastcall into a copy of an AMI. The service is enabled but never started, so the image holds no state file.
 
 variable "region" {
   type = string

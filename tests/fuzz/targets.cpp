@@ -22,6 +22,8 @@
 #include "lastcall/kube/service_account.hpp"
 #include "lastcall/nomad/credentials.hpp"
 #include "lastcall/nomad/objects.hpp"
+#include "lastcall/os/reply_reader.hpp"
+#include "lastcall/report/status_text.hpp"
 #include "lastcall/workload/containers/record.hpp"
 #include "lastcall/workload/containers/stop_order.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
@@ -51,7 +53,9 @@ void run_core(std::optional<core::PersistentState> saved, std::vector<core::Even
                                event::TargetPolled{core::TargetState::terminated}, event::Tick{}});
   for (const core::Event& event : events) {
     const auto wake = core::step(state, event, now).wake;
-    require(json::parse(json::write(report::to_json({.view = core::view(state, now)}))).has_value());
+    const auto status = json::parse(json::write(report::to_json({.view = core::view(state, now)})));
+    require(status.has_value());
+    report::render_status(*status, report::Terminal{false});
     now = now + std::min<Duration>(wake.value_or(now.mono) - now.mono, 24h);
   }
   daemon::encode_state(state.persistent);
@@ -112,10 +116,23 @@ void api_replies(std::string_view input) {
   any_result(aws::elb::read_health(result, "arn"));
   for (doctor::Capacity capacity :
        {doctor::read_group(result, true), doctor::read_fleet(result, "f"), doctor::read_spot_fleet(result, "s")}) {
+    capacity.similar_types = std::vector<std::string>{"m5.large"};
     capacity.hooks = aws::read_hooks(result);
     for (const json::Value& requirements : capacity.requirements) aws::ec2::requirement_parameters(requirements);
     require(doctor::audit(capacity, {}).size() == 8);
   }
+}
+
+void http_reply(std::string_view input) {
+  const auto read = [&](std::size_t chunk) {
+    io::ReplyReader reader{1024};
+    for (std::size_t at = 0; at < input.size() && !reader.done(); at += chunk) reader.feed(input.substr(at, chunk));
+    if (!reader.done()) reader.feed({});
+    return reader.take();
+  };
+  const auto whole = read(input.size());
+  const auto cut = read(7);
+  if (whole && cut) require(whole->status == cut->status && whole->body == cut->body && whole->body.size() <= 1024);
 }
 
 void engine_replies(std::string_view input) {
@@ -159,6 +176,7 @@ void watch_stream(std::string_view input) {
     return items;
   };
   require(read(7) == read(input.size()));  // however the bytes are cut
+  require(!workload::kubernetes::PodTracker({}, std::string{input}).record().empty());
 }
 
 void kubeconfig(std::string_view input) {
@@ -216,7 +234,7 @@ const std::map<std::string_view, void (*)(std::string_view)>& targets() {
       {"kubeconfig", kubeconfig},   {"journal", journal},
       {"control", control},         {"environment", environment_file},
       {"engine", engine_replies},   {"nomad", nomad_replies},
-      {"reports", reports}};
+      {"reports", reports},         {"http-reply", http_reply}};
   return all;
 }
 

@@ -3,11 +3,9 @@
 namespace lastcall::workload::allocations {
 namespace {
 
-bool is_system(const nomad::Allocation& allocation) { return allocation.type.starts_with("sys"); }
-
 std::string reason_to_stay(const nomad::Allocation& allocation) {
   if (allocation.leaving) return "";
-  if (is_system(allocation)) return "Nomad stops a system job after the others";
+  if (allocation.is_system()) return "Nomad stops a system job after the others";
   if (allocation.type == "batch") return "Nomad lets a batch job run until the drain's deadline";
   return "Nomad moves it when its job's migrate block allows";
 }
@@ -31,7 +29,7 @@ std::vector<core::Item> items_of(const std::vector<nomad::Allocation>& allocatio
     items.push_back({.id = each.id,
                      .name = title(each),
                      .grace = each.grace,
-                     .wave = is_system(each) ? 1 : 0,
+                     .wave = each.is_system() ? 1 : 0,
                      .forceable = true,
                      .fixed_grace = true,
                      .leaving = each.leaving,

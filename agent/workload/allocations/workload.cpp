@@ -107,7 +107,7 @@ class Allocations final : public Workload {
     if (!look_for_work) co_return readiness;
     const auto listed = co_await list();
     // A system job runs on every node, so it is not work that was placed here.
-    const auto is_work = [](const nomad::Allocation& each) { return each.active && !each.type.starts_with("sys"); };
+    const auto is_work = [](const nomad::Allocation& each) { return each.active && !each.is_system(); };
     readiness.has_work = listed && std::ranges::any_of(*listed, is_work) ? YesNo::yes : YesNo::unknown;
     if (listed && readiness.has_work == YesNo::unknown) {
       if (const auto may_see = co_await node_.client.may_see_allocations()) readiness.has_work = YesNo::no;
@@ -147,7 +147,7 @@ class Allocations final : public Workload {
   /// What this process knows of the present drain.
   struct Drain {
     Instant began{};
-    /// It only grows, so that Nomad's deadline and the core's force time stay together. None before the first listing.
+    /// It only grows, so that Nomad's deadline and the core's force time stay together. None until work is listed.
     std::optional<Duration> longest_grace{};
     std::optional<Instant> deadline{};  ///< as last given to Nomad; max() for no deadline. None before the drain began
     std::optional<Instant> empty_since{};  ///< since when the drain has gone on with no allocation in sight

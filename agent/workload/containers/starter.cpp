@@ -100,7 +100,7 @@ Task<Answer> Starter::advance(WorkloadEvents& events) {
       batch.push_back(advance_one(events, engine_, *next));
     const std::vector<Answer> answers = co_await io::gather(std::move(batch));
     for (auto each = first; const Answer& answer : answers) {
-      if (answer.is(Status::done) || answer.is(Status::nothing_to_do)) {
+      if (answer.succeeded()) {
         settled.insert(each->id);
       } else {
         pending.push_back(answer);

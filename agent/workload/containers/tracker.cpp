@@ -109,7 +109,7 @@ Task<> Tracker::inspect_each(std::vector<std::string>& ids) {
     Tracked& tracked = entry->second;
     tracked.next_inspection = details ? Instant::min() : io::now().mono + inspect_retry;
     if (details) tracked.details = *details;
-    if (details ? details->running : !failed_as(details, Cause::absent)) continue;
+    if (!docker::has_stopped(details)) continue;
 
     // One that has been removed no longer shows how it ended.
     if (timed_out(id) && (!details || details->killed)) {

@@ -56,8 +56,7 @@ class Containers final : public Workload {
     if (!container) co_return Answer::nothing_to_do("it has stopped");
     Stopped entry{tracker_.wave(*container), request.id, unknown_start, container->name, ""};
     const auto details = co_await engine_.inspect(request.id);
-    if (details ? !details->running : failed_as(details, Cause::absent))
-      co_return Answer::nothing_to_do("it has stopped");
+    if (docker::has_stopped(details)) co_return Answer::nothing_to_do("it has stopped");
     // An engine can fail to describe a container that it can still stop.
     const bool out_of_time = request.stop_by && io::now().mono + request.grace >= *request.stop_by;
     if (!details && !(out_of_time && docker::is_error_reply(details.error()))) co_return details.error();

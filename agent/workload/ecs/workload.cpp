@@ -191,8 +191,8 @@ class Ecs final : public Workload {
     co_return found;
   }
 
-  /// `code_or_status` is a failure's code, or a status.
-  void check_if_stale(std::string_view code_or_status) {
+  /// Marks the registration stale if a failure's code, or a status, says that ECS does not know it.
+  void mark_stale_if_unknown(std::string_view code_or_status) {
     registration_stale_ |= code_or_status == "MISSING" || code_or_status == "INACTIVE";
   }
 
@@ -209,7 +209,7 @@ class Ecs final : public Workload {
       const Duration timeout = request.enforce ? status_timeout : Duration::max();
       before = co_await io::within(timeout, aws::ecs::status(api_, self));
     }
-    check_if_stale(before ? *before : before.error().code);
+    mark_stale_if_unknown(before ? *before : before.error().code);
     if (!before && !failed_as(before, Cause::denied) && !request.enforce) co_return before.error();
 
     // An earlier boot's record can arrive during that read, so look at it again.
@@ -221,7 +221,7 @@ class Ecs final : public Workload {
     if (!was_draining) set = co_await aws::ecs::set_status(api_, self, draining);
     if (first && failed_as(set, Cause::denied)) events.set_undo_record("");
     if (!set) {
-      check_if_stale(set.error().code);
+      mark_stale_if_unknown(set.error().code);
       co_return set;
     }
     if (std::exchange(reverted_, false)) report_set_again(events);
@@ -242,7 +242,7 @@ class Ecs final : public Workload {
       const auto status = co_await aws::ecs::status(api_, self);
       denied = failed_as(status, Cause::denied);
       if (denied) next_status_read_ = checked_ + denied_read_pause;
-      check_if_stale(status ? *status : status.error().code);
+      mark_stale_if_unknown(status ? *status : status.error().code);
       if (!status && !denied) {
         task_landed_ |= landed;
         co_return status.error();
@@ -259,7 +259,7 @@ class Ecs final : public Workload {
     co_await events.saved();
     if (const auto set = co_await aws::ecs::set_status(api_, self, draining); !set) {
       task_landed_ |= landed;
-      check_if_stale(set.error().code);
+      mark_stale_if_unknown(set.error().code);
       co_return Answer::not_yet(fmt::format("{}: {}", reactivated, set.error().message));
     }
     if (std::exchange(reverted_, false)) report_set_again(events);

@@ -116,11 +116,13 @@ class Holds final : public Workload {
   }
 
  private:
-  /// A file that is open stays so, unless it can be opened again.
+  /// Opens the file, or opens it again. If that fails, a file that is already open is kept.
   Task<> open() {
     const auto opened = co_await io::unless(io::sleep(io::disk_timeout), opener_.get());
-    if (!opened || !*opened || (!**opened && file_)) co_return;
-    file_ = **opened;
+    if (!opened || !*opened) co_return;  // the disk did not answer
+    const auto& file = **opened;
+    if (!file && file_) co_return;
+    file_ = file;
     if (file_)
       holders_ =
           std::make_shared<Holders>(loop_, Duration{}, [file = *file_] { return io::lock_holders(*file, max_named); });

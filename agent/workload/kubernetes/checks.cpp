@@ -70,7 +70,7 @@ Task<> check_other_rights(OwnNode& own, const Settings& settings, kube::Node nod
 }
 
 void check_pods(const Settings& settings, Duration reserve, const std::vector<core::Item>& items, Findings& findings) {
-  const Duration room = core::spot_warning - std::min(reserve, core::spot_warning / 4);
+  const Duration room = core::spot_cutoff(reserve);
   std::vector<std::string> slow;
   std::vector<std::string> blocked;
   for (const core::Item& item : items) {
@@ -111,7 +111,7 @@ void check_other_handlers(const std::vector<kube::Pod>& pods, Findings& findings
                        "first",
                        pod_name(pod)),
            fmt::format("# once lastcall runs on every node: helm uninstall -n {} aws-node-termination-handler",
-                       io::printable(pod.space))});
+                       io::printable(pod.namespace_name))});
     }
   }
 }

@@ -221,7 +221,7 @@ Task<Answer> OwnNode::unmark(WorkloadEvents& events, kube::Node node) {
   writes.push_back(kube::write(client_, node.uncordon(remover.has_value())));
   writes.push_back(kube::write(client_, node.clear_condition()));
   auto result = co_await io::all_succeed(std::move(writes));
-  if (result && !node.set_taint(false).body.is_null()) result = co_await set_taint(false);
+  if (result && node.has_our_taint()) result = co_await set_taint(false);
   if (!result) co_return result;
   if (remover) {
     Answer answer = Answer::not_yet(fmt::format("the cordon stays while the Node has the taint {}", *remover));

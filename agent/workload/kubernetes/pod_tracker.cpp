@@ -1,13 +1,9 @@
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
 
-#include "lastcall/config/load.hpp"
-#include "lastcall/io/text.hpp"
+#include "lastcall/config/values.hpp"
 
 namespace lastcall::workload::kubernetes {
 namespace {
-
-/// How long a volume may stay attached after the pods have gone.
-constexpr Duration detach_timeout = 1min;
 
 /// A pod that is still there this long after its grace is stuck: its kubelet is down, or cannot stop it.
 constexpr Duration stuck_pod_timeout = 2min;
@@ -43,20 +39,24 @@ std::string PodTracker::record() const {
                       {"originals", json::array(originals_.begin(), originals_.end())}});
 }
 
+/// Counts a pod that arrived after its owner lost one here, and returns the owner's count. 0 if it is not counted.
+int PodTracker::count_late_pod(const kube::Pod& pod) {
+  const auto late = late_pods_.find(owner_of(pod));
+  return counting_ && late != late_pods_.end() ? ++late->second : 0;
+}
+
 PodTracker::Treatment PodTracker::classify(const kube::Pod& pod) {
   if (pod.finished) return Treatment::finished;
   if (pod.self || pod.mirror || (pod.daemon && !daemonsets_)) return Treatment::skip;
   if (!to_evict_.contains(pod.uid) && !originals_.contains(pod.uid)) {
-    const auto late = late_pods_.find(owner_of(pod));
-    const Treatment left = pod.daemon ? Treatment::skip : Treatment::skip_replacement;
+    const Treatment skipped = pod.daemon ? Treatment::skip : Treatment::skip_replacement;
     if (replacements_.contains(pod.uid) || (comes_back(pod) && replacing_.contains(owner_of(pod)))) {
       replacements_.insert(pod.uid);
-      return left;
+      return skipped;
     }
-    if (over_late_limit_.contains(pod.uid) ||
-        (counting_ && late != late_pods_.end() && ++late->second > max_late_pods)) {
+    if (over_late_limit_.contains(pod.uid) || count_late_pod(pod) > max_late_pods) {
       over_late_limit_.insert_or_assign(pod.uid, pod);
-      return left;
+      return skipped;
     }
   }
   if (comes_back(pod)) originals_.insert(pod.uid);
@@ -133,14 +133,6 @@ core::Item PodTracker::item(const kube::Pod& pod) const {
           .leave_timeout = std::max(pod.grace, pod.deletion_grace) + stuck_pod_timeout};
 }
 
-std::string pod_name(const kube::Pod& pod) { return fmt::format("pod {}/{}", pod.space, pod.name); }
-
-core::Item volume_item(const std::string& unique_name) {
-  return {.id = unique_name,
-          .name = fmt::format("volume {}", io::after_last(io::after_last(unique_name, '^'), '/')),
-          .wave = PodTracker::volumes,
-          .timeout = detach_timeout,
-          .blocker = "still attached"};
-}
+std::string pod_name(const kube::Pod& pod) { return fmt::format("pod {}/{}", pod.namespace_name, pod.name); }
 
 }  // namespace lastcall::workload::kubernetes

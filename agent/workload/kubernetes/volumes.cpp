@@ -1,6 +1,7 @@
 #include "lastcall/workload/kubernetes/volumes.hpp"
 
 #include "lastcall/core/backoff.hpp"
+#include "lastcall/io/text.hpp"
 
 namespace lastcall::workload::kubernetes {
 namespace {
@@ -14,10 +15,18 @@ constexpr Backoff failed_volume_poll{2s, 10s};
 /// Well under the time that a volume is waited for.
 constexpr Duration max_volume_pause = 30s;
 
+/// How long a volume may stay attached after the pods have gone.
+constexpr Duration detach_timeout = 1min;
+
+/// The id of the item that stands for all volumes while the Node cannot be read.
 constexpr const char* unread_volumes = "list";
 
 core::Item awaited_item(const std::string& volume) {
-  core::Item item = volume_item(volume);
+  core::Item item{.id = volume,
+                  .name = fmt::format("volume {}", io::after_last(io::after_last(volume, '^'), '/')),
+                  .wave = PodTracker::volumes,
+                  .timeout = detach_timeout,
+                  .blocker = "still attached"};
   if (volume != unread_volumes) return item;
   item.name = "attached volumes";
   item.blocker = "the Node could not be read";
@@ -41,11 +50,11 @@ std::vector<core::Item> Volumes::items() const {
 }
 
 void Volumes::add_staying(const kube::Pod& pod) {
-  for (const std::string& claim : pod.claims) staying_.try_emplace({pod.space, claim});
+  for (const std::string& claim : pod.claims) staying_.try_emplace({pod.namespace_name, claim});
 }
 
 void Volumes::remove_staying(const kube::Pod& pod) {
-  for (const std::string& claim : pod.claims) staying_.erase({pod.space, claim});
+  for (const std::string& claim : pod.claims) staying_.erase({pod.namespace_name, claim});
 }
 
 void Volumes::update(WorkloadEvents& events, const std::set<std::string>& attached) {

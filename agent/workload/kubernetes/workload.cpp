@@ -75,9 +75,10 @@ class Kubernetes final : public Workload {
 
     const std::shared_ptr<NodeItems> items = node_items(events);
     watched_items_ = items;
-    items->volumes.set_attached(node      ? node->volumes()
-                                : deleted ? std::optional<std::set<std::string>>{std::in_place}
-                                          : std::nullopt);
+    std::optional<std::set<std::string>> attached;  // none if the Node could not be read
+    if (node) attached = node->volumes();
+    if (deleted) attached.emplace();  // a deleted Node has no volumes
+    items->volumes.set_attached(attached);
     items->report_list(events, listed->pods);
 
     const std::function<void(const kube::Pod&, bool)> on_change = [&](const kube::Pod& pod, bool gone) {

@@ -23,7 +23,7 @@ std::unique_ptr<Workload> create(Clients& clients, const config::Config& config)
 Task<> check_delays(aws::Api& api, std::vector<std::string> arns, Duration reserve, Findings& findings) {
   const auto life_cycle = co_await api.instance().life_cycle();
   if (life_cycle && *life_cycle != "spot") co_return;
-  const Duration room = core::spot_warning - std::min(reserve, core::spot_warning / 4);
+  const Duration room = core::spot_cutoff(reserve);
   Finding finding{"deregistration-delay", Grade::ok, "every target group's fits a Spot notice"};
   std::vector<std::string> slow;
   for (const std::string& arn : arns) {

@@ -93,12 +93,15 @@ std::map<std::string, std::vector<aws::elb::Target>> by_group(const Targets& tar
   return groups;
 }
 
-void update_recorded_targets(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets, bool removed) {
+void add_to_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets) {
+  Targets record{targets.begin(), targets.end()};  // these replace earlier entries, whose zone may differ
+  record.merge(recorded_targets(events));
+  events.set_undo_record(write_record(record));
+}
+
+void drop_from_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets) {
   Targets record = recorded_targets(events);
-  for (const aws::elb::Target& target : targets) {
-    record.erase(target);
-    if (removed) record.insert(target);
-  }
+  for (const aws::elb::Target& target : targets) record.erase(target);
   events.set_undo_record(write_record(record));
 }
 

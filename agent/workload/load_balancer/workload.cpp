@@ -175,7 +175,7 @@ class LoadBalancer final : public Workload {
                                    io::AsyncEvent& retry_due) {
     // In the background, so that a slow look-up goes on when this `prepare` ends, and serves the next one.
     events.spawn(io::ignore_result(look_up_attached(events)));
-    // An instance with no target state is in no group, so it is not worth waiting long for the API to say so.
+    // An instance that is not known to be in a group is probably in none, so do not wait long for the API.
     const bool none_expected = settings_.optional() && !request.in_group;
     const Duration timeout = none_expected ? attachment_timeout : Duration::max();
     auto found = co_await io::unless(retry_due.wait(), io::within(timeout, look_up_attached(events)));
@@ -254,10 +254,10 @@ class LoadBalancer final : public Workload {
       progress = Progress::left_to_group;  // if the group has not done it by the next check, the agent does
     } else {
       const bool first = !by_group(recorded_targets(events)).contains(arn);
-      update_recorded_targets(events, serving, true);
+      add_to_record(events, serving);
       co_await events.saved();
       const auto left = co_await elb::deregister(api_, serving);
-      if (first && failed_as(left, Cause::denied)) update_recorded_targets(events, serving, false);
+      if (first && failed_as(left, Cause::denied)) drop_from_record(events, serving);
       if (!left && reverted) co_return Answer::not_yet(fmt::format("{}: {}", revert, left.error().message));
       if (!left) co_return left.error().about(name);
       if (reverted) events.report({workload_name, revert + "; it is deregistered again", core::Effect::noted});
@@ -295,7 +295,7 @@ class LoadBalancer final : public Workload {
     const auto back = co_await elb::register_again(api_, targets);
     if (!back && !failed_as(back, Cause::absent)) co_return back.error().about(name);
     if (back) log::info("load balancer: back in target group {}", name);
-    update_recorded_targets(events, targets, false);
+    drop_from_record(events, targets);
     co_return Answer::done();
   }
 

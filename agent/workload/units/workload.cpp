@@ -14,6 +14,7 @@ namespace systemd = io::systemd;
 
 /// A signal says when one of our jobs ends. Polling finds units that start or stop by themselves.
 constexpr Duration unit_poll_interval = 1s;
+
 /// The undo record is the units that were stopped, one a line.
 std::vector<std::string> stopped_units(const WorkloadEvents& events) {
   std::vector<std::string> units = io::split(events.undo_record(), '\n');
@@ -102,8 +103,11 @@ class Units final : public Workload {
       if (answer.is(core::Status::nothing_to_do))
         log::write(log::Level::info, "not started again: " + answer.reason, title(unit));
       if (answer.is(core::Status::failed)) events.report({title(unit), answer.reason, core::Effect::noted});
-      const bool over = answer.is(core::Status::done) || answer.is(core::Status::nothing_to_do);
-      over ? settled.push_back(unit) : pending.push_back(answer);
+      if (answer.succeeded()) {
+        settled.push_back(unit);
+      } else {
+        pending.push_back(answer);
+      }
     }
     update_record(events, settled, false);
     if (pending.empty()) starter_.forget();

@@ -7,7 +7,8 @@
 
 namespace lastcall::aws {
 
-/// Signed calls. Each is tried once; a failure names the IAM action, and its `code` is AWS's.
+/// Signed calls. Each is tried once, unless a wrong clock got it rejected. A failure names the IAM action, and its
+/// `code` is AWS's.
 class Api {
  public:
   Api(io::HttpClient& http, Instance& instance);
@@ -48,5 +49,15 @@ class Api {
 
 /// Classifies an error reply, in any of AWS's three formats.
 Failure classify(const io::Response& response);
+
+/// Whether an error code says that IAM denied the action.
+inline bool is_access_denied(std::string_view code) {
+  return code.starts_with("AccessDenied") || code == "UnauthorizedOperation";
+}
+
+inline Failure access_denied(std::string code) {
+  return {Cause::denied, "denied; allow it in the instance's role (`lastcall policy` prints the policy)",
+          std::move(code)};
+}
 
 }  // namespace lastcall::aws

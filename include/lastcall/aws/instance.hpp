@@ -43,7 +43,7 @@ class Instance {
   [[nodiscard]] bool clock_is_confirmed() const { return correction_.confirmed(); }
   void read_clock(const io::Response& response);
 
-  /// Has everything that is cached read again. After hibernation it may all be out of date.
+  /// Marks the token, identity, credentials and clock correction as out of date, as they may be after hibernation.
   void forget();
 
  private:
@@ -60,8 +60,8 @@ class Instance {
   std::optional<std::string> life_cycle_;
   std::optional<std::string> domain_;
   std::optional<Credentials> credentials_;
-  bool credentials_invalid_ = false;
-  bool credentials_stale_ = false;
+  bool credentials_invalid_ = false;  ///< AWS has rejected them, so callers wait for new ones
+  bool credentials_stale_ = false;    ///< after hibernation: they are fetched again, but may still work
   Instant last_fetch_;
   ClockCorrection correction_;
   Duration logged_skew_{};

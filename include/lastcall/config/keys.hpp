@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "lastcall/config/spelling.hpp"
 #include "lastcall/config/values.hpp"
 
 // The table of keys, which drives reading, printing and spelling suggestions.
@@ -21,12 +22,6 @@ using Keys = std::vector<Key>;
 Keys all_keys(const Keys& workload_keys);
 
 const Key* find_key(const Keys& keys, std::string_view name);
-
-/// The valid name that `name` is probably a misspelling of. None if all are far off.
-std::optional<std::string_view> nearest(std::string_view name, const std::vector<std::string_view>& valid);
-
-/// "did you mean a?", or else "choose from a, b, c".
-std::string suggest(std::string_view name, const std::vector<std::string_view>& valid);
 
 /// What to tell the user about a key that does not exist.
 std::string advice_for(const Keys& keys, std::string_view name);

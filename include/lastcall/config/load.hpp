@@ -21,7 +21,4 @@ std::vector<std::string> needs_restart(const Config& running, const Config& next
 /// Applies one file's text over `config`.
 void apply_text(const Keys& keys, Config& config, std::string_view text, const std::string& source);
 
-/// "500ms", "90s", "1h30m"; a bare number is seconds.
-Result<Duration> parse_duration(std::string_view text);
-
 }  // namespace lastcall::config

@@ -7,6 +7,7 @@ namespace lastcall::config {
 
 /// A failure's `code` is the key at fault. It quotes no URL, header or body.
 Result<> read(const json::Value& value, Webhook& out);
+json::Value show(const std::vector<Webhook>& value);
 
 Result<> check_event_bus(const std::string& bus);
 

@@ -7,6 +7,14 @@
 // How each type of setting is read and shown. A failure says what was expected.
 namespace lastcall::config {
 
+/// "500ms", "90s", "1h30m"; a bare number is seconds.
+Result<Duration> parse_duration(std::string_view text);
+
+/// A single value counts as a list of one.
+inline json::array as_list(const json::Value& value) {
+  return value.is_array() ? value.get_array() : json::array(1, value);
+}
+
 Result<> read(const json::Value& value, bool& out);
 Result<> read(const json::Value& value, std::string& out);
 Result<> read(const json::Value& value, io::Path& out);
@@ -30,7 +38,7 @@ Result<> read(const json::Value& value, E& out) {
 template <Named E>
 Result<> read_choices(const json::Value& value, std::vector<E>& out) {
   out.clear();
-  for (const json::Value& choice : value.is_array() ? value.get_array() : json::array(1, value)) {
+  for (const json::Value& choice : as_list(value)) {
     if (auto done = read(choice, out.emplace_back()); !done) return done;
   }
   if (out.empty()) return fail(Cause::invalid, "expected at least one; for all, leave it out");
@@ -44,7 +52,6 @@ inline json::Value show(Duration value) { return json::Value(to_text(value)); }
 inline json::Value show(const std::vector<std::string>& value) { return json::from(value); }
 json::Value show(Enabled value);
 json::Value show(const io::Address& value);
-json::Value show(const std::vector<Webhook>& value);
 
 template <Named E>
 json::Value show(E value) {

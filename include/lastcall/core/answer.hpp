@@ -33,6 +33,7 @@ struct Answer {
   static Answer failed(std::string why) { return {Status::failed, std::move(why)}; }
 
   [[nodiscard]] bool is(Status which) const { return status == which; }
+  [[nodiscard]] bool succeeded() const { return is(Status::done) || is(Status::nothing_to_do); }
 
   Status status = Status::unknown;
   std::string reason = "no answer in time";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/step_context.hpp"
 
 // Decides when each item is asked to stop, and when it is forced.
@@ -14,6 +14,9 @@ void on(StepContext& ctx, const event::ItemAnswered& answered);
 /// Sends the requests that are due. `may_ask` says that the drain has reached this workload's stage. An item is removed
 /// at its force time even without it.
 void remove_items(StepContext& ctx, WorkloadState& workload, const std::optional<Window>& force_window, bool may_ask);
+
+/// Whether any item that affects the outcome is still there.
+bool has_items(const State& state);
 
 /// Whether any item that affects the outcome is stopping.
 bool items_leaving(const State& state);

@@ -35,7 +35,7 @@ struct Notice {
   std::optional<Timestamp> expires{};
   bool deadline_dropped = false;  ///< it had a deadline, which no longer applies
   bool clustered = false;         ///< a scheduler could move this host's work elsewhere
-  std::string boot_id{};          ///< of the boot that saw it first
+  std::string boot_id{};          ///< the boot that saw it. For maintenance, the latest that checked it
   Timestamp seen{};
   StageRun scripts{};
   // Only a manual notice has these.

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/step_context.hpp"
 
 // Runs the hook scripts of a stage in order. Each waits for those before it, except for `parallel` ones.
 namespace lastcall::core {
 
-/// How long a script takes to exit after SIGKILL.
-inline constexpr Duration sigkill_margin = 100ms;
+/// From SIGTERM until a script has exited: the delay before SIGKILL, and a moment for that to work.
+inline constexpr Duration script_exit_timeout = kill_delay + 100ms;
 
 struct StagePlan {
   Stage stage = Stage::notice;
   Instant end;
   DrainContext context;
   Effect failure = Effect::failed;
-  Duration exit_timeout = kill_delay + sigkill_margin;  ///< how long a script that was told to stop is waited for
-  bool quiet = false;                                   ///< log at debug level, because this is a retry
+  Duration exit_timeout = script_exit_timeout;  ///< how long a script that was told to stop is waited for
+  bool quiet = false;                           ///< log at debug level, because this is a retry
 };
 
 void on(StepContext& ctx, const event::ScriptsListed& listed);
@@ -36,9 +36,5 @@ Instant closing_stage_end(const Settings& settings, const std::optional<Window>&
 
 /// "hook drain/10-save"
 std::string script_name(Stage stage, std::string_view file);
-
-/// Adds a problem, replacing any with the same name.
-void add_problem(std::vector<Problem>& problems, Problem problem);
-void remove_problem(std::vector<Problem>& problems, std::string_view name);
 
 }  // namespace lastcall::core

@@ -23,6 +23,8 @@ struct RetryState {
 
   [[nodiscard]] bool is(Status status) const { return failure && failure->is(status); }
   [[nodiscard]] bool throttled() const { return failure && failure->throttled; }
+  /// Makes the next try due now. The server's Retry-After still applies.
+  void skip_backoff() { not_before = Instant::min(); }
   /// Forgets past failures. A call in flight still gets its answer.
   void start_over() { *this = {.in_flight = in_flight, .last_start = last_start}; }
 };
@@ -64,8 +66,8 @@ struct TrackedItem {
 struct WorkloadDrainState {
   std::optional<PrepareRequest> request;  ///< of the latest Prepare
   Instant requested_at;                   ///< when that last changed
-  bool prepared = false;
-  bool recheck = false;  ///< a Prepare has been answered `done`
+  bool prepared = false;                  ///< `prepare` has worked, and is not waited for any more
+  bool was_prepared = false;  ///< a Prepare at this level has been answered `done`, so later ones are rechecks
   Duration prepare_took{};
 
   RetryState watch;
@@ -153,7 +155,7 @@ struct StateFileState {
 /// What this process has seen on the Spot path, apart from the notice itself.
 struct SpotState {
   std::optional<Instant> empty_since;
-  std::optional<WallTime> last_time;  ///< in the latest poll
+  std::optional<WallTime> last_time;  ///< in the latest poll that had a notice
   std::optional<std::string> warning;
 };
 

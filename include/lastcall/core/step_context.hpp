@@ -3,6 +3,8 @@
 #include "lastcall/core/backoff.hpp"
 #include "lastcall/core/step.hpp"
 
+// Nothing in the core blocks. A `_wait_over` function returns true if its wait is over. Otherwise it requests a Tick
+// for the time at which the wait would time out.
 namespace lastcall::core {
 
 /// The state, the time and the output of one call to `step`. Every part of the core is passed it.

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/step_context.hpp"
 
 // Prepares and watches each workload, and knows when one has nothing left to wait for.
-//
-// Nothing in the core blocks. A `_wait_over` function returns true if its wait is over. Otherwise it requests a Tick
-// for the time at which the wait would time out.
 namespace lastcall::core {
 
 void on(StepContext& ctx, const event::UndoRecorded& recorded);
@@ -22,9 +19,6 @@ bool traffic_wait_over(StepContext& ctx);
 
 /// True when each workload is prepared and has no items left, or has timed out.
 bool workloads_wait_over(StepContext& ctx);
-
-/// Whether any item that affects the outcome is still there.
-bool has_items(const State& state);
 
 /// Adds a problem for each item that is still there, and for each step that has not worked.
 void add_leftovers(StepContext& ctx, std::vector<Problem>& problems);

@@ -27,6 +27,10 @@ using ControlRequest =
 /// In bytes. A reason is copied into every report and the Node's condition.
 inline constexpr std::size_t max_reason = 500;
 
+inline bool can_rehearse(std::optional<core::NoticeKind> kind) {
+  return kind == core::NoticeKind::spot || kind == core::NoticeKind::scale_in;
+}
+
 /// Its `url` is only the path.
 io::Request encode_request(const ControlRequest& request);
 Result<ControlRequest> parse_request(const io::Incoming& request);

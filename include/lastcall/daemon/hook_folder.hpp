@@ -17,6 +17,8 @@ struct MisplacedHook {
   io::Path path;
   std::optional<core::Stage> meant;  ///< for a folder whose name is nearly a stage's
   std::string cause;
+
+  [[nodiscard]] std::string message() const { return path.native() + " is ignored: " + cause; }
 };
 
 std::vector<MisplacedHook> find_misplaced_hooks(const io::Path& hooks_dir);

@@ -23,6 +23,7 @@ class MetadataPoller {
   Task<> read_life_cycle();
   Task<> refresh_credentials();
   [[nodiscard]] Duration interval(core::NoticeKind kind) const;
+  [[nodiscard]] Duration pause_after(core::NoticeKind kind, const Result<core::Event>& last) const;
   [[nodiscard]] io::SteadyTime next_poll(Duration pause) const;
   std::optional<io::SteadyTime> skip_if_unchanged(core::NoticeKind kind, const Body& last, const io::Response& reply);
   void record(core::NoticeKind kind, std::string_view path, const Result<>& result);

@@ -41,8 +41,11 @@ class StatusFile {
     std::string line;
   };
 
+  /// Takes a snapshot into `unpublished_`, in place of any that is there.
   void render();
+  /// Gives `unpublished_`, if there is one, to systemd and the writer.
   void publish();
+  /// Publishes the current phase and notices at once, without waiting for the state file.
   void publish_headline();
 
   const EventSink& sink_;
@@ -51,7 +54,7 @@ class StatusFile {
   io::AsyncEvent stale_;
   io::AsyncEvent new_headline_;
   std::optional<Rendering> unpublished_;
-  std::uint64_t headline_ = 0;
+  std::uint64_t headline_ = 0;  ///< counts the changes of Storage::Headline
   std::uint64_t published_headline_ = 0;
   std::shared_ptr<std::uint64_t> written_headline_ = std::make_shared<std::uint64_t>();  ///< only the writer uses it
   bool stopped_ = false;

@@ -41,4 +41,9 @@ Result<Details> parse_details(std::string_view body);
 /// Whether it can stand in a URL as a container's id.
 bool is_container_id(std::string_view text);
 
+/// Whether an inspection proves that the container is not running. A failed one proves it only if it is gone.
+inline bool has_stopped(const Result<Details>& details) {
+  return details ? !details->running : failed_as(details, Cause::absent);
+}
+
 }  // namespace lastcall::docker

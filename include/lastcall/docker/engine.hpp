@@ -16,7 +16,7 @@ bool is_error_reply(const Failure& failure);
 /// The time from a container's stop signal to SIGKILL.
 struct StopTimeout {
   Duration length{};
-  bool is_own = false;  ///< the container has it already, so a request leaves it out
+  bool is_own = false;  ///< it is the container's own timeout, so the request need not give it
 };
 
 /// A client for Docker's API, which Podman serves too. A container that the engine does not know fails as `absent`.

@@ -9,16 +9,17 @@
 // Joins reports into episodes. Their order and their repeats make no difference.
 namespace lastcall::history {
 
-/// A time in a report. It is small, as a million episodes must fit in memory. Zero is "none".
+/// A time in a report. It is small, as a million episodes must fit in memory.
 using Second = std::chrono::sys_time<std::chrono::duration<std::uint32_t>>;
+inline constexpr Second never{};
 
 /// Gives each different value a number. Past a limit, new values share number 0, which is the empty value's.
 template <class T>
-class Numbering {
+class Interner {
  public:
-  Numbering() { number_of({}); }
+  Interner() { intern({}); }
 
-  std::uint32_t number_of(const T& value) {
+  std::uint32_t intern(const T& value) {
     constexpr std::size_t max_values = 50'000;
     if (const auto found = numbers_.find(value); found != numbers_.end()) return found->second;
     if (values_.size() == max_values) return 0;
@@ -41,28 +42,28 @@ struct Pool {
 };
 
 /// A problem, without what differs from one host to the next.
-struct Trouble {
+struct ProblemKey {
   enum class Kind : std::uint8_t { other, budget, late_hook };
   std::string name;  ///< such as "pod shop/web-*"
   Kind kind = Kind::other;
   std::string budget{};  ///< "NAMESPACE/NAME"
-  auto operator<=>(const Trouble&) const = default;
+  auto operator<=>(const ProblemKey&) const = default;
 };
 
-Trouble trouble_of(const Record::Problem& problem);
+ProblemKey key_of_problem(const Record::Problem& problem);
 
 struct Episode {
   /// From its last `outcome` report.
   struct Ending {
     Second at{};
-    Second began{};  ///< none if the report does not say
+    Second began{};  ///< `never` if the report does not say
     core::Outcome outcome = core::Outcome::clean;
     core::NoticeKind notice = core::NoticeKind::manual;
   };
 
   Second first{};  ///< when it began
   Second last{};   ///< its latest report
-  Second spot{};   ///< when that notice was seen, like the next two
+  Second spot{};   ///< when the Spot notice was first seen; likewise the next two
   Second scale_in{};
   Second rebalance{};
   Second drain_notice{};  ///< when the latest notice that drains was seen
@@ -70,12 +71,12 @@ struct Episode {
   Ending ending{};
   std::uint32_t pool = 0;
   std::uint32_t group = 0;
-  bool counts : 1 = false;  ///< it has a report that is no rehearsal's and no observer's
+  bool is_real : 1 = false;  ///< it has a report that is no rehearsal's and no observer's
 
-  bool spot_ended : 1 = false;            ///< an `outcome` report names that notice
-  bool scale_in_ended : 1 = false;        ///< likewise
-  bool rebalance_acted : 1 = false;       ///< `rebalance.action` is a cordon or a drain
-  std::vector<std::uint32_t> troubles{};  ///< of its last `outcome` report
+  bool spot_ended : 1 = false;                ///< an `outcome` report names that notice
+  bool scale_in_ended : 1 = false;            ///< likewise
+  bool rebalance_acted : 1 = false;           ///< `rebalance.action` is a cordon or a drain
+  std::vector<std::uint32_t> problem_keys{};  ///< of its last `outcome` report
 
   /// Whether a notice that drains has no report of how that ended.
   [[nodiscard]] bool is_unknown() const;
@@ -97,10 +98,10 @@ class Episodes {
   bool add(const Record& record);
 
   std::unordered_map<Key, Episode, Hash> all;
-  Numbering<Pool> pools;
-  Numbering<std::string> groups;
-  Numbering<Trouble> troubles;
-  std::map<std::uint32_t, std::string> causes;  ///< an example for each trouble
+  Interner<Pool> pools;
+  Interner<std::string> groups;
+  Interner<ProblemKey> problem_keys;
+  std::map<std::uint32_t, std::string> causes;  ///< an example for each key
 
  private:
   void add_ending(Episode& episode, const Record& record, Episode::Ending ending);

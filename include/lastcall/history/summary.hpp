@@ -10,7 +10,7 @@ struct Count {
   std::size_t spot = 0;  ///< those with a Spot interruption
 };
 
-struct Spread {
+struct Percentiles {
   std::size_t count = 0;
   Duration median{};
   Duration p90{};
@@ -18,7 +18,7 @@ struct Spread {
 };
 
 /// A pod, task, hook or budget that was not clean.
-struct Frequent {
+struct RankedProblem {
   std::string name;
   std::size_t episodes = 0;
   std::size_t of_drains = 0;  ///< all that had an outcome, in the groups where it was seen
@@ -26,7 +26,7 @@ struct Frequent {
 };
 
 struct Rebalance {
-  Spread lead{};                 ///< of the Spot interruptions that a recommendation came before
+  Percentiles lead{};            ///< of the Spot interruptions that a recommendation came before
   std::size_t scaled_in = 0;     ///< recommendations with a scale-in after them, as under Capacity Rebalancing
   std::size_t not_followed = 0;  ///< those with neither
   /// Spot interruptions for which a recommendation came with a useful lead, and only notified.
@@ -53,13 +53,13 @@ struct Summary {
 
   std::vector<std::pair<Pool, Count>> pools{};  ///< the most interrupted first
   std::map<WallTime, Count> hours{};
-  std::map<core::NoticeKind, Spread> drain_times{};
+  std::map<core::NoticeKind, Percentiles> drain_times{};
   Rebalance rebalance{};
 
   // The most frequent first.
-  std::vector<Frequent> problems{};
-  std::vector<Frequent> budgets{};
-  std::vector<Frequent> late_hooks{};
+  std::vector<RankedProblem> problems{};
+  std::vector<RankedProblem> budgets{};
+  std::vector<RankedProblem> late_hooks{};
 };
 
 /// Of the episodes that have a report at or after `since`.

@@ -11,7 +11,7 @@ namespace lastcall::io {
 inline constexpr Duration disk_timeout = 1s;
 
 /// Runs a function on another thread. The function must own all that it uses, as it may outlive this object.
-/// No job waits for another, so one stalled disk holds up only its own jobs.
+/// Up to 32 jobs run at once, so a stalled disk holds up only its own jobs until that many are stuck.
 class BackgroundJob {
  public:
   BackgroundJob(Loop& loop, std::function<void()> work);
@@ -63,7 +63,6 @@ class FileCache {
     co_return value_;
   }
 
-  [[nodiscard]] const std::optional<T>& last() const { return value_; }
   void expire() { stale_at_ = Instant::min(); }
 
  private:

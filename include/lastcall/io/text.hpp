@@ -13,6 +13,10 @@ std::string_view without_byte_order_mark(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string join_nonempty(std::vector<std::string> parts, std::string_view separator = ", ");
+
+/// `text` after `prefix`, or nothing if `text` is empty.
+std::string prefixed(std::string_view prefix, const std::string& text);
 
 /// "a, b, c, d, e and 2 more"
 std::string some_of(const std::vector<std::string>& names);

@@ -30,4 +30,6 @@ std::optional<Address> parse_address(std::string_view text);
 /// Whether both are the same IP address, however each is written.
 bool same_ip(const std::string& one, const std::string& other);
 
+std::string without_final_slash(std::string url);
+
 }  // namespace lastcall::io

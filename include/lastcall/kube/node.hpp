@@ -13,7 +13,6 @@ inline constexpr std::string_view no_node = "no node";
 /// so none needs an undo record.
 class Node {
  public:
-  Node() = default;
   explicit Node(json::Value object) : object_(std::move(object)) {}
 
   /// Where there is none, the `code` is `no_node`.
@@ -31,6 +30,8 @@ class Node {
   /// The episode in which this agent cordoned it; empty where it did not.
   [[nodiscard]] std::string cordon_episode() const;
   [[nodiscard]] bool has_our_condition() const;
+  [[nodiscard]] bool has_our_label() const;
+  [[nodiscard]] bool has_our_taint() const;
   /// Whether it has the label or the condition, which only a full drain sets.
   [[nodiscard]] bool has_drain_mark() const;
   [[nodiscard]] bool has_any_mark() const;

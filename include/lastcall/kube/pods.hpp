@@ -7,7 +7,7 @@ namespace lastcall::kube {
 /// What a drain needs to know of a pod.
 struct Pod {
   std::string uid;
-  std::string space;
+  std::string namespace_name;
   std::string name;
   std::string controller;  ///< its UID
   Duration grace{};
@@ -56,6 +56,6 @@ enum class Removal : std::uint8_t { evict, remove, dry_evict, dry_remove };
 Task<Result<>> remove_pod(Client& client, Pod pod, Removal how, std::function<Duration()> grace);
 
 /// The provider's id for the volume behind a claim, such as vol-0abc.
-Task<Result<std::string>> volume_handle(Client& client, std::string space, std::string claim);
+Task<Result<std::string>> volume_handle(Client& client, std::string namespace_name, std::string claim);
 
 }  // namespace lastcall::kube

@@ -36,6 +36,8 @@ struct Allocation {
   bool leaving = false;
   Duration grace{};  ///< from being told to stop until its last task is killed
   std::int64_t modify_index = 0;
+
+  [[nodiscard]] bool is_system() const { return type.starts_with("sys"); }
 };
 
 /// Fails as denied if the agent is no client.

@@ -5,7 +5,7 @@
 
 namespace lastcall::workload {
 
-/// The process's one set of clients. Each workload is given only those that it uses.
+/// The process's one set of clients.
 struct Clients {
   Clients(io::Loop& event_loop, aws::Environment environment, std::string bus_address)
       : loop(event_loop),

@@ -29,7 +29,7 @@ class WorkloadEvents {
 
   /// The name of the instance's Auto Scaling group, or none if it is in no group. The core looks it up if it must.
   virtual Task<Result<std::optional<std::string>>> group() = 0;
-  /// Ends when the core has learned that by itself. It causes no call.
+  /// Waits until the core knows the group. Unlike `group`, it starts no look-up.
   virtual Task<> wait_for_group() = 0;
 
   /// Runs a task in the background.

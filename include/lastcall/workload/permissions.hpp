@@ -28,8 +28,7 @@ struct PolicyScope {
   std::string account = "*";
   std::string group = "*";
   std::string cluster = "*";  ///< of ECS
-  bool on_ec2 = false;
-  bool in_no_group = false;  ///< Auto Scaling has said so
+  bool in_no_group = false;   ///< Auto Scaling has said so
 
   [[nodiscard]] std::string arn(std::string_view service, std::string_view resource) const {
     return fmt::format("arn:{}:{}:{}:{}:{}", aws::partition_of(region).name, service, region, account, resource);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "world/world.hpp"
 
 namespace lastcall::sim {

@@ -32,7 +32,8 @@ class PodTracker {
   /// The Node is not cordoned. If the host is going away, every new pod is evicted. Otherwise `max_late_pods` still
   /// applies, so that evictions end.
   void cordon_missing(bool going_away);
-  /// The Node is cordoned again. Returns the pods that were skipped only by that count, which are now evicted.
+  /// The Node is cordoned again. Returns the pods that were skipped only because of `max_late_pods`, which
+  /// are now evicted.
   std::vector<kube::Pod> cordon_in_place();
 
   [[nodiscard]] core::Item item(const kube::Pod& pod) const;
@@ -46,6 +47,7 @@ class PodTracker {
   [[nodiscard]] std::size_t revision() const { return replacing_.size() + originals_.size(); }
 
  private:
+  int count_late_pod(const kube::Pod& pod);
   Treatment classify(const kube::Pod& pod);
   void record_leaving(const kube::Pod& pod);
 
@@ -66,6 +68,5 @@ class PodTracker {
 };
 
 std::string pod_name(const kube::Pod& pod);
-core::Item volume_item(const std::string& unique_name);
 
 }  // namespace lastcall::workload::kubernetes

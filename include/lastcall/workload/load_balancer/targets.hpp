@@ -28,7 +28,8 @@ Task<Result<core::Preview>> preview_targets(aws::Api& api, std::vector<std::stri
 std::string describe_groups(const std::vector<std::string>& arns);
 
 Targets recorded_targets(const WorkloadEvents& events);
-void update_recorded_targets(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets, bool removed);
+void add_to_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets);
+void drop_from_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets);
 
 std::map<std::string, std::vector<aws::elb::Target>> by_group(const Targets& targets);
 

@@ -5,7 +5,7 @@
 namespace lastcall::history {
 namespace {
 
-constexpr std::size_t max_trouble_name = 150;
+constexpr std::size_t max_key_name = 150;
 
 bool only(std::string_view text, std::string_view characters) {
   return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
@@ -40,22 +40,22 @@ std::string family_of(const Record::Problem& problem) {
 
 }  // namespace
 
-Trouble trouble_of(const Record::Problem& problem) {
-  Trouble trouble{family_of(problem).substr(0, max_trouble_name)};
+ProblemKey key_of_problem(const Record::Problem& problem) {
+  ProblemKey key{family_of(problem).substr(0, max_key_name)};
   std::string_view cause = problem.cause;
   constexpr std::string_view by_budget = "The disruption budget ";  // the API server's words
   if (problem.name.starts_with("pod ") && cause.starts_with(by_budget)) {
     cause.remove_prefix(by_budget.size());
     const std::string_view pod = io::after_last(problem.name, ' ');
-    trouble.kind = Trouble::Kind::budget;
-    trouble.budget = std::string{pod.substr(0, pod.find('/'))}
-                         .append("/")
-                         .append(cause.substr(0, cause.find(' ')))
-                         .substr(0, max_trouble_name);
+    key.kind = ProblemKey::Kind::budget;
+    key.budget = std::string{pod.substr(0, pod.find('/'))}
+                     .append("/")
+                     .append(cause.substr(0, cause.find(' ')))
+                     .substr(0, max_key_name);
   } else if (problem.name.starts_with("hook ") && cause.starts_with("timed out")) {
-    trouble.kind = Trouble::Kind::late_hook;
+    key.kind = ProblemKey::Kind::late_hook;
   }
-  return trouble;
+  return key;
 }
 
 }  // namespace lastcall::history

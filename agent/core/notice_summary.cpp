@@ -1,4 +1,4 @@
-#include "lastcall/core/episode.hpp"
+#include "lastcall/core/notice_summary.hpp"
 
 #include <tuple>
 
@@ -26,6 +26,24 @@ auto rank(const Notice& notice, RequiredAction required, Instant now) {
   const bool timed = hard || (notice.deadline && notice.deadline->at.mono > now);
   return std::tuple{!hard, !required.scripts, timed ? notice.deadline->at.mono : Instant::max(), !required.any(),
                     notice.kind};
+}
+
+/// None if nothing may be forced.
+std::optional<Window> force_window_of(const State& state, const Notice& primary, Instant now) {
+  const Settings& settings = state.settings;
+  const Notice* forcing = settings.config_degraded ? find_notice(state.persistent, NoticeKind::spot) : &primary;
+  if (!forcing || !forcing->deadline || !forcing->deadline->hard) return std::nullopt;
+  Window window = Window::of(*forcing->deadline, settings);
+  // Only a Spot deadline ends the host by itself. If any other has passed, the host has stayed, so nothing is forced.
+  if (forcing->kind != NoticeKind::spot && now >= window.end) return std::nullopt;
+  if (settings.config_degraded) return window;
+
+  // A blocked item gets half of the first hard window before it is forced. A second window does not restart that wait.
+  for (const Notice& notice : state.persistent.notices) {
+    if (notice.deadline && notice.deadline->hard)
+      window.no_force_before = std::min(window.no_force_before, Window::of(*notice.deadline, settings).half());
+  }
+  return window;
 }
 
 }  // namespace
@@ -151,20 +169,7 @@ NoticeSummary summarise_notices(const State& state, Instant now) {
     summary.script_window = Window::of(*deadline, state.settings);
   }
 
-  const Notice* forcing_notice =
-      state.settings.config_degraded ? find_notice(state.persistent, NoticeKind::spot) : summary.primary;
-  if (forcing_notice && forcing_notice->deadline && forcing_notice->deadline->hard) {
-    const Window window = Window::of(*forcing_notice->deadline, state.settings);
-    // Only a Spot deadline ends the host by itself. If any other has passed, the host has stayed, so nothing is forced.
-    if (forcing_notice->kind == NoticeKind::spot || now < window.end) summary.force_window = window;
-  }
-
-  // A blocked item gets half of the first hard window before it is forced. A second window does not restart that wait.
-  for (const Notice& notice : state.persistent.notices) {
-    if (!summary.force_window || state.settings.config_degraded || !notice.deadline || !notice.deadline->hard) continue;
-    summary.force_window->no_force_before =
-        std::min(summary.force_window->no_force_before, Window::of(*notice.deadline, state.settings).half());
-  }
+  summary.force_window = force_window_of(state, *summary.primary, now);
 
   // A shutdown does not wait for a later deadline, even a hard one, so the last scripts must fit in its delay.
   const Notice* shutdown = find_notice(state.persistent, NoticeKind::shutdown);
