@@ -173,12 +173,12 @@ def slow_server():
 
 
 @needs_control_plane
-def run(rounds=5):
+def kubernetes():
     """One real API server and etcd share this machine's cores with the client. Each run drains a fresh node
     of two-container pods. Times are from the audit log, up to the last accepted eviction. The agent's pods
     are removed after that; kubectl's at once, and its own rate limit sets its pace."""
     with tempfile.TemporaryDirectory() as folder, ControlPlane(folder, audit_level="Metadata") as plane:
-        full = show(FULL_NODE, [drain_by_agent(plane, FULL_NODE) for _ in range(rounds)], memory_limit=10)
+        full = show(FULL_NODE, [drain_by_agent(plane, FULL_NODE) for _ in range(5)], memory_limit=10)
         kubectl, pod_bytes = drain_by_kubectl(plane, FULL_NODE)
         print(f"  kubectl drain {plane.api.get('/version')['gitVersion']}, {FULL_NODE} pods, 1 run")
         figure("one pod as JSON", pod_bytes / 1000, "kB")
@@ -186,7 +186,7 @@ def run(rounds=5):
         figure(f"lastcall's time ({kubectl / full.seconds:.0f} times sooner)", full.seconds, "s",
                round(kubectl / 20, 2))
 
-        huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(min(rounds, 3))], 15)
+        huge = show(HUGE_NODE, [drain_by_agent(plane, HUGE_NODE) for _ in range(3)], 15)
         print("  growth for ten times the pods")
         figure("time", huge.seconds / full.seconds, "times", aim=10)
         figure("agent's CPU", huge.cpu_ms / full.cpu_ms, "times", aim=10)

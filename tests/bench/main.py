@@ -13,24 +13,19 @@ import applications  # noqa: E402
 import containers  # noqa: E402
 import fleet_reports  # noqa: E402
 import footprint  # noqa: E402
+import kubernetes  # noqa: E402
 import pressure  # noqa: E402
 import report  # noqa: E402
 from harness.tools import BINARY  # noqa: E402
 
 
 def benchmarks():
-    found = {run.__name__: run for run in (
+    return {run.__name__: run for run in (
         footprint.size, footprint.start, footprint.reaction, footprint.idle, footprint.growth,
         pressure.pressure,
         applications.wait, applications.release, applications.holders, applications.rest,
-        containers.containers, containers.many_containers, fleet_reports.reports)}
-    try:
-        import kubernetes
-        found.update(kubernetes=kubernetes.run, latency=kubernetes.latency,
-                     slow_server=kubernetes.slow_server)
-    except (ImportError, AttributeError) as error:
-        print(f"leaving out the Kubernetes benchmark: {error}", file=sys.stderr)
-    return found
+        containers.containers, containers.many_containers, fleet_reports.reports,
+        kubernetes.kubernetes, kubernetes.latency, kubernetes.slow_server)}
 
 
 def machine():

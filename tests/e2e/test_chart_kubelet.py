@@ -10,7 +10,8 @@ from harness.container import require_containers
 from harness.container_host import work
 from harness.kube_kubelet import install_kubelet, run_pod
 from harness.kube_node import IMAGE
-from harness.kube_plane import ControlPlane, free_port
+from harness.kube_plane import ControlPlane
+from harness.ports import reserve_port
 from harness.packages import package, put
 from harness.tools import require_tool
 from harness.waiting import holds, wait_for
@@ -36,7 +37,7 @@ def release(request, cloud, host, make_node):
     host.systemctl("start", "kubelet.service")
     host.container.run(["ctr", "-n", "k8s.io", "images", "import", put(host.container, package("oci.tar"))])
     release = Release(node, cloud.instance)
-    release.values["metrics"] = {"port": free_port()}
+    release.values["metrics"] = {"port": reserve_port()}
     node.user = release.user
     request.node.evidence.append(release)
     return release

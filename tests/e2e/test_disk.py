@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness.imds import REBALANCE
-from harness.waiting import PATIENCE
+from harness.tools import require_mount_namespace
+from harness.waiting import WAIT_TIMEOUT
 
 pytest_plugins = "harness.kube"
 
@@ -24,7 +25,7 @@ class Disk:
         self._mount("-t", "tmpfs", "-o", "size=64k,mode=700", "tmpfs")
 
     def _mount(self, *options):
-        subprocess.run([*self._enter, "mount", *options, self._folder], check=True, timeout=PATIENCE)
+        subprocess.run([*self._enter, "mount", *options, self._folder], check=True, timeout=WAIT_TIMEOUT)
 
     def spoil(self, fault):
         if fault == "read-only":
@@ -39,6 +40,7 @@ class Disk:
 
 @pytest.fixture
 def disk(agent):
+    require_mount_namespace()
     agent.state_dir.mkdir(0o700)
     with subprocess.Popen(["unshare", "--mount", "--propagation", "private", "sh", "-c", "echo; read _"],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness.terraform import KEYS, REGION, Tofu, corrected_moto
+from harness.moto import KEYS, REGION, corrected_moto
+from harness.terraform import Tofu
 from harness.tools import BINARY, REPOSITORY, require_tool
 from harness.waiting import wait_for
 

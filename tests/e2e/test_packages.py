@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.container import CLOSED_ENDPOINTS, IMAGE, PATH
+from harness.container import CLOSED_ENDPOINTS, ROOTFS, PATH
 from harness.packages import (ARCH, ARCHES, DIST, PACKAGING, checksum, output, package, point_at, put,
                               wait_active)
 from harness.tools import require_tool
@@ -199,7 +199,7 @@ def test_the_deb_installs_in_a_chroot_and_runs_at_the_first_boot(container, clou
     point_at(container, cloud)
     script = ('mount -t overlay overlay -o "lowerdir=$1,upperdir=$2/upper,workdir=$2/work" "$2/root" && '
               'chroot "$2/root" dpkg -i "$3"')
-    output("unshare", "--mount", "sh", "-c", script, "-", IMAGE, container.folder,
+    output("unshare", "--mount", "sh", "-c", script, "-", ROOTFS, container.folder,
            put(container, package("deb")), env={"PATH": PATH, **CLOSED_ENDPOINTS})
     wait_active(container.boot())
 

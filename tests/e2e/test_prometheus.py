@@ -8,9 +8,10 @@ import urllib.request
 import pytest
 import yaml
 
-from harness.metrics import Metrics, reserve_port
+from harness.metrics import Metrics
+from harness.ports import reserve_port
 from harness.tools import REPOSITORY, require_tool
-from harness.waiting import PATIENCE, wait_for
+from harness.waiting import WAIT_TIMEOUT, wait_for
 
 RULES = REPOSITORY / "packaging/prometheus/alerts.yml"
 RULE_TESTS = RULES.with_name("alerts_test.yml")
@@ -40,7 +41,7 @@ def query(metrics, tmp_path):
         assert server.poll() is None
         url = f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
         try:
-            with direct.open(url, timeout=PATIENCE) as reply:
+            with direct.open(url, timeout=WAIT_TIMEOUT) as reply:
                 return [series["metric"] for series in json.load(reply)["data"]["result"]]
         except OSError:
             return []

@@ -5,7 +5,7 @@ import pytest
 
 from harness.container_host import work
 from harness.engines import use_engines_image
-from harness.kube_plane import free_port
+from harness.ports import reserve_port
 from harness.tools import REPOSITORY
 from harness.waiting import holds, wait_for
 
@@ -42,7 +42,7 @@ class Slurm:
         host.container.write("/etc/hostname", self.name)
         host.container.write("/etc/hosts", f"127.0.0.1 localhost {self.name}\n")
         host.container.write("/etc/slurm/slurm.conf", CONFIGURATION.format(
-            name=self.name, controller=free_port(), daemon=free_port()))
+            name=self.name, controller=reserve_port(), daemon=reserve_port()))
         for hook in EXAMPLE.glob("*.d/*"):
             host.container.copy(hook, f"/etc/lastcall/hooks/{hook.relative_to(EXAMPLE)}")
         host.configure('hooks.env.SLURM_GRACE = "6"')

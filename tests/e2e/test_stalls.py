@@ -13,7 +13,7 @@ from harness import dns
 from harness.imds import MAINTENANCE, SPOT
 from harness.measure import cpu_seconds, descriptors, longest_poll_gap
 from harness.syscalls import stall, trace
-from harness.tools import BINARY
+from harness.tools import BINARY, require_mount_namespace
 from harness.waiting import holds, wait_for
 
 FOR_GOOD = 3600
@@ -106,6 +106,7 @@ def test_a_read_error_that_passes_does_not_cost_the_journal(agent):
 
 
 def use_name_servers(agent, *addresses, timeout=5):
+    require_mount_namespace()
     file = agent.write_config("".join(f"nameserver {address}\n" for address in addresses)
                               + f"options timeout:{timeout}\n", "resolv.conf")
     agent.launcher = ["unshare", "--mount", "sh", "-c",

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from harness.imds import REBALANCE
-from harness.waiting import PATIENCE
+from harness.waiting import WAIT_TIMEOUT
 
 pytest_plugins = "harness.doctor"
 
@@ -42,7 +42,7 @@ class Screen:
         return self._bytes.decode(errors="replace").replace("\r\n", "\n")
 
     def whole(self):
-        self._reader.join(PATIENCE)
+        self._reader.join(WAIT_TIMEOUT)
         return self.text
 
 
@@ -128,7 +128,7 @@ def test_watch_ends_quietly_when_its_reader_has_gone(agent):
     assert watch.stdout.readline().startswith("phase")
     watch.stdout.close()
     agent.cli("drain")
-    watch.wait(PATIENCE)
+    watch.wait(WAIT_TIMEOUT)
     assert not watch.stderr.read()
 
 

@@ -9,7 +9,8 @@ import types
 import pytest
 import yaml
 
-from harness.terraform import KEYS, REGION, Tofu, corrected_moto
+from harness.moto import KEYS, REGION, corrected_moto
+from harness.terraform import Tofu
 
 pytestmark = [pytest.mark.full, pytest.mark.xdist_group("terraform")]
 

@@ -14,11 +14,11 @@ from pathlib import Path
 from .hooks import Hooks
 from .imds import SPOT
 from .tools import BINARY
-from .waiting import PATIENCE, wait_for
+from .waiting import WAIT_TIMEOUT, wait_for
 
 STAGES = ("launch", "notice", "pre-drain", "drain", "post-drain", "resume")
 _SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
-_INHERITED = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "GCOV_PREFIX", "LLVM_PROFILE_FILE")
+_INHERITED = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
 
 
 def _toml(value):
@@ -101,7 +101,7 @@ class Agent:
     def finish(process, expect=0):
         """Waits for a spawned command, and checks its exit status unless `expect` is None."""
         __tracebackhide__ = True
-        out, err = process.communicate(timeout=PATIENCE)
+        out, err = process.communicate(timeout=WAIT_TIMEOUT)
         assert not _SANITIZER_REPORT.search(err or ""), err
         assert expect in (None, process.returncode), f"exit status {process.returncode}\n{out}\n{err}"
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
@@ -131,7 +131,7 @@ class Agent:
         process, self.process = self.process, None
         assert process.poll() is None, f"the agent had died with status {process.returncode}"
         process.send_signal(how)
-        assert process.wait(PATIENCE) == (-how if how == signal.SIGKILL else 0)
+        assert process.wait(WAIT_TIMEOUT) == (-how if how == signal.SIGKILL else 0)
 
     def kill(self):
         self.stop(signal.SIGKILL)
@@ -168,7 +168,7 @@ class Agent:
     def log(self):
         return self._final_log if self._log.closed else (self.root / "log").read_text(errors="replace")
 
-    def wait_for(self, condition, what=None, timeout=PATIENCE):
+    def wait_for(self, condition, what=None, timeout=WAIT_TIMEOUT):
         """As waiting.wait_for, but fails at once where the agent dies."""
         __tracebackhide__ = True
 
@@ -178,7 +178,7 @@ class Agent:
         checked.__wrapped__ = condition
         return wait_for(checked, what, timeout)
 
-    def wait_status(self, timeout=PATIENCE, **fields):
+    def wait_status(self, timeout=WAIT_TIMEOUT, **fields):
         """Returns the first status that has these values."""
         __tracebackhide__ = True
 
@@ -187,7 +187,7 @@ class Agent:
             return all(status.get(key) == value for key, value in fields.items()) and status
         return self.wait_for(matching, f"a status with {fields}", timeout)
 
-    def wait_phase(self, phase, timeout=PATIENCE):
+    def wait_phase(self, phase, timeout=WAIT_TIMEOUT):
         __tracebackhide__ = True
         return self.wait_status(timeout, phase=phase)
 

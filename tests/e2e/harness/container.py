@@ -19,7 +19,7 @@ import pytest
 from .container_cgroups import Cgroups
 from .tools import BINARY, REPOSITORY, TOOLS, require_tool
 
-IMAGE = TOOLS / "container/root"
+ROOTFS = TOOLS / "container/root"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
 # Every process in the container starts with these, so none can fall back on AWS's real addresses.
@@ -44,7 +44,7 @@ class Container:
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.image = IMAGE
+        self.image = ROOTFS
         self.name = f"lastcall-{uuid.uuid4().hex[:8]}"
         self.nspawn_options = []
         self._cgroups = Cgroups(self.name)
@@ -177,7 +177,7 @@ class Container:
     def copy_libraries(self, binary):
         """Brings in the shared libraries that `binary` needs and the image lacks."""
         for library in _libraries(str(binary)):
-            if not (IMAGE / library.lstrip("/")).exists():
+            if not (ROOTFS / library.lstrip("/")).exists():
                 self.copy(library, library)
 
     def install_lastcall(self, binary=BINARY):

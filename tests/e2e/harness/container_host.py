@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from .waiting import PATIENCE, wait_for
+from .waiting import WAIT_TIMEOUT, wait_for
 
 pytest_plugins = "harness.container"
 
@@ -83,7 +83,7 @@ class Host:
     def waiting(self):
         return [item["name"] for item in self.status().get("waiting", [])]
 
-    def wait_phase(self, phase, timeout=PATIENCE):
+    def wait_phase(self, phase, timeout=WAIT_TIMEOUT):
         __tracebackhide__ = True
         return wait_for(lambda: (status := self.status()).get("phase") == phase and status, phase, timeout)
 

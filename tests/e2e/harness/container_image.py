@@ -6,7 +6,7 @@ import json
 import platform
 import tarfile
 
-from .container import IMAGE
+from .container import ROOTFS
 
 
 def _tar(files):
@@ -22,7 +22,7 @@ def _tar(files):
 
 def busybox_image(name):
     """Static busybox. It sleeps by default, so it is the sandbox's image too."""
-    layer = _tar({"bin/busybox": (IMAGE / "bin/busybox").read_bytes()})
+    layer = _tar({"bin/busybox": (ROOTFS / "bin/busybox").read_bytes()})
     config = {"architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()], "os": "linux",
               "config": {"Cmd": ["/bin/busybox", "sleep", "86400"]},
               "rootfs": {"type": "layers", "diff_ids": ["sha256:" + hashlib.sha256(layer).hexdigest()]}}

@@ -6,7 +6,8 @@ import subprocess
 from .container_cgroups import WRITABLE_CGROUPS
 from .container_image import busybox_image
 from .kube_node import IMAGE
-from .kube_plane import PROGRAMS, START_LIMIT, free_port, kubeconfig
+from .kube_plane import PROGRAMS, START_LIMIT, kubeconfig
+from .ports import reserve_port
 from .waiting import wait_for
 
 _ADDRESS = "192.0.2.10"  # The kubelet refuses a loopback address as its own, so `lo` gets this one too.
@@ -53,7 +54,7 @@ def install_kubelet(container, node):
         f"--bind-ro={PROGRAMS}/kubelet:/usr/local/bin/kubelet"]
     settings = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
-        "providerID": node.provider_id, "address": _ADDRESS, "port": free_port(), "healthzPort": 0,
+        "providerID": node.provider_id, "address": _ADDRESS, "port": reserve_port(), "healthzPort": 0,
         "authentication": {"x509": {"clientCAFile": "/etc/kubernetes/pki/ca.crt"}},
         "cgroupDriver": "cgroupfs", "cgroupsPerQOS": False, "enforceNodeAllocatable": [], "failSwapOn": False,
         "makeIPTablesUtilChains": False, "localStorageCapacityIsolation": False,

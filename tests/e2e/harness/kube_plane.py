@@ -1,7 +1,6 @@
 """A real control plane on loopback: etcd, the API server and the controller manager."""
 
 import json
-import socket
 import subprocess
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from .kube_api import Api, ApiError
 from .kube_pki import SERVICE, Authority
+from .ports import reserve_port
 from .tools import TOOLS
 from .waiting import wait_for
 
@@ -20,14 +20,6 @@ START_LIMIT = 180
 _CONTROLLERS = ("disruption-controller,serviceaccount-controller,node-lifecycle-controller,"
                 "replicaset-controller")
 _ADMIN = "tests"
-
-
-def free_port():
-    """A port that stays free until its server has started, since the kernel hands out none in TIME_WAIT."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        with socket.create_connection(server.getsockname()):
-            server.accept()[0].close()
-        return server.getsockname()[1]
 
 
 def kubeconfig(url, cluster, user):
@@ -98,7 +90,7 @@ class Program:
 
 class ApiServer(Program):
     def __init__(self, plane):
-        self.port, pki = 443 if plane.runs_daemons else free_port(), plane.authority
+        self.port, pki = 443 if plane.runs_daemons else reserve_port(), plane.authority
         self.url = f"https://127.0.0.1:{self.port}"
         self._context = pki.client_context(plane.admin)
         self._audit_log = plane.folder / f"audit-{self.port}.log"
@@ -143,7 +135,7 @@ class ControlPlane:
         self.folder = Path(folder)
         self.authority = Authority(self.folder / "pki")
         self.admin = self.authority.issue(f"/O=system:masters/CN={_ADMIN}")
-        self.etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd_url = f"http://127.0.0.1:{reserve_port()}"
         self._programs = []
         (self.folder / "audit.json").write_text(json.dumps({
             "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
@@ -164,7 +156,7 @@ class ControlPlane:
             program.kill()
 
     def _start(self):
-        peer = f"http://127.0.0.1:{free_port()}"
+        peer = f"http://127.0.0.1:{reserve_port()}"
         self.etcd = self._own(Program(
             self.folder / "etcd.log", "etcd", data_dir=self.folder / "etcd", unsafe_no_fsync=True,
             listen_client_urls=self.etcd_url, advertise_client_urls=self.etcd_url, listen_peer_urls=peer,

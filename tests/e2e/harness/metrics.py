@@ -2,15 +2,8 @@
 import http.client
 import socket
 
-from .waiting import PATIENCE
-
-
-def reserve_port(host="127.0.0.1"):
-    """A free port. It is left in TIME_WAIT, so that for a minute only a server that names it can have it."""
-    with socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as server:
-        with socket.create_connection(server.getsockname()[:2]):
-            server.accept()[0].close()
-        return server.getsockname()[1]
+from .ports import reserve_port
+from .waiting import WAIT_TIMEOUT
 
 
 class Metrics:
@@ -22,11 +15,11 @@ class Metrics:
         agent.configure({"metrics.listen": self.address})
 
     def connect(self):
-        return socket.create_connection((self.host, self.port), PATIENCE)
+        return socket.create_connection((self.host, self.port), WAIT_TIMEOUT)
 
     def request(self, path, method="GET"):
         """Returns the status and the body."""
-        connection = http.client.HTTPConnection(self.host, self.port, PATIENCE)
+        connection = http.client.HTTPConnection(self.host, self.port, WAIT_TIMEOUT)
         try:
             connection.request(method, path)
             reply = connection.getresponse()

@@ -1,22 +1,28 @@
 """moto, as a second opinion on the wire formats and signatures that the stand-in accepts."""
+import contextlib
 import json
 import re
 import subprocess
 import time
 import urllib.request
+from pathlib import Path
 
 import botocore.session
 import pytest
 
 from .signing import Key
-from .terraform import corrected_moto
 from .tools import require_tool
 from .waiting import wait_for
+
+REGION = "eu-west-1"
+KEYS = {"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing"}
+CLOSED = "http://127.0.0.1:9"
 
 
 class Moto:
     def __init__(self, url):
         self.url = url
+        self.region, self.key = REGION, Key("testing", "testing", None, 0)
         self._session = botocore.session.get_session()
 
     def _control(self, path, data):
@@ -44,6 +50,19 @@ class Moto:
             aws_secret_access_key=self.key.secret, aws_session_token=self.key.token)
 
 
+@contextlib.contextmanager
+def corrected_moto(folder):
+    command = [require_tool("moto", "bin/python"), "-P", Path(__file__).with_name("corrected_moto.py")]
+    env = {"HOME": str(folder), "MOTO_IAM_LOAD_MANAGED_POLICIES": "true", **KEYS,
+           "AWS_ENDPOINT_URL": CLOSED, "AWS_EC2_METADATA_SERVICE_ENDPOINT": CLOSED}
+    with open(folder / "moto.log", "w") as log, \
+            subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log) as process:
+        try:
+            yield Moto(f"http://127.0.0.1:{int(process.stdout.readline())}")
+        finally:
+            process.kill()
+
+
 @pytest.fixture(scope="module")
 def moto_server(tmp_path_factory):
     log = tmp_path_factory.mktemp("moto") / "log"
@@ -63,4 +82,4 @@ def moto_server(tmp_path_factory):
 def corrected_moto_server(tmp_path_factory):
     """One that keeps what an update sends it."""
     with corrected_moto(tmp_path_factory.mktemp("moto")) as server:
-        yield Moto(server.url)
+        yield server

@@ -6,7 +6,7 @@ import pytest
 
 from .container_host import work
 from .engines import use_engines_image
-from .kube_plane import free_port
+from .ports import reserve_port
 from .tools import require_tool
 from .waiting import wait_for
 
@@ -36,7 +36,7 @@ class Nomad:
         prefix = require_tool("nomad")
         self.container.nspawn_options.append(f"--bind-ro={prefix}")
         self.container.write("/usr/local/bin/nomad", f'#!/bin/sh\nexec {prefix}/bin/nomad "$@"\n', 0o755)
-        self.ports = {role: {name: free_port() for name in ("http", "rpc", "serf")}
+        self.ports = {role: {name: reserve_port() for name in ("http", "rpc", "serf")}
                       for role in ("server", "client")}
         self.secure = False
         self.env = {}

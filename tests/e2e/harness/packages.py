@@ -1,9 +1,7 @@
 """What ./dev dist made."""
-import os
 import platform
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +9,7 @@ from .tools import REPOSITORY
 from .waiting import wait_for
 
 PACKAGING = REPOSITORY / "packaging"
-DIST = Path(os.environ.get("LASTCALL_DIST") or REPOSITORY / "dist").absolute()
+DIST = REPOSITORY / "dist"
 ARCH = platform.machine()
 ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
 

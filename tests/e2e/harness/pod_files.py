@@ -1,8 +1,7 @@
 """Gives an agent the mounts and variables of a pod, with no kubelet."""
 import itertools
-import subprocess
 
-import pytest
+from .tools import require_mount_namespace
 
 # The first two mounts hide any kubelet of the machine that runs the tests.
 _MOUNTS = """set -e
@@ -39,8 +38,7 @@ class Volume:
 
 class PodFiles:
     def __init__(self, agent, port=9):
-        if subprocess.run(["unshare", "--mount", "true"]).returncode:
-            pytest.skip("needs root, to make a mount namespace")
+        require_mount_namespace()
         self._agent = agent
         agent.launcher = ["unshare", "--mount", "sh", "-c", _MOUNTS, "pod", "--"]
         agent.env.update(KUBERNETES_SERVICE_HOST="127.0.0.1", KUBERNETES_SERVICE_PORT=str(port))

@@ -73,7 +73,7 @@ class Faults:
                 rule["left"] -= 1
             return rule["reply"]
 
-    def stands(self, reply):
+    def is_active(self, reply):
         return any(rule["reply"] is reply for rule in list(self._rules.values()))
 
 
@@ -109,18 +109,18 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def send_slow(self, owner, _, reply):
-        while owner.faults.stands(reply):
+        while owner.faults.is_active(reply):
             time.sleep(0.05)
 
     def send_drip(self, owner, _, reply):
         self.wfile.write(self.head(owner, reply))
-        while owner.faults.stands(reply):
+        while owner.faults.is_active(reply):
             self.wfile.write(b" ")
             time.sleep(0.2)
 
     def send_huge(self, owner, _, reply):
         self.wfile.write(self.head(owner, reply))
-        while owner.faults.stands(reply):
+        while owner.faults.is_active(reply):
             self.wfile.write(b" " * 65536)
 
     def send_truncated(self, owner, _, reply):

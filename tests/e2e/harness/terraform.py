@@ -1,23 +1,16 @@
-"""Real OpenTofu with the real AWS provider, and a moto server for it to talk to."""
-import contextlib
+"""Real OpenTofu with the real AWS provider."""
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
-import botocore.session
-
+from .moto import CLOSED, KEYS, REGION
 from .tools import REPOSITORY, require_tool
-
-REGION = "eu-west-1"
-KEYS = {"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing"}
-_CLOSED = "http://127.0.0.1:9"
 
 
 class Tofu:
     """Works on a copy of packaging/, in which `root` is the root module. Providers come only from disk."""
 
-    def __init__(self, folder, root, endpoint=_CLOSED):
+    def __init__(self, folder, root, endpoint=CLOSED):
         self._program = require_tool("opentofu", "bin/tofu")
         self._providers = folder / "providers"
         self.root = folder / "packaging/terraform" / root
@@ -25,7 +18,7 @@ class Tofu:
                         ignore=shutil.ignore_patterns(".terraform*", "*.tfstate*"))
         self.root.mkdir(exist_ok=True)
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "AWS_REGION": REGION, **KEYS,
-                    "AWS_ENDPOINT_URL": endpoint, "AWS_EC2_METADATA_SERVICE_ENDPOINT": _CLOSED,
+                    "AWS_ENDPOINT_URL": endpoint, "AWS_EC2_METADATA_SERVICE_ENDPOINT": CLOSED,
                     "AWS_EC2_METADATA_DISABLED": "true", "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
 
     def init(self):
@@ -52,25 +45,3 @@ class Tofu:
 
     def assert_no_drift(self):
         self.run("plan", "-concise", "-detailed-exitcode")
-
-
-class Moto:
-    def __init__(self, url):
-        self.url = url
-
-    def client(self, service):
-        return botocore.session.Session().create_client(
-            service, REGION, endpoint_url=self.url, **{name.lower(): value for name, value in KEYS.items()})
-
-
-@contextlib.contextmanager
-def corrected_moto(folder):
-    command = [require_tool("moto", "bin/python"), "-P", Path(__file__).with_name("corrected_moto.py")]
-    env = {"HOME": str(folder), "MOTO_IAM_LOAD_MANAGED_POLICIES": "true", **KEYS,
-           "AWS_ENDPOINT_URL": _CLOSED, "AWS_EC2_METADATA_SERVICE_ENDPOINT": _CLOSED}
-    with open(folder / "moto.log", "w") as log, \
-            subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log) as process:
-        try:
-            yield Moto(f"http://127.0.0.1:{int(process.stdout.readline())}")
-        finally:
-            process.kill()

@@ -1,5 +1,6 @@
 """Where the binary under test and the servers from tests/tools are."""
 import os
+import subprocess
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
@@ -13,5 +14,11 @@ def require_tool(name, path=""):
     import pytest  # The benchmarks use this module too.
     found = TOOLS / name / path
     if not found.exists():
-        pytest.skip(f"{found} is missing: run tests/tools/{name}")
+        pytest.skip(f"{found} is missing: run tests/tools/{name.replace('container-', 'container ')}")
     return found
+
+
+def require_mount_namespace():
+    import pytest
+    if subprocess.run(["unshare", "--mount", "true"], stderr=subprocess.DEVNULL).returncode:
+        pytest.skip("no mount namespace can be made here")

@@ -2,7 +2,7 @@
 import inspect
 import time
 
-PATIENCE = 40  # Only a failing test waits this long.
+WAIT_TIMEOUT = 40  # Only a failing test waits this long.
 
 
 def _describe(condition):
@@ -12,7 +12,7 @@ def _describe(condition):
         return repr(condition)
 
 
-def wait_for(condition, what=None, timeout=PATIENCE):
+def wait_for(condition, what=None, timeout=WAIT_TIMEOUT):
     """Returns the condition's first true value."""
     __tracebackhide__ = True
     end = time.monotonic() + timeout
