@@ -2,91 +2,141 @@
    so that the agent touches fewer pages. A name that is missing or out of date costs only memory and CPU. */
 SECTIONS {
   .text.polling : {
-    *(.text._ZN32* .text._ZN5boost15*
-    .text._ZN5boost4asio12async_resultINS0_15use_awaitable_tINS0_15any_io_executorEEEJFvNS_6sy*
-    .text._ZN5boost4asio17cancellation_slot1* .text._ZN5boost4asio17cancellation_slot5*
+    *(.text._ZL* .text._ZN32* .text._ZN5boost15* .text._ZN5boost4asio10a* .text._ZN5boost4asio10io_context1*
+    .text._ZN5boost4asio11a* .text._ZN5boost4asio12async_resultINS0_15use_awaitable_tINS0_15any_io_executorEEEJFvNS_6sy*
+    .text._ZN5boost4asio12async_resultINS0_15use_awaitable_tINS0_15any_io_executorEEEJFvvEEE8i*
+    .text._ZN5boost4asio12experimental19awaitable_operatorso* .text._ZN5boost4asio12experimental6*
+    .text._ZN5boost4asio15* .text._ZN5boost4asio17cancellation_slot1* .text._ZN5boost4asio17cancellation_slot5*
     .text._ZN5boost4asio17cancellation_slot7emplaceINS0_6detail22*
-    .text._ZN5boost4asio6detail10call_stackINS1_14thread_contextENS1_16thread_info_baseEE3*
-    .text._ZN5boost4asio6detail11t* .text._ZN5boost4asio6detail12handler_workINS1_1*
-    .text._ZN5boost4asio6detail12wait_handlerINS1_1* .text._ZN5boost4asio6detail13epoll_reactor11g*
-    .text._ZN5boost4asio6detail13epoll_reactor14* .text._ZN5boost4asio6detail13epoll_reactor3r*
-    .text._ZN5boost4asio6detail16a* .text._ZN5boost4asio6detail16thread_info_base10deallocateINS2_11*
-    .text._ZN5boost4asio6detail16thread_info_base10deallocateINS2_23*
-    .text._ZN5boost4asio6detail16thread_info_base8allocateINS2_1* .text._ZN5boost4asio6detail17h*
-    .text._ZN5boost4asio6detail18c* .text._ZN5boost4asio6detail20a*
-    .text._ZN5boost4asio6detail20cancellation_handlerINS1_22deadline_timer_serviceINS1_18chron*
-    .text._ZN5boost4asio6detail21*
+    .text._ZN5boost4asio17cancellation_slot7emplaceINS0_6detail27* .text._ZN5boost4asio18* .text._ZN5boost4asio19c*
+    .text._ZN5boost4asio20* .text._ZN5boost4asio24* .text._ZN5boost4asio6detail10c* .text._ZN5boost4asio6detail11t*
+    .text._ZN5boost4asio6detail12h* .text._ZN5boost4asio6detail12wait_handlerIN*
+    .text._ZN5boost4asio6detail13epoll_reactor11g* .text._ZN5boost4asio6detail13epoll_reactor14*
+    .text._ZN5boost4asio6detail13epoll_reactor16* .text._ZN5boost4asio6detail13epoll_reactor19*
+    .text._ZN5boost4asio6detail13epoll_reactor2* .text._ZN5boost4asio6detail13epoll_reactor32*
+    .text._ZN5boost4asio6detail13epoll_reactor3r* .text._ZN5boost4asio6detail13epoll_reactor8st*
+    .text._ZN5boost4asio6detail14descriptor_ops1*
+    .text._ZN5boost4asio6detail14io_object_implINS1_22deadline_timer_serviceINS1_18chrono_time*
+    .text._ZN5boost4asio6detail14io_object_implINS1_27* .text._ZN5boost4asio6detail15awaitable_frameINS1*
+    .text._ZN5boost4asio6detail15awaitable_frameIb* .text._ZN5boost4asio6detail16a*
+    .text._ZN5boost4asio6detail16reactive_wait_opIN* .text._ZN5boost4asio6detail16service_registry1*
+    .text._ZN5boost4asio6detail16t* .text._ZN5boost4asio6detail17a*
+    .text._ZN5boost4asio6detail17executor_function4implINS1_7binder0INS0*
+    .text._ZN5boost4asio6detail17executor_function4implINS1_7binder0INS1_17*
+    .text._ZN5boost4asio6detail17executor_function4implINS1_7binder0IZNS1_20co_spawn_entry_poi*
+    .text._ZN5boost4asio6detail17executor_function8completeINS1_7binder0INS0*
+    .text._ZN5boost4asio6detail17executor_function8completeINS1_7binder0INS1_17*
+    .text._ZN5boost4asio6detail17executor_function8completeINS1_7binder0IZNS1_20co_spawn_entry*
+    .text._ZN5boost4asio6detail17executor_functionD* .text._ZN5boost4asio6detail17executor_functionc*
+    .text._ZN5boost4asio6detail17h* .text._ZN5boost4asio6detail18c* .text._ZN5boost4asio6detail19c*
+    .text._ZN5boost4asio6detail19r* .text._ZN5boost4asio6detail20a*
+    .text._ZN5boost4asio6detail20cancellation_handlerINS0_12experimental6detail35parallel_grou*
+    .text._ZN5boost4asio6detail20cancellation_handlerINS0_18cancellation_state4implINS0_19canc*
+    .text._ZN5boost4asio6detail20cancellation_handlerINS1_22*
+    .text._ZN5boost4asio6detail20cancellation_handlerINS1_27reactive_descriptor_service23react*
+    .text._ZN5boost4asio6detail20cancellation_handlerINS1_29co_spawn_cancellation_handlerINS0_*
+    .text._ZN5boost4asio6detail20co_spawn_entry_pointEPZNS1_20co_spawn_entry_pointINS0_15any_i*
+    .text._ZN5boost4asio6detail21* .text._ZN5boost4asio6detail22a*
     .text._ZN5boost4asio6detail22deadline_timer_serviceINS1_18chrono_time_traitsINSt6chrono3_V*
-    .text._ZN5boost4asio6detail27c* .text._ZN5boost4asio6detail7binder1IN* .text._ZN5boost4asio6detail8op_queueINS1_19*
+    .text._ZN5boost4asio6detail27* .text._ZN5boost4asio6detail7binder1IN* .text._ZN5boost4asio6detail8op_queueINS1_1*
     .text._ZN5boost4asio6detail8op_queueINS1_7* .text._ZN5boost4asio6detail9scheduler1*
-    .text._ZN5boost4asio6detail9scheduler25post_d* .text._ZN5boost4asio9awaitableINS0* .text._ZN5boost4asio9awaitableIv*
-    .text._ZN5boost4asio9execution12any_executorIJNS1_12context_as_tIRNS0_17execution_contextE*
-    .text._ZN5boost4asio9execution6detail17any_executor_base11copy_objectINS0_10io_context19ba*
-    .text._ZN5boost4asio9execution6detail17any_executor_base14destroy_objectINS0_10io_context1*
-    .text._ZN5boost4asio9execution6detail17any_executor_base14target_type_exINS0_10io_context1*
+    .text._ZN5boost4asio6detail9scheduler25post_d* .text._ZN5boost4asio8* .text._ZN5boost4asio9awaitableINS0*
+    .text._ZN5boost4asio9awaitableISt7* .text._ZN5boost4asio9awaitableIb* .text._ZN5boost4asio9awaitableIv*
+    .text._ZN5boost4asio9execution1* .text._ZN5boost4asio9execution6detail17any_executor_base10e*
+    .text._ZN5boost4asio9execution6detail17any_executor_base11*
+    .text._ZN5boost4asio9execution6detail17any_executor_base13target_objectINS0_10io_context19*
+    .text._ZN5boost4asio9execution6detail17any_executor_base14*
     .text._ZN5boost4asio9execution6detail17any_executor_base8equal_exINS0_10io_context19basic_*
+    .text._ZN5boost4asio9execution6detail17any_executor_base8query_fnINS0_10io_context19basic_*
+    .text._ZN5boost4asio9execution6detail17any_executor_base9prefer_fnINS1_12any_executorIJNS1*
     .text._ZN5boost4asio9execution6detail17any_executor_baseD* .text._ZN5boost5beast4http12basic_f*
     .text._ZN5boost5beast4http12basic_parserILb0* .text._ZN5boost5beast4http13* .text._ZN5boost5beast4http17*
     .text._ZN5boost5beast4http6detail1* .text._ZN5boost5beast4http6detail8*
     .text._ZN5boost5beast4http6parserILb0ENS1_17basic_string_bodyIcSt11char_traitsIcESaIcEEES6* .text._ZN5boost5beast7*
-    .text._ZN5boost6system10error_codeC2E* .text._ZN5boost6system10error_codeC2INS_5* .text._ZN5boost6systeme*
-    .text._ZN5boost9i* .text._ZN8lastcall2io11t* .text._ZN8lastcall2io12_GLOBAL__N_110r*
-    .text._ZN8lastcall2io12_GLOBAL__N_18Exchange1* .text._ZN8lastcall2io12_GLOBAL__N_18Exchange6r*
-    .text._ZN8lastcall2io12_GLOBAL__N_18Exchange7* .text._ZN8lastcall2io12_GLOBAL__N_18ExchangeD*
-    .text._ZN8lastcall2io15* .text._ZN8lastcall2io2F* .text._ZN8lastcall2io3n* .text._ZN8lastcall2io8R*
-    .text._ZN8lastcall2io8b* .text._ZN8lastcall2io9p* .text._ZN8lastcall3aws8Instance10* .text._ZN8lastcall3cli3*
-    .text._ZN8lastcall3cli8* .text._ZN8lastcall4core15gate_i* .text._ZN8lastcall4core8p* .text._ZN8lastcall7L*
-    .text._ZNK5boost4asio18* .text._ZNK5boost4asio6detail11timer_queueINS1_18chrono_time_traitsINSt6chrono3_V212steady_*
-    .text._ZNK5boost4asio6detail20awaitable_frame_baseINS0_15any_io_executorEE15await_transfor*
-    .text._ZNK5boost4asio9execution6detail17any_executor_base6targetINS0_10io_context19basic_e* .text._ZNK5boost4c*
-    .text._ZNK5boost5beast4http12* .text._ZNK5boost5beast4http6detail11* .text._ZNK5boost5beast4http6detail17*
-    .text._ZNK5boost6system10error_code5* .text._ZNK5boost6system10error_code6*
-    .text._ZNK5boost6system14error_category6* .text._ZNK8lastcall1* .text._ZNK8lastcall2io12_*
-    .text._ZNK8lastcall2io3Job7* .text._ZNK8lastcall3aws8Instance3* .text._ZNK8lastcall6daemon14M*
-    .text._ZNK8lastcall6daemon5Agent3* .text._ZNK8lastcall6daemon5Agent7* .text._ZNKSt10__*
-    .text._ZNKSt19_Optional_base_implINSt6chrono10time_pointINS* .text._ZNKSt19_Optional_base_implINSt6chrono8*
-    .text._ZNKSt19_Optional_base_implINSt7* .text._ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15*
+    .text._ZN5boost6system10error_codeC* .text._ZN5boost6system10error_codeaSINS_4asio5error12*
+    .text._ZN5boost6system12* .text._ZN5boost6system6* .text._ZN5boost6systeme* .text._ZN5boost9i*
+    .text._ZN8lastcall2io10B* .text._ZN8lastcall2io11R* .text._ZN8lastcall2io11sl* .text._ZN8lastcall2io11t*
+    .text._ZN8lastcall2io12_GLOBAL__N_110ca* .text._ZN8lastcall2io12_GLOBAL__N_110r*
+    .text._ZN8lastcall2io12_GLOBAL__N_18E* .text._ZN8lastcall2io12s* .text._ZN8lastcall2io14w* .text._ZN8lastcall2io15*
+    .text._ZN8lastcall2io18t* .text._ZN8lastcall2io24* .text._ZN8lastcall2io2F* .text._ZN8lastcall2io3n*
+    .text._ZN8lastcall2io4r* .text._ZN8lastcall2io5sl* .text._ZN8lastcall2io8R* .text._ZN8lastcall2io8b*
+    .text._ZN8lastcall2io9p* .text._ZN8lastcall3aws8Instance10r* .text._ZN8lastcall3cli3* .text._ZN8lastcall3cli8*
+    .text._ZN8lastcall4core15gate_i* .text._ZN8lastcall4core8p* .text._ZN8lastcall7L*
+    .text._ZNK10__cxxabiv117__class_type_info10* .text._ZNK5boost4asio15any_io_executor6* .text._ZNK5boost4asio18*
+    .text._ZNK5boost4asio6detail11timer_queueINS1_18chrono_time_traitsINSt6chrono3_V212steady_*
+    .text._ZNK5boost4asio6detail20awaitable_frame_baseINS0_15any_io_executorEE15await_transfor* .text._ZNK5boost4asio9*
+    .text._ZNK5boost4c* .text._ZNK5boost5beast4http12* .text._ZNK5boost5beast4http6detail11*
+    .text._ZNK5boost5beast4http6detail17* .text._ZNK5boost6system1*
+    .text._ZNK5boost6system6detail21system_error_category4* .text._ZNK5boost6system6detail22g* .text._ZNK8lastcall1*
+    .text._ZNK8lastcall2io11* .text._ZNK8lastcall2io3Job7* .text._ZNK8lastcall3aws8Instance3*
+    .text._ZNK8lastcall6daemon14M* .text._ZNK8lastcall6daemon5Agent3* .text._ZNK8lastcall6daemon5Agent7*
+    .text._ZNKSt10__* .text._ZNKSt15* .text._ZNKSt19_Optional_base_implINSt6chrono10time_pointINS*
+    .text._ZNKSt19_Optional_base_implINSt6chrono8* .text._ZNKSt19_Optional_base_implINSt7*
+    .text._ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15*
     .text._ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE8* .text._ZNKSt7__n* .text._ZNKSt8functionIFS*
-    .text._ZNKSt8functionIFvR* .text._ZNKSt9type_infoe* .text._ZNSt10unique_ptrIA* .text._ZNSt11char_traitsIcE4c*
-    .text._ZNSt11char_traitsIcE7* .text._ZNSt13__atomic_baseIl* .text._ZNSt14_Function_baseD*
-    .text._ZNSt15__exception_ptr13exception_ptrD* .text._ZNSt16allocator_traitsISaIPc*
+    .text._ZNKSt8functionIFvR* .text._ZNKSt9type_info14* .text._ZNKSt9type_infoe* .text._ZNSs4_Rep1* .text._ZNSs4_Rep9*
+    .text._ZNSt10unique_ptrIA* .text._ZNSt11_T* .text._ZNSt11char_traitsIcE4c* .text._ZNSt11char_traitsIcE7*
+    .text._ZNSt12__c* .text._ZNSt12__shared_ptrIN5boost4asio12experimental6detail20parallel_group_stateINS2_2*
+    .text._ZNSt12__weak_countILN9__gnu_cxx12_Lock_policyE2EED* .text._ZNSt13__a* .text._ZNSt13runtime_errorC2ERKN*
+    .text._ZNSt13runtime_errorD* .text._ZNSt14_Function_baseD*
+    .text._ZNSt14__shared_countILN9__gnu_cxx12_Lock_policyE2EEC2ERKS2*
+    .text._ZNSt14__shared_countILN9__gnu_cxx12_Lock_policyE2EED*
+    .text._ZNSt15__allocated_ptrIN5boost4asio6detail19recycling_allocatorISt23_Sp_counted_ptr_* .text._ZNSt15__e*
+    .text._ZNSt16_S* .text._ZNSt16allocator_traitsISaIPc*
     .text._ZNSt17_Function_handlerIFSt8optionalINSt6chrono10time_pointINS1_3_V212steady_clockE*
     .text._ZNSt17_Function_handlerIFvRKN8lastcall2io8ResponseEEZNS0_3aws8InstanceC4ERNS1_10Htt*
     .text._ZNSt17basic_string_viewIcSt11char_traitsIcEE1* .text._ZNSt18condition_variable4*
-    .text._ZNSt19_Optional_base_implINSt6chrono10time_pointINS* .text._ZNSt3mapIN8lastcall4core10NoticeKindEN*
-    .text._ZNSt6chrono3* .text._ZNSt6chrono5floorINS_8durationIlSt5ratioILl1ELl10* .text._ZNSt6chronos*
+    .text._ZNSt19_Optional_base_implINSt6chrono10time_pointINS*
+    .text._ZNSt23_Sp_counted_ptr_inplaceIN5boost4asio12experimental6detail20parallel_group_sta*
+    .text._ZNSt3mapIN8lastcall4core10NoticeKindEN* .text._ZNSt5arrayIN* .text._ZNSt6chrono3*
+    .text._ZNSt6chrono5floorINS_8durationIlSt5ratioILl1ELl10* .text._ZNSt6chronos*
     .text._ZNSt6thread11_State_implINS_8_InvokerISt5tupleIJZ* .text._ZNSt6vectorIN5boost4asio6*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE10_M_d*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE12_M_constructIPKcEEvT_S8_St20f*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE13*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE14*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE5eraseEm*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEPKcm*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEm*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendI*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE5eraseEmm*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6ap*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6r*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7_*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7res*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE8_*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_appendEPKcm*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_createERmm*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_m*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_S*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC2ISt*
-    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC4E*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC4*
     .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEi*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEpLEPKc*
+    .text._ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEpLERKS4_*
     .text._ZNSt8__detail9__variant16_Variant_storageILb0EJN8lastcall2io8R*
     .text._ZNSt8functionIFvN8lastcall4core8LogLevelESt17basic_string_viewIcSt11char_traitsIcEE*
-    .text._ZNSt8optionalINSt6chrono10time_pointINS* .text._ZSt30* .text._ZSt3getILm0EJN8lastcall2io8*
-    .text._ZSt3getILm0EJNSt7* .text._ZSt3maxINSt6chrono8* .text._ZSt3minINSt6chrono8* .text._ZSt7advanceIPKc*
-    .text._ZSteqIcE* .text._ZThn40_N5boost4asio6detail13epoll_reactor3*
+    .text._ZNSt8optionalINSt6chrono10time_pointINS* .text._ZNSt9e* .text._ZSt13g* .text._ZSt14g* .text._ZSt17c*
+    .text._ZSt17r* .text._ZSt30* .text._ZSt3getILm0EJN8lastcall2io8* .text._ZSt3getILm0EJNSt7*
+    .text._ZSt3maxINSt6chrono8* .text._ZSt3minINSt6chrono8* .text._ZSt5clampIN* .text._ZSt7advanceIPKc* .text._ZSteqIcE*
+    .text._ZThn40_N5boost4asio6detail13epoll_reactor3*
+    .text._ZZN5boost4asio6detail18awaitable_async_opIFvSt5arrayImLm2EENSt15__exception_ptr13ex*
+    .text._ZZN5boost4asio6detail20co_spawn_entry_pointINS0_15any_io_executorENS1_21awaitable_a*
     .text._ZZZN5boost4asio6detail20awaitable_frame_baseINS0_15any_io_executorEE15await_transfo* .text._ZdlPv*
-    .text._ZdlPvm* .text._Znwm* .text.curl_ge* .text.curlx_str_numbe* .text.exe* .text.oneo* .text.parsed*
-    .text.startup.m* .text.str_n* .text.tzc*) */libc.a:bsearch.o(.text*) */libc.a:cancellation.o(.text*)
+    .text._ZdlPvm* .text._Znwm* .text.__cxa_a* .text.__cxa_b* .text.__cxa_e* .text.__cxa_f* .text.__cxa_ge*
+    .text.__cxa_i* .text.__cxa_t* .text.__g* .text.curl_ge* .text.curlx_str_numbe* .text.exe* .text.oneo* .text.parsed*
+    .text.startup.m* .text.str_n* .text.tzc* .text.unlikely._ZN5boost4asio6detail2*) */libc.a:_itoa.o(.text*)
+    */libc.a:_strerror.o(.text*) */libc.a:bsearch.o(.text*) */libc.a:cancellation.o(.text*)
     */libc.a:cleanup_compat.o(.text*) */libc.a:clock_gettime.o(.text*) */libc.a:clone.o(.text*) */libc.a:close.o(.text*)
-    */libc.a:connect.o(.text*) */libc.a:epoll_wait.o(.text*) */libc.a:errno-loc.o(.text*)
-    */libc.a:futex-internal.o(.text*) */libc.a:libc-start.o(.text*) */libc.a:malloc.o(.text*)
+    */libc.a:connect.o(.text*) */libc.a:dcgettext.o(.text*) */libc.a:dcigettext.o(.text*)
+    */libc.a:dl-find_object.o(.text*) */libc.a:epoll_ctl.o(.text*) */libc.a:epoll_wait.o(.text*)
+    */libc.a:errlist.o(.text*) */libc.a:errno-loc.o(.text*) */libc.a:futex-internal.o(.text*) */libc.a:genops.o(.text*)
+    */libc.a:ioctl.o(.text*) */libc.a:libc-start.o(.text*) */libc.a:localename.o(.text*) */libc.a:malloc.o(.text*)
     */libc.a:memcmp-avx2-movbe.o(.text*) */libc.a:memmove-avx-unaligned-erms.o(.text*) */libc.a:poll.o(.text*)
     */libc.a:pthread_cond_wait.o(.text*) */libc.a:pthread_create.o(.text*) */libc.a:pthread_mutex_lock.o(.text*)
-    */libc.a:pthread_mutex_unlock.o(.text*) */libc.a:recv.o(.text*) */libc.a:send.o(.text*) */libc.a:socket.o(.text*)
-    */libc.a:timerfd_settime.o(.text*)
+    */libc.a:pthread_mutex_unlock.o(.text*) */libc.a:pthread_once.o(.text*) */libc.a:pthread_rwlock_rdlock.o(.text*)
+    */libc.a:pthread_rwlock_unlock.o(.text*) */libc.a:recv.o(.text*) */libc.a:send.o(.text*) */libc.a:socket.o(.text*)
+    */libc.a:stpcpy-avx2.o(.text*) */libc.a:strchrnul-avx2.o(.text*) */libc.a:strcmp-avx2.o(.text*)
+    */libc.a:strlen-avx2.o(.text*) */libc.a:strops.o(.text*) */libc.a:timerfd_settime.o(.text*)
+    */libc.a:tsearch.o(.text*) */libc.a:vfprintf-internal.o(.text*) */libc.a:vsnprintf.o(.text*)
+    */libc.a:vsnprintf_chk.o(.text*) */libgcc_eh.a:unwind-c.o(.text*) */libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
+    */libgcc_eh.a:unwind-dw2.o(.text*)
   }
   .text.common : {
     *(.text.ASN1_A* .text.ASN1_BIT_STRING_f* .text.ASN1_BIT_STRING_i* .text.ASN1_BIT_STRING_n* .text.ASN1_F*
@@ -132,16 +182,17 @@ SECTIONS {
     .text._ZN3fmt2v96detail5v* .text._ZN3fmt2v96detail5writeIcNS0_8appenderEE*
     .text._ZN3fmt2v96detail5writeIcNS0_8appenderEi* .text._ZN3fmt2v96detail5writeIcNS0_8appenderEx*
     .text._ZN3fmt2v96detail5writeIcNS0_8appenderEy* .text._ZN3fmt2v96detail6bu* .text._ZN3fmt2v96detail6f*
-    .text._ZN3fmt2v96detail7g* .text._ZN3fmt2v96detail8c* .text._ZN3fmt2v97* .text._ZN3fmt2v99* .text._ZN4toml2v31*
-    .text._ZN4toml2v34impl11utf8_readerISt17basic_string_viewIcSt11char_traitsIcEEED* .text._ZN4toml2v34impl16*
-    .text._ZN4toml2v34impl9impl_noex6parser18u* .text._ZN4toml2v34nod* .text._ZN4toml2v34noex12*
-    .text._ZN4toml2v35tableC* .text._ZN4toml2v35tableD2* .text._ZN5* .text._ZN8lastcall1* .text._ZN8lastcall2io1*
-    .text._ZN8lastcall2io2* .text._ZN8lastcall2io3Bus14* .text._ZN8lastcall2io3Bus4* .text._ZN8lastcall2io3Bus7c*
-    .text._ZN8lastcall2io3Bus9* .text._ZN8lastcall2io3TlsC2EO* .text._ZN8lastcall2io3TlsD* .text._ZN8lastcall2io3U*
-    .text._ZN8lastcall2io3a* .text._ZN8lastcall2io3n* .text._ZN8lastcall2io4* .text._ZN8lastcall2io5R*
-    .text._ZN8lastcall2io5S* .text._ZN8lastcall2io5l* .text._ZN8lastcall2io5sl* .text._ZN8lastcall2io5sp*
-    .text._ZN8lastcall2io5storeEPZNS0_5storeINS_4core6* .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS0*
-    .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS_3* .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS_7*
+    .text._ZN3fmt2v96detail7g* .text._ZN3fmt2v96detail8c* .text._ZN3fmt2v97* .text._ZN3fmt2v99* .text._ZN4p*
+    .text._ZN4toml2v31* .text._ZN4toml2v34impl11utf8_readerISt17basic_string_viewIcSt11char_traitsIcEEED*
+    .text._ZN4toml2v34impl16* .text._ZN4toml2v34impl9impl_noex6parser18u* .text._ZN4toml2v34nod*
+    .text._ZN4toml2v34noex12* .text._ZN4toml2v35tableC* .text._ZN4toml2v35tableD2* .text._ZN5* .text._ZN8lastcall1*
+    .text._ZN8lastcall2io1* .text._ZN8lastcall2io2* .text._ZN8lastcall2io3Bus14* .text._ZN8lastcall2io3Bus4*
+    .text._ZN8lastcall2io3Bus7c* .text._ZN8lastcall2io3Bus9* .text._ZN8lastcall2io3TlsC2EO* .text._ZN8lastcall2io3TlsD*
+    .text._ZN8lastcall2io3U* .text._ZN8lastcall2io3a* .text._ZN8lastcall2io3n* .text._ZN8lastcall2io4*
+    .text._ZN8lastcall2io5C* .text._ZN8lastcall2io5R* .text._ZN8lastcall2io5S* .text._ZN8lastcall2io5l*
+    .text._ZN8lastcall2io5sl* .text._ZN8lastcall2io5sp* .text._ZN8lastcall2io5storeEPZNS0_5storeINS_4core6*
+    .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS0* .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS_3*
+    .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultINS_7*
     .text._ZN8lastcall2io5storeEPZNS0_5storeINS_6ResultISt6vectorINSt*
     .text._ZN8lastcall2io5storeEPZNS0_5storeISt8optionalIN* .text._ZN8lastcall2io5storeI* .text._ZN8lastcall2io6M*
     .text._ZN8lastcall2io6e* .text._ZN8lastcall2io6gatherEPZNS0_6gatherINS_4* .text._ZN8lastcall2io6gatherINS_4*
@@ -184,7 +235,7 @@ SECTIONS {
     .text._ZN8lastcall8workload10kubernetes12_GLOBAL__N_110Kubernetes5*
     .text._ZN8lastcall8workload10kubernetes12_GLOBAL__N_110Kubernetes7*
     .text._ZN8lastcall8workload10kubernetes12_GLOBAL__N_111s* .text._ZN8lastcall8workload10kubernetes12_GLOBAL__N_16*
-    .text._ZN8lastcall8workload10kubernetes7OwnNode4n* .text._ZN8lastcall8workload10kubernetes7OwnNodeC*
+    .text._ZN8lastcall8workload10kubernetes7OwnNode8* .text._ZN8lastcall8workload10kubernetes7OwnNodeC*
     .text._ZN8lastcall8workload10kubernetes8* .text._ZN8lastcall8workload11allocations12_GLOBAL__N_111Allocations5*
     .text._ZN8lastcall8workload11allocations12_GLOBAL__N_111Allocations7*
     .text._ZN8lastcall8workload11allocations12_GLOBAL__N_111Allocations8* .text._ZN8lastcall8workload11allocations13*
@@ -200,36 +251,36 @@ SECTIONS {
     .text._ZN8lastcall8workload8* .text._ZN8lastcall9* .text._ZN9__gnu_cxx5__ops10_Iter_predIZN3CLI6detail5*
     .text._ZNK10* .text._ZNK12_GLOBAL__N_122* .text._ZNK2* .text._ZNK3CLI3* .text._ZNK3CLI6*
     .text._ZNK3fmt2v917basic_format_argsINS0_20basic_format_contextINS0_8appenderEcEEE3* .text._ZNK3fmt2v99*
-    .text._ZNK4toml2v34impl11* .text._ZNK4toml2v35table4* .text._ZNK5boost4asio1*
+    .text._ZNK4p* .text._ZNK4toml2v34impl11* .text._ZNK4toml2v35table4* .text._ZNK5boost4asio1*
     .text._ZNK5boost4asio6detail11timer_queueINS1_18chrono_time_traitsINSt6chrono3_V212steady_*
     .text._ZNK5boost4asio6detail20awaitable_frame_baseINS0_15any_io_executorEE15await_transfor* .text._ZNK5boost4asio9*
     .text._ZNK5boost4c* .text._ZNK5boost4j* .text._ZNK5boost5* .text._ZNK5boost6* .text._ZNK8lastcall1*
-    .text._ZNK8lastcall2io12_* .text._ZNK8lastcall2io16* .text._ZNK8lastcall2io3* .text._ZNK8lastcall2io8T*
-    .text._ZNK8lastcall3* .text._ZNK8lastcall4core10* .text._ZNK8lastcall4core11* .text._ZNK8lastcall4core12D*
-    .text._ZNK8lastcall4core12_GLOBAL__N_111S* .text._ZNK8lastcall4core6Window12* .text._ZNK8lastcall4core6Window4*
-    .text._ZNK8lastcall4core6Window6* .text._ZNK8lastcall4core6Window7* .text._ZNK8lastcall4core8* .text._ZNK8lastcall6*
-    .text._ZNK8lastcall7B* .text._ZNK8lastcall7F* .text._ZNK8lastcall7L* .text._ZNK8lastcall8workload10containers1*
-    .text._ZNK8lastcall8workload10containers8* .text._ZNK8lastcall8workload10kubernetes12_GLOBAL__N_110Kubernetes6*
-    .text._ZNK8lastcall8workload11a* .text._ZNK8lastcall8workload13*
-    .text._ZNK8lastcall8workload3ecs12_GLOBAL__N_13Ecs6* .text._ZNK8lastcall8workload5h*
+    .text._ZNK8lastcall2io11* .text._ZNK8lastcall2io16* .text._ZNK8lastcall2io3* .text._ZNK8lastcall2io5*
+    .text._ZNK8lastcall2io8T* .text._ZNK8lastcall3* .text._ZNK8lastcall4core10* .text._ZNK8lastcall4core11*
+    .text._ZNK8lastcall4core12D* .text._ZNK8lastcall4core12_GLOBAL__N_111S* .text._ZNK8lastcall4core6A*
+    .text._ZNK8lastcall4core6Window12* .text._ZNK8lastcall4core6Window6* .text._ZNK8lastcall4core6Window7*
+    .text._ZNK8lastcall4core8* .text._ZNK8lastcall6* .text._ZNK8lastcall7B* .text._ZNK8lastcall7F*
+    .text._ZNK8lastcall7L* .text._ZNK8lastcall8workload10containers1* .text._ZNK8lastcall8workload10containers8*
+    .text._ZNK8lastcall8workload10kubernetes12_GLOBAL__N_110Kubernetes6* .text._ZNK8lastcall8workload11a*
+    .text._ZNK8lastcall8workload13* .text._ZNK8lastcall8workload3ecs12_GLOBAL__N_13Ecs6* .text._ZNK8lastcall8workload5h*
     .text._ZNK8lastcall8workload5units12* .text._ZNK8lastcall8workload5units8* .text._ZNK8lastcall9* .text._ZNKR*
-    .text._ZNKSt10* .text._ZNKSt14_* .text._ZNKSt15* .text._ZNKSt17b* .text._ZNKSt17reference_wrapperIZN8lastcall2io7P*
-    .text._ZNKSt17reference_wrapperIZN8lastcall4core11* .text._ZNKSt17reference_wrapperIZN8lastcall4core2*
-    .text._ZNKSt19* .text._ZNKSt3mapIN* .text._ZNKSt3s* .text._ZNKSt4lessINS* .text._ZNKSt4lessISt1*
-    .text._ZNKSt5ctypeIcE10do_tolowerEc* .text._ZNKSt5ctypeIwE1* .text._ZNKSt5d* .text._ZNKSt6c* .text._ZNKSt6locale2*
-    .text._ZNKSt6ranges10* .text._ZNKSt6ranges8* .text._ZNKSt6ranges9* .text._ZNKSt6vectorIN8lastcall4core1*
-    .text._ZNKSt6vectorIN8lastcall4core4W* .text._ZNKSt6vectorIN8lastcall4core6N* .text._ZNKSt6vectorINS*
-    .text._ZNKSt6vectorISt4pairINS* .text._ZNKSt7__cxx1112* .text._ZNKSt7__n* .text._ZNKSt8_Rb_treeIN8*
+    .text._ZNKSt10* .text._ZNKSt13__a* .text._ZNKSt14_* .text._ZNKSt15* .text._ZNKSt17b*
+    .text._ZNKSt17reference_wrapperIZN8lastcall2io1* .text._ZNKSt17reference_wrapperIZN8lastcall4core11*
+    .text._ZNKSt17reference_wrapperIZN8lastcall4core2* .text._ZNKSt19_* .text._ZNKSt3mapIN* .text._ZNKSt3s*
+    .text._ZNKSt4lessINS* .text._ZNKSt4lessISt1* .text._ZNKSt5ctypeIcE10do_tolowerEc* .text._ZNKSt5ctypeIwE1*
+    .text._ZNKSt5dequeIN* .text._ZNKSt6c* .text._ZNKSt6locale2* .text._ZNKSt6ranges10* .text._ZNKSt6ranges8*
+    .text._ZNKSt6ranges9* .text._ZNKSt6vectorIN8lastcall4core1* .text._ZNKSt6vectorIN8lastcall4core6N*
+    .text._ZNKSt6vectorINS* .text._ZNKSt6vectorISt4pairINS* .text._ZNKSt7__cxx1112* .text._ZNKSt7__n*
+    .text._ZNKSt8_Rb_treeIN8*
     .text._ZNKSt8_Rb_treeINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4pairIKS5_N8la*
     .text._ZNKSt8_Rb_treeINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4pairIKS5_NS*
     .text._ZNKSt8_Rb_treeINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4pairIKS5_S* .text._ZNKSt8_Rb_treeISt1*
-    .text._ZNKSt8__detail1* .text._ZNKSt8functionIFN5* .text._ZNKSt8functionIFS* .text._ZNKSt8functionIFbR*
-    .text._ZNKSt8functionIFv* .text._ZNKSt9type_info14* .text._ZNKSt9type_infoe* .text._ZNO* .text._ZNSo6*
-    .text._ZNSs4_Rep1* .text._ZNSs4_Rep9* .text._ZNSt10* .text._ZNSt11* .text._ZNSt12_D* .text._ZNSt12_V*
-    .text._ZNSt12__c* .text._ZNSt12__s* .text._ZNSt12__w* .text._ZNSt13__a* .text._ZNSt13runtime_errorC2ERKN*
-    .text._ZNSt13runtime_errorD* .text._ZNSt13s* .text._ZNSt14* .text._ZNSt15_Deque_iteratorIN* .text._ZNSt15_R*
-    .text._ZNSt15_Sp_counted_ptrIPN3* .text._ZNSt15__* .text._ZNSt15basic_streambufIcSt11char_traitsIcEE6xsp*
-    .text._ZNSt16_S* .text._ZNSt16a* .text._ZNSt17_Function_handlerIFN5* .text._ZNSt17_Function_handlerIFN8lastcall2*
+    .text._ZNKSt8functionIFN5* .text._ZNKSt8functionIFS* .text._ZNKSt8functionIFbR* .text._ZNKSt8functionIFv*
+    .text._ZNKSt9type_info14* .text._ZNKSt9type_infoe* .text._ZNO* .text._ZNSo6* .text._ZNSs4_Rep1* .text._ZNSs4_Rep9*
+    .text._ZNSt10* .text._ZNSt11* .text._ZNSt12_D* .text._ZNSt12_V* .text._ZNSt12__c* .text._ZNSt12__s*
+    .text._ZNSt12__w* .text._ZNSt13__a* .text._ZNSt13runtime_errorC2ERKN* .text._ZNSt13runtime_errorD* .text._ZNSt13s*
+    .text._ZNSt14* .text._ZNSt15_* .text._ZNSt15basic_streambufIcSt11char_traitsIcEE6xsp* .text._ZNSt16_S*
+    .text._ZNSt16a* .text._ZNSt17_Function_handlerIFN5* .text._ZNSt17_Function_handlerIFN8lastcall2*
     .text._ZNSt17_Function_handlerIFN8lastcall6ResultINS0_2*
     .text._ZNSt17_Function_handlerIFN8lastcall6ResultINS0_7SuccessEEERNS0_6config6ConfigERKN5b*
     .text._ZNSt17_Function_handlerIFN8lastcall6ResultINS0_7SuccessEEERNS0_6config6ConfigERKNSt*
@@ -252,10 +303,10 @@ SECTIONS {
     .text._ZNSt19_Optional_base_implIN8lastcall3* .text._ZNSt19_Optional_base_implIN8lastcall4c*
     .text._ZNSt19_Optional_base_implIN8lastcall6ResultINS0_2* .text._ZNSt19_Optional_base_implIN8lastcall6ResultINS0_3*
     .text._ZNSt19_Optional_base_implIN8lastcall6ResultINS0_7* .text._ZNSt19_Optional_base_implIN8lastcall6ResultINSt*
-    .text._ZNSt19_Optional_base_implIN8lastcall6ResultISt6vectorINSt* .text._ZNSt19_Optional_base_implIN8lastcall6r*
-    .text._ZNSt19_Optional_base_implIN8lastcall9* .text._ZNSt19_Optional_base_implINS*
-    .text._ZNSt19_Optional_base_implIS* .text._ZNSt20bac* .text._ZNSt22* .text._ZNSt23_Rb_tree_const_iteratorIN*
-    .text._ZNSt23_Rb_tree_const_iteratorISt4pairIKN8*
+    .text._ZNSt19_Optional_base_implIN8lastcall6ResultISt6vectorINSt* .text._ZNSt19_Optional_base_implIN8lastcall6d*
+    .text._ZNSt19_Optional_base_implIN8lastcall6r* .text._ZNSt19_Optional_base_implIN8lastcall9*
+    .text._ZNSt19_Optional_base_implINS* .text._ZNSt19_Optional_base_implISt6* .text._ZNSt20bac* .text._ZNSt22*
+    .text._ZNSt23_Rb_tree_const_iteratorIN* .text._ZNSt23_Rb_tree_const_iteratorISt4pairIKN8*
     .text._ZNSt23_Rb_tree_const_iteratorISt4pairIKNSt7__cxx1112basic_stringIcSt11char_traitsIc*
     .text._ZNSt23_Sp_counted_ptr_inplaceIKN8lastcall4core15PersistentStateESaIvELN9__gnu_cxx12*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN5*
@@ -265,8 +316,10 @@ SECTIONS {
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io3Bus10ConnectionESaIvELN9__gnu_cxx12_Loc*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io3Job7ControlESaIvELN9__gnu_cxx12_Lock_po*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io4Pipe4ImplESaIvELN9__gnu_cxx12_Lock_poli*
+    .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io5*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io9FileCacheINS0_6ResultISt10shared_ptrINS*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall2io9FileCacheINS1*
+    .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall6ResultINS0_7SuccessEEESaIvELN9__gnu_cxx12_*
     .text._ZNSt23_Sp_counted_ptr_inplaceIN8lastcall6da* .text._ZNSt23_Sp_counted_ptr_inplaceINSt10filesystem7__cxx114*
     .text._ZNSt23_Sp_counted_ptr_inplaceISt8optionalIN8lastcall2io12_GLOBAL__N_16CaFile4CopyEE*
     .text._ZNSt23_Sp_counted_ptr_inplaceISt8optionalIN8lastcall6ResultINS1_2io2FdEEEESaIvELN9_*
@@ -279,8 +332,7 @@ SECTIONS {
     .text._ZNSt23_Sp_counted_ptr_inplaceISt8optionalIN8lastcall6report9HostCheckEESaIvELN9__gn*
     .text._ZNSt23_Sp_counted_ptr_inplaceISt8optionalIbESaIvELN9__gnu_cxx12_Lock_policyE2EE10* .text._ZNSt24*
     .text._ZNSt3_V21* .text._ZNSt3_V22* .text._ZNSt3a* .text._ZNSt3mapIN8lastcall4core1*
-    .text._ZNSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEES* .text._ZNSt3mapIS*
-    .text._ZNSt3setIN8lastcall4*
+    .text._ZNSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEES* .text._ZNSt3mapIS* .text._ZNSt3setIN8*
     .text._ZNSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS5_ESaIS5_EE6i* .text._ZNSt3setIP*
     .text._ZNSt4pairIK* .text._ZNSt4pairIN8lastcall4* .text._ZNSt4pairINS* .text._ZNSt5arrayIN* .text._ZNSt5c*
     .text._ZNSt5dequeIN8* .text._ZNSt5dequeINSt10filesystem7__cxx114pathESaIS2_EE12*
@@ -294,10 +346,10 @@ SECTIONS {
     .text._ZNSt6vectorIN8lastcall4core13LifecycleHookESaIS2_EED* .text._ZNSt6vectorIN8lastcall4core13W*
     .text._ZNSt6vectorIN8lastcall4core14* .text._ZNSt6vectorIN8lastcall4core4ItemESaIS2_EEC*
     .text._ZNSt6vectorIN8lastcall4core4ItemESaIS2_EED* .text._ZNSt6vectorIN8lastcall4core4ItemESaIS2_EEa*
-    .text._ZNSt6vectorIN8lastcall4core4WaitESaIS2_EE1* .text._ZNSt6vectorIN8lastcall4core4WaitESaIS2_EED*
-    .text._ZNSt6vectorIN8lastcall4core6* .text._ZNSt6vectorIN8lastcall4core7ProblemESaIS2_EEC*
-    .text._ZNSt6vectorIN8lastcall4core7ProblemESaIS2_EED* .text._ZNSt6vectorIN8lastcall5*
-    .text._ZNSt6vectorIN8lastcall6* .text._ZNSt6vectorINSt10filesystem7__cxx114pathESaIS2_EED*
+    .text._ZNSt6vectorIN8lastcall4core4WaitESaIS2_EED* .text._ZNSt6vectorIN8lastcall4core6*
+    .text._ZNSt6vectorIN8lastcall4core7ProblemESaIS2_EEC* .text._ZNSt6vectorIN8lastcall4core7ProblemESaIS2_EED*
+    .text._ZNSt6vectorIN8lastcall5* .text._ZNSt6vectorIN8lastcall6*
+    .text._ZNSt6vectorINSt10filesystem7__cxx114pathESaIS2_EED*
     .text._ZNSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE12emplace_b*
     .text._ZNSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE14*
     .text._ZNSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE15*
@@ -361,12 +413,11 @@ SECTIONS {
     .text._ZNSt8__detail9__variant17_Move_assign_baseILb0EJNS*
     .text._ZNSt8__detail9__variant17__gen_vtable_implINS0_12_Multi_arrayIPFNS0_20__variant_idx*
     .text._ZNSt8__detail9__variant17__gen_vtable_implINS0_12_Multi_arrayIPFNS0_21*
-    .text._ZNSt8__detail9__variant17__gen_vtable_implINS0_12_Multi_arrayIPFv*
-    .text._ZNSt8__detail9__variant9__emplaceILm1E* .text._ZNSt8__detail9__variant9__emplaceILm2E* .text._ZNSt8f*
-    .text._ZNSt8i* .text._ZNSt8messagesIcEC* .text._ZNSt8messagesIwEC* .text._ZNSt8n* .text._ZNSt8o* .text._ZNSt9bas*
-    .text._ZNSt9e* .text._ZSt10__do_visitINSt8__detail9__variant20__variant_idx_cookieEZNS1_15_C*
+    .text._ZNSt8__detail9__variant17__gen_vtable_implINS0_12_Multi_arrayIPFv* .text._ZNSt8f* .text._ZNSt8i*
+    .text._ZNSt8messagesIcEC* .text._ZNSt8messagesIwEC* .text._ZNSt8n* .text._ZNSt8o* .text._ZNSt9bas* .text._ZNSt9e*
+    .text._ZSt10__do_visitINSt8__detail9__variant20__variant_idx_cookieEZNS1_15_C*
     .text._ZSt10__do_visitINSt8__detail9__variant20__variant_idx_cookieEZNS1_15_Move_ctor_base*
-    .text._ZSt10__do_visitINSt8__detail9__variant20__variant_idx_cookieEZNS1_17_Move_assign_ba* .text._ZSt11m*
+    .text._ZSt10__do_visitINSt8__detail9__variant20__variant_idx_cookieEZNS1_17_Move_assign_ba* .text._ZSt11*
     .text._ZSt13g* .text._ZSt14__r* .text._ZSt14g* .text._ZSt16__do_uninit_copyIPKNS* .text._ZSt16__do_uninit_copyIPKS*
     .text._ZSt16__insertion_sortIN9__gnu_cxx17__normal_iteratorIPN8lastcall4core6*
     .text._ZSt16__insertion_sortIN9__gnu_cxx17__normal_iteratorIPNS*
@@ -387,61 +438,61 @@ SECTIONS {
     .text._ZZN8lastcall2io17* .text._ZZN8lastcall2io5* .text._ZZN8lastcall2io9* .text._ZZN8lastcall3a*
     .text._ZZN8lastcall6config12_GLOBAL__N_13keyIJXadL_ZNS0_6Config7r*
     .text._ZZN8lastcall6config12_GLOBAL__N_13keyIJXadL_ZNS0_6Config9h*
-    .text._ZZN8lastcall6config12_GLOBAL__N_13keyIJXadL_ZNS0_6Config9s* .text._ZZN8lastcall6daemon1*
-    .text._ZZNSt6ranges8__detail16__make_comp_projINS_4lessEZ* .text._ZZZ* .text._ZdlPv* .text._ZdlPvm* .text._Znwm*
-    .text._ZnwmR* .text.__c* .text.__d* .text.__g* .text._bo* .text._do* .text._hashmap_fr* .text._hashmap_s* .text._re*
-    .text.a2d* .text.add_fr* .text.add_k* .text.add_p* .text.add_st* .text.addr* .text.aes256g* .text.aes_128_cbc_g*
-    .text.aes_128_cbc_h* .text.aes_128_cc* .text.aes_128_cfb1_g* .text.aes_128_cfb8_g* .text.aes_128_cfb_g*
-    .text.aes_128_ctr_g* .text.aes_128_ecb_g* .text.aes_128_g* .text.aes_128_ofb_g* .text.aes_128_w* .text.aes_128_x*
-    .text.aes_192_cbc_g* .text.aes_192_cc* .text.aes_192_cfb1_g* .text.aes_192_cfb8_g* .text.aes_192_cfb_g*
-    .text.aes_192_ctr_g* .text.aes_192_ecb_g* .text.aes_192_g* .text.aes_192_ofb_g* .text.aes_192_w* .text.aes_2*
-    .text.aes_cbc_cts_gett* .text.aes_cts* .text.aes_gcm_f* .text.aes_gcm_n* .text.aes_gett* .text.aesni_gcm_initk*
-    .text.alg_co* .text.algo* .text.all* .text.alp* .text.ame* .text.ares_li* .text.ares_v* .text.asn* .text.bad*
-    .text.bin* .text.bio* .text.blo* .text.bn2* .text.bn_a* .text.bn_cop* .text.bn_correct_top* .text.bn_d* .text.bn_e*
-    .text.bn_f* .text.bn_get_t* .text.bn_get_w* .text.bn_in* .text.bn_l* .text.bn_mod_a* .text.bn_mul_a* .text.bn_mul_f*
-    .text.bn_mul_m* .text.bn_mul_n* .text.bn_mul_w* .text.bn_rs* .text.bn_set_w* .text.bn_sub_w* .text.bn_w*
-    .text.boost_asio_s* .text.bre* .text.buf* .text.bui* .text.bus_cl* .text.bus_d* .text.bus_f* .text.bus_match_f*
-    .text.bus_pi* .text.bus_res* .text.bus_set_s* .text.bus_socket_c* .text.bus_socket_se* .text.bus_st* .text.bwr*
-    .text.by_f* .text.c2i* .text.cas* .text.cbd_2* .text.cf_* .text.chacha20_get_p* .text.chacha20_gett*
-    .text.chacha20_poly1305_get_p* .text.chacha20_poly1305_gett* .text.check_ca* .text.check_i* .text.check_k*
-    .text.check_purpose_ssl_s* .text.check_r* .text.check_si* .text.check_t* .text.checkh* .text.chu* .text.cipher_c*
-    .text.cipher_g* .text.cipher_hw_aesni_e* .text.cipher_hw_aesni_i* .text.ciphers* .text.cl_* .text.cleanup_*
-    .text.clon* .text.close_m* .text.close_n* .text.close_t* .text.cmo* .text.col* .text.compare_b* .text.compare_s*
-    .text.conf_s* .text.construct_d* .text.construct_ev* .text.contex* .text.copy_c* .text.core_b* .text.core_g*
-    .text.cpo* .text.cr_b* .text.cr_null_t* .text.create_g* .text.cshutdn_r* .text.ctr* .text.cur* .text.cus* .text.cw_*
-    .text.cwr* .text.d2i_AS* .text.d2i_ECD* .text.d2i_EC_* .text.d2i_PU* .text.d2i_S* .text.d2i_X509* .text.d2i_X509_P*
-    .text.dane_f* .text.dec* .text.default_co* .text.deflt_q* .text.del_* .text.der2* .text.derive_secret_*
-    .text.destruct_d* .text.destruct_ev* .text.disc* .text.dns* .text.do_a* .text.do_er* .text.do_in* .text.do_o*
-    .text.do_s* .text.doa* .text.dol* .text.drbg_c* .text.dyn_* .text.ec_a* .text.ec_ch* .text.ec_d2* .text.ec_f*
-    .text.ec_get* .text.ec_h* .text.ec_l* .text.ec_po* .text.ec_q* .text.ecdsa_c* .text.ecdsa_d* .text.ecdsa_f*
-    .text.ecdsa_n* .text.ecdsa_se* .text.ecdsa_sigalg_se* .text.ecdsa_signv* .text.ecdsa_v* .text.eckey_pub_d*
-    .text.ecp* .text.ecx_de* .text.ecx_dup* .text.ecx_e* .text.ecx_f* .text.ecx_g* .text.ecx_h* .text.ecx_i*
-    .text.ecx_n* .text.ecx_se* .text.ecx_v* .text.encode_pu* .text.epki2pki_f* .text.epki2pki_n* .text.epki2pki_s*
-    .text.err_* .text.evp* .text.ex_* .text.exe* .text.exp* .text.ext_* .text.exte* .text.fd_m* .text.fd_s* .text.fe5*
-    .text.fe_* .text.fet* .text.file_c* .text.file_f* .text.file_g* .text.file_n* .text.filt* .text.fin* .text.fiv*
-    .text.fixe* .text.fmti* .text.for* .text.fou* .text.free_al* .text.free_and_strd* .text.free_u* .text.freep
-    .text.fromd* .text.gcm* .text.ge_* .text.gen_* .text.genc* .text.generi* .text.get_a* .text.get_ca*
-    .text.get_cert_v* .text.get_d* .text.get_e* .text.get_g* .text.get_le* .text.get_no* .text.get_o* .text.get_par*
-    .text.get_prov* .text.get_pt* .text.get_s* .text.getpi* .text.getr* .text.gid* .text.glo* .text.greedy_realloc*
-    .text.hash_e* .text.hash_g* .text.hash_s* .text.hashmap_f* .text.hds* .text.help* .text.hkd* .text.hma* .text.hos*
-    .text.htt* .text.i2c* .text.i2d_ECD* .text.i2d_S* .text.i2d_n* .text.impl_cache_flush_a* .text.in_* .text.inc*
-    .text.inet_ntop4 .text.inet_pton4* .text.init_a* .text.init_cl* .text.init_e* .text.init_s* .text.inn* .text.int_c*
-    .text.int_e* .text.int_r* .text.int_s* .text.inte* .text.ipv4* .text.is_o* .text.jul* .text.kdf_hkdf_f*
-    .text.kdf_hkdf_n* .text.kdf_hkdf_r* .text.kdf_tls1_3* .text.keccak_224_g* .text.keccak_256_g* .text.keccak_384_g*
-    .text.keccak_512_g* .text.keccak_f* .text.keccak_i* .text.keccak_kmac_128_g* .text.keccak_kmac_256_g*
-    .text.keccak_u* .text.key_to_pa* .text.keym* .text.lh_D* .text.lh_O* .text.lh_P* .text.lh_QUERY_c* .text.lh_QUERY_h*
-    .text.lh_SSL_SESSION_h* .text.ln_* .text.load_6* .text.load_7* .text.loc* .text.log_get_m* .text.mac_d* .text.mac_f*
-    .text.mac_get_* .text.mac_hmac_n* .text.mac_i* .text.mac_k* .text.mac_n* .text.malloc_s* .text.match_c*
-    .text.match_k* .text.matr* .text.maxm* .text.md5_g* .text.md5_sha1_g* .text.mem* .text.mev* .text.ml_kem_768_g*
-    .text.ml_kem_e* .text.ml_kem_free_* .text.ml_kem_g* .text.mlx_kem_g* .text.mlx_kem_k* .text.mlx_x2*
-    .text.msblob2key_do* .text.msp* .text.mst* .text.mul* .text.namem* .text.new* .text.nid* .text.nss* .text.null_ca*
-    .text.null_get_params .text.null_gett* .text.nullmd_g* .text.nulls* .text.o2i* .text.o_n* .text.o_s* .text.obj_*
-    .text.oneo* .text.ope* .text.ossl_DER_w_algorithmIdentifier_E* .text.ossl_DER_w_b* .text.ossl_DER_w_e*
-    .text.ossl_DER_w_p* .text.ossl_X509_P* .text.ossl_a* .text.ossl_bio_c* .text.ossl_bio_n* .text.ossl_bio_pro*
-    .text.ossl_bn_mo* .text.ossl_bs* .text.ossl_c2* .text.ossl_child_prov_ctx_n* .text.ossl_cipher_a*
-    .text.ossl_cipher_ca* .text.ossl_cipher_g* .text.ossl_cipher_hw_generic_ct* .text.ossl_cl* .text.ossl_co*
-    .text.ossl_cr* .text.ossl_ctx_global_properties* .text.ossl_ctx_global_properties_n* .text.ossl_cty*
-    .text.ossl_d2i_PU* .text.ossl_d2i_X5* .text.ossl_da* .text.ossl_de* .text.ossl_di* .text.ossl_do_e* .text.ossl_dr*
+    .text._ZZN8lastcall6config12_GLOBAL__N_13keyIJXadL_ZNS0_6Config9s* .text._ZZN8lastcall6daemon1* .text._ZZZ*
+    .text._ZdlPv* .text._ZdlPvm* .text._Znwm* .text._ZnwmR* .text.__c* .text.__d* .text.__g* .text._bo* .text._do*
+    .text._hashmap_fr* .text._hashmap_s* .text._re* .text.a2d* .text.add_fr* .text.add_k* .text.add_p* .text.add_st*
+    .text.addr* .text.aes256g* .text.aes_128_cbc_g* .text.aes_128_cbc_h* .text.aes_128_cc* .text.aes_128_cfb1_g*
+    .text.aes_128_cfb8_g* .text.aes_128_cfb_g* .text.aes_128_ctr_g* .text.aes_128_ecb_g* .text.aes_128_g*
+    .text.aes_128_ofb_g* .text.aes_128_w* .text.aes_128_x* .text.aes_192_cbc_g* .text.aes_192_cc* .text.aes_192_cfb1_g*
+    .text.aes_192_cfb8_g* .text.aes_192_cfb_g* .text.aes_192_ctr_g* .text.aes_192_ecb_g* .text.aes_192_g*
+    .text.aes_192_ofb_g* .text.aes_192_w* .text.aes_2* .text.aes_cbc_cts_gett* .text.aes_cts* .text.aes_gcm_f*
+    .text.aes_gcm_n* .text.aes_gett* .text.aesni_gcm_initk* .text.alg_co* .text.algo* .text.all* .text.alp* .text.ame*
+    .text.ares_li* .text.ares_v* .text.asn* .text.bad* .text.bin* .text.bio* .text.blo* .text.bn2* .text.bn_a*
+    .text.bn_cop* .text.bn_correct_top* .text.bn_d* .text.bn_e* .text.bn_f* .text.bn_get_t* .text.bn_get_w* .text.bn_in*
+    .text.bn_l* .text.bn_mod_a* .text.bn_mul_a* .text.bn_mul_f* .text.bn_mul_m* .text.bn_mul_n* .text.bn_mul_w*
+    .text.bn_rs* .text.bn_set_w* .text.bn_sub_w* .text.bn_w* .text.boost_asio_s* .text.bre* .text.buf* .text.bui*
+    .text.bus_cl* .text.bus_d* .text.bus_f* .text.bus_match_f* .text.bus_pi* .text.bus_res* .text.bus_set_s*
+    .text.bus_socket_c* .text.bus_socket_se* .text.bus_st* .text.bwr* .text.by_f* .text.c2i* .text.cas* .text.cbd_2*
+    .text.cf_* .text.chacha20_get_p* .text.chacha20_gett* .text.chacha20_poly1305_get_p* .text.chacha20_poly1305_gett*
+    .text.check_ca* .text.check_i* .text.check_k* .text.check_purpose_ssl_s* .text.check_r* .text.check_si*
+    .text.check_t* .text.checkh* .text.chu* .text.cipher_c* .text.cipher_g* .text.cipher_hw_aesni_e*
+    .text.cipher_hw_aesni_i* .text.ciphers* .text.cl_* .text.cleanup_* .text.clon* .text.close_m* .text.close_n*
+    .text.close_t* .text.cmo* .text.col* .text.compare_b* .text.compare_s* .text.conf_s* .text.construct_d*
+    .text.construct_ev* .text.contex* .text.copy_c* .text.core_b* .text.core_g* .text.cpo* .text.cr_b* .text.cr_null_t*
+    .text.create_g* .text.cshutdn_r* .text.ctr* .text.cur* .text.cus* .text.cw_* .text.cwr* .text.d2i_AS* .text.d2i_ECD*
+    .text.d2i_EC_* .text.d2i_PU* .text.d2i_S* .text.d2i_X509* .text.d2i_X509_P* .text.dane_f* .text.dec*
+    .text.default_co* .text.deflt_q* .text.del_* .text.der2* .text.derive_secret_* .text.destruct_d* .text.destruct_ev*
+    .text.disc* .text.dns* .text.do_a* .text.do_er* .text.do_in* .text.do_o* .text.do_s* .text.doa* .text.dol*
+    .text.drbg_c* .text.dyn_* .text.ec_a* .text.ec_ch* .text.ec_d2* .text.ec_f* .text.ec_get* .text.ec_h* .text.ec_l*
+    .text.ec_po* .text.ec_q* .text.ecdsa_c* .text.ecdsa_d* .text.ecdsa_f* .text.ecdsa_n* .text.ecdsa_se*
+    .text.ecdsa_sigalg_se* .text.ecdsa_signv* .text.ecdsa_v* .text.eckey_pub_d* .text.ecp* .text.ecx_de* .text.ecx_dup*
+    .text.ecx_e* .text.ecx_f* .text.ecx_g* .text.ecx_h* .text.ecx_i* .text.ecx_n* .text.ecx_se* .text.ecx_v*
+    .text.encode_pu* .text.epki2pki_f* .text.epki2pki_n* .text.epki2pki_s* .text.err_* .text.evp* .text.ex_* .text.exe*
+    .text.exp* .text.ext_* .text.exte* .text.fd_m* .text.fd_s* .text.fe5* .text.fe_* .text.fet* .text.file_c*
+    .text.file_f* .text.file_g* .text.file_n* .text.filt* .text.fin* .text.fiv* .text.fixe* .text.fmti* .text.for*
+    .text.fou* .text.free_al* .text.free_and_strd* .text.free_u* .text.freep .text.fromd* .text.gcm* .text.ge_*
+    .text.gen_* .text.genc* .text.generi* .text.get_a* .text.get_ca* .text.get_cert_v* .text.get_d* .text.get_e*
+    .text.get_g* .text.get_le* .text.get_no* .text.get_o* .text.get_par* .text.get_prov* .text.get_pt* .text.get_s*
+    .text.getpi* .text.getr* .text.gid* .text.glo* .text.greedy_realloc* .text.hash_e* .text.hash_g* .text.hash_s*
+    .text.hashmap_f* .text.hds* .text.help* .text.hkd* .text.hma* .text.hos* .text.htt* .text.i2c* .text.i2d_ECD*
+    .text.i2d_S* .text.i2d_n* .text.impl_cache_flush_a* .text.in_* .text.inc* .text.inet_ntop4 .text.inet_pton4*
+    .text.init_a* .text.init_cl* .text.init_e* .text.init_s* .text.inn* .text.int_c* .text.int_e* .text.int_r*
+    .text.int_s* .text.inte* .text.ipv4* .text.is_o* .text.jul* .text.kdf_hkdf_f* .text.kdf_hkdf_n* .text.kdf_hkdf_r*
+    .text.kdf_tls1_3* .text.keccak_224_g* .text.keccak_256_g* .text.keccak_384_g* .text.keccak_512_g* .text.keccak_f*
+    .text.keccak_i* .text.keccak_kmac_128_g* .text.keccak_kmac_256_g* .text.keccak_u* .text.key_to_pa* .text.keym*
+    .text.lh_D* .text.lh_O* .text.lh_P* .text.lh_QUERY_c* .text.lh_QUERY_h* .text.lh_SSL_SESSION_h* .text.ln_*
+    .text.load_6* .text.load_7* .text.loc* .text.log_get_m* .text.mac_d* .text.mac_f* .text.mac_get_* .text.mac_hmac_n*
+    .text.mac_i* .text.mac_k* .text.mac_n* .text.malloc_s* .text.match_c* .text.match_k* .text.matr* .text.maxm*
+    .text.md5_g* .text.md5_sha1_g* .text.mem* .text.mev* .text.ml_kem_768_g* .text.ml_kem_e* .text.ml_kem_free_*
+    .text.ml_kem_g* .text.mlx_kem_g* .text.mlx_kem_k* .text.mlx_x2* .text.msblob2key_do* .text.msp* .text.mst*
+    .text.mul* .text.namem* .text.new* .text.nid* .text.nss* .text.null_ca* .text.null_get_params .text.null_gett*
+    .text.nullmd_g* .text.nulls* .text.o2i* .text.o_n* .text.o_s* .text.obj_* .text.oneo* .text.ope*
+    .text.ossl_DER_w_algorithmIdentifier_E* .text.ossl_DER_w_b* .text.ossl_DER_w_e* .text.ossl_DER_w_p*
+    .text.ossl_X509_P* .text.ossl_a* .text.ossl_bio_c* .text.ossl_bio_n* .text.ossl_bio_pro* .text.ossl_bn_mo*
+    .text.ossl_bs* .text.ossl_c2* .text.ossl_child_prov_ctx_n* .text.ossl_cipher_a* .text.ossl_cipher_ca*
+    .text.ossl_cipher_g* .text.ossl_cipher_hw_generic_ct* .text.ossl_cl* .text.ossl_co* .text.ossl_cr*
+    .text.ossl_ctx_global_properties* .text.ossl_ctx_global_properties_n* .text.ossl_cty* .text.ossl_d2i_PU*
+    .text.ossl_d2i_X5* .text.ossl_da* .text.ossl_de* .text.ossl_di* .text.ossl_do_e* .text.ossl_dr*
     .text.ossl_ec_GFp_mont_field_e* .text.ossl_ec_GFp_mont_field_m* .text.ossl_ec_GFp_mont_field_s*
     .text.ossl_ec_GFp_mont_group_c* .text.ossl_ec_GFp_mont_group_f* .text.ossl_ec_GFp_mont_group_i*
     .text.ossl_ec_GFp_simple_group_co* .text.ossl_ec_GFp_simple_group_f* .text.ossl_ec_GFp_simple_group_i*
@@ -479,25 +530,24 @@ SECTIONS {
     .text.tra* .text.tru* .text.try_pr* .text.tup* .text.two* .text.typ* .text.tzc* .text.u8_* .text.uin*
     .text.unlikely._ZN5boost4asio6detail2* .text.unr* .text.up_* .text.update_cipher_list_* .text.url* .text.use_e*
     .text.validate_c* .text.value_r* .text.ver* .text.wpa* .text.x25519_g* .text.x25519_in* .text.x25519_newc*
-    .text.x25519_s* .text.x25519_v* .text.x50* .text.xfe*) */libc.a:_Fork.o(.text*) */libc.a:_itoa.o(.text*)
-    */libc.a:_strerror.o(.text*) */libc.a:accept.o(.text*) */libc.a:access.o(.text*)
-    */libc.a:alloc_buffer_alloc_array.o(.text*) */libc.a:allocrtsig.o(.text*) */libc.a:atexit.o(.text*)
-    */libc.a:bind.o(.text*) */libc.a:brk.o(.text*) */libc.a:bsd-_setjmp.o(.text*) */libc.a:bsearch.o(.text*)
-    */libc.a:btowc.o(.text*) */libc.a:cancellation.o(.text*) */libc.a:chmod.o(.text*) */libc.a:cleanup_compat.o(.text*)
-    */libc.a:clock_gettime.o(.text*) */libc.a:clone-internal.o(.text*) */libc.a:clone.o(.text*)
-    */libc.a:clone3.o(.text*) */libc.a:close.o(.text*) */libc.a:close_nocancel.o(.text*) */libc.a:closedir.o(.text*)
-    */libc.a:connect.o(.text*) */libc.a:ctype-info.o(.text*) */libc.a:ctype.o(.text*) */libc.a:cxa_atexit.o(.text*)
-    */libc.a:dcgettext.o(.text*) */libc.a:dcigettext.o(.text*) */libc.a:dl-debug.o(.text*)
-    */libc.a:dl-early_allocate.o(.text*) */libc.a:dl-find_object.o(.text*) */libc.a:dl-load.o(.text*)
-    */libc.a:dl-origin.o(.text*) */libc.a:dl-profstub.o(.text*) */libc.a:dl-reloc-static-pie.o(.text*)
-    */libc.a:dl-reloc.o(.text*) */libc.a:dl-support.o(.text*) */libc.a:dl-tls.o(.text*)
-    */libc.a:dl-tls_init_tp.o(.text*) */libc.a:dl-tunables.o(.text*) */libc.a:elision-conf.o(.text*)
-    */libc.a:epoll_create1.o(.text*) */libc.a:epoll_ctl.o(.text*) */libc.a:epoll_wait.o(.text*)
-    */libc.a:errlist.o(.text*) */libc.a:errno-loc.o(.text*) */libc.a:eventfd.o(.text*)
-    */libc.a:explicit_bzero_chk.o(.text*) */libc.a:fchmod.o(.text*) */libc.a:fchown.o(.text*) */libc.a:fcntl64.o(.text*)
-    */libc.a:fcntl_nocancel.o(.text*) */libc.a:fdopendir.o(.text*) */libc.a:filedoalloc.o(.text*)
-    */libc.a:fileno.o(.text*) */libc.a:fileops.o(.text*) */libc.a:flock.o(.text*) */libc.a:fnmatch.o(.text*)
-    */libc.a:fork.o(.text*) */libc.a:fseek.o(.text*) */libc.a:fstat64.o(.text*) */libc.a:fstatat64.o(.text*)
+    .text.x25519_s* .text.x25519_v* .text.x50* .text.xfe*) */libc.a:_itoa.o(.text*) */libc.a:_strerror.o(.text*)
+    */libc.a:accept.o(.text*) */libc.a:access.o(.text*) */libc.a:alloc_buffer_alloc_array.o(.text*)
+    */libc.a:allocrtsig.o(.text*) */libc.a:atexit.o(.text*) */libc.a:bind.o(.text*) */libc.a:brk.o(.text*)
+    */libc.a:bsd-_setjmp.o(.text*) */libc.a:bsearch.o(.text*) */libc.a:btowc.o(.text*) */libc.a:cancellation.o(.text*)
+    */libc.a:chmod.o(.text*) */libc.a:cleanup_compat.o(.text*) */libc.a:clock_gettime.o(.text*)
+    */libc.a:clone-internal.o(.text*) */libc.a:clone.o(.text*) */libc.a:clone3.o(.text*) */libc.a:close.o(.text*)
+    */libc.a:close_nocancel.o(.text*) */libc.a:closedir.o(.text*) */libc.a:connect.o(.text*)
+    */libc.a:ctype-info.o(.text*) */libc.a:ctype.o(.text*) */libc.a:cxa_atexit.o(.text*) */libc.a:dcgettext.o(.text*)
+    */libc.a:dcigettext.o(.text*) */libc.a:dl-debug.o(.text*) */libc.a:dl-early_allocate.o(.text*)
+    */libc.a:dl-find_object.o(.text*) */libc.a:dl-load.o(.text*) */libc.a:dl-origin.o(.text*)
+    */libc.a:dl-profstub.o(.text*) */libc.a:dl-reloc-static-pie.o(.text*) */libc.a:dl-reloc.o(.text*)
+    */libc.a:dl-support.o(.text*) */libc.a:dl-tls.o(.text*) */libc.a:dl-tls_init_tp.o(.text*)
+    */libc.a:dl-tunables.o(.text*) */libc.a:elision-conf.o(.text*) */libc.a:epoll_create1.o(.text*)
+    */libc.a:epoll_ctl.o(.text*) */libc.a:epoll_wait.o(.text*) */libc.a:errlist.o(.text*) */libc.a:errno-loc.o(.text*)
+    */libc.a:eventfd.o(.text*) */libc.a:explicit_bzero_chk.o(.text*) */libc.a:fchmod.o(.text*) */libc.a:fchown.o(.text*)
+    */libc.a:fcntl64.o(.text*) */libc.a:fcntl_nocancel.o(.text*) */libc.a:fdopendir.o(.text*)
+    */libc.a:filedoalloc.o(.text*) */libc.a:fileno.o(.text*) */libc.a:fileops.o(.text*) */libc.a:flock.o(.text*)
+    */libc.a:fnmatch.o(.text*) */libc.a:fseek.o(.text*) */libc.a:fstat64.o(.text*) */libc.a:fstatat64.o(.text*)
     */libc.a:fsync.o(.text*) */libc.a:ftello.o(.text*) */libc.a:futex-internal.o(.text*) */libc.a:gconv_simple.o(.text*)
     */libc.a:genops.o(.text*) */libc.a:getdents64.o(.text*) */libc.a:getegid.o(.text*) */libc.a:getentropy.o(.text*)
     */libc.a:getenv.o(.text*) */libc.a:geteuid.o(.text*) */libc.a:getpagesize.o(.text*) */libc.a:getpid.o(.text*)
@@ -507,20 +557,19 @@ SECTIONS {
     */libc.a:ioctl.o(.text*) */libc.a:iofclose.o(.text*) */libc.a:iofgets.o(.text*) */libc.a:iofopen.o(.text*)
     */libc.a:iofread_u.o(.text*) */libc.a:iogetline.o(.text*) */libc.a:ioseekoff.o(.text*) */libc.a:isatty.o(.text*)
     */libc.a:libc-cleanup.o(.text*) */libc.a:libc-start.o(.text*) */libc.a:libc-tls.o(.text*)
-    */libc.a:libc_dlerror_result.o(.text*) */libc.a:libc_early_init.o(.text*) */libc.a:libc_sigaction.o(.text*)
-    */libc.a:listen.o(.text*) */libc.a:localename.o(.text*) */libc.a:lowlevellock.o(.text*) */libc.a:lseek64.o(.text*)
-    */libc.a:lstat64.o(.text*) */libc.a:madvise.o(.text*) */libc.a:malloc.o(.text*) */libc.a:memchr-avx2.o(.text*)
-    */libc.a:memchr.o(.text*) */libc.a:memcmp-avx2-movbe.o(.text*) */libc.a:memcmp.o(.text*) */libc.a:memcpy.o(.text*)
+    */libc.a:libc_early_init.o(.text*) */libc.a:libc_sigaction.o(.text*) */libc.a:listen.o(.text*)
+    */libc.a:localename.o(.text*) */libc.a:lowlevellock.o(.text*) */libc.a:lseek64.o(.text*) */libc.a:lstat64.o(.text*)
+    */libc.a:malloc.o(.text*) */libc.a:memchr-avx2.o(.text*) */libc.a:memchr.o(.text*)
+    */libc.a:memcmp-avx2-movbe.o(.text*) */libc.a:memcmp.o(.text*) */libc.a:memcpy.o(.text*)
     */libc.a:memcpy_chk-nonshared.o(.text*) */libc.a:memfd_create.o(.text*)
     */libc.a:memmove-avx-unaligned-erms.o(.text*) */libc.a:memmove.o(.text*) */libc.a:mempcpy.o(.text*)
     */libc.a:memrchr.o(.text*) */libc.a:memset-avx2-unaligned-erms.o(.text*) */libc.a:memset.o(.text*)
     */libc.a:mkdir.o(.text*) */libc.a:mmap64.o(.text*) */libc.a:mprotect.o(.text*) */libc.a:msort.o(.text*)
-    */libc.a:newlocale.o(.text*) */libc.a:nptl-stack.o(.text*) */libc.a:nptl_deallocate_tsd.o(.text*)
-    */libc.a:nptl_free_tcb.o(.text*) */libc.a:nss_database.o(.text*) */libc.a:offtime.o(.text*)
-    */libc.a:open64.o(.text*) */libc.a:open64_nocancel.o(.text*) */libc.a:openat64.o(.text*) */libc.a:opendir.o(.text*)
-    */libc.a:pipe.o(.text*) */libc.a:pipe2.o(.text*) */libc.a:poll.o(.text*) */libc.a:prctl.o(.text*)
-    */libc.a:pthread_atfork.o(.text*) */libc.a:pthread_attr_copy.o(.text*) */libc.a:pthread_attr_destroy.o(.text*)
-    */libc.a:pthread_cond_init.o(.text*) */libc.a:pthread_cond_signal.o(.text*) */libc.a:pthread_cond_wait.o(.text*)
+    */libc.a:newlocale.o(.text*) */libc.a:nptl-stack.o(.text*) */libc.a:offtime.o(.text*) */libc.a:open64.o(.text*)
+    */libc.a:open64_nocancel.o(.text*) */libc.a:openat64.o(.text*) */libc.a:opendir.o(.text*) */libc.a:pipe.o(.text*)
+    */libc.a:pipe2.o(.text*) */libc.a:poll.o(.text*) */libc.a:prctl.o(.text*) */libc.a:pthread_atfork.o(.text*)
+    */libc.a:pthread_attr_copy.o(.text*) */libc.a:pthread_attr_destroy.o(.text*) */libc.a:pthread_cond_init.o(.text*)
+    */libc.a:pthread_cond_signal.o(.text*) */libc.a:pthread_cond_wait.o(.text*)
     */libc.a:pthread_condattr_destroy.o(.text*) */libc.a:pthread_condattr_init.o(.text*)
     */libc.a:pthread_condattr_setclock.o(.text*) */libc.a:pthread_create.o(.text*) */libc.a:pthread_detach.o(.text*)
     */libc.a:pthread_getattr_default_np.o(.text*) */libc.a:pthread_getspecific.o(.text*)
@@ -529,16 +578,15 @@ SECTIONS {
     */libc.a:pthread_mutex_lock.o(.text*) */libc.a:pthread_mutex_unlock.o(.text*) */libc.a:pthread_once.o(.text*)
     */libc.a:pthread_rwlock_destroy.o(.text*) */libc.a:pthread_rwlock_init.o(.text*)
     */libc.a:pthread_rwlock_rdlock.o(.text*) */libc.a:pthread_rwlock_unlock.o(.text*)
-    */libc.a:pthread_rwlock_wrlock.o(.text*) */libc.a:pthread_self.o(.text*) */libc.a:pthread_setspecific.o(.text*)
-    */libc.a:pthread_sigmask.o(.text*) */libc.a:rawmemchr.o(.text*) */libc.a:read.o(.text*)
-    */libc.a:read_nocancel.o(.text*) */libc.a:readdir64.o(.text*) */libc.a:recv.o(.text*)
-    */libc.a:register-atfork.o(.text*) */libc.a:rename.o(.text*) */libc.a:res-close.o(.text*)
-    */libc.a:resolv_context.o(.text*) */libc.a:rmdir.o(.text*) */libc.a:sbrk.o(.text*) */libc.a:send.o(.text*)
-    */libc.a:setjmp.o(.text*) */libc.a:setpgid.o(.text*) */libc.a:setsockopt.o(.text*) */libc.a:sigaction.o(.text*)
-    */libc.a:sigfillset.o(.text*) */libc.a:sigjmp.o(.text*) */libc.a:signal.o(.text*) */libc.a:socket.o(.text*)
-    */libc.a:stat64.o(.text*) */libc.a:stpcpy-avx2.o(.text*) */libc.a:stpcpy.o(.text*) */libc.a:stpncpy.o(.text*)
-    */libc.a:strcasecmp.o(.text*) */libc.a:strcasecmp_l.o(.text*) */libc.a:strcat.o(.text*)
-    */libc.a:strchr-avx2.o(.text*) */libc.a:strchr.o(.text*) */libc.a:strchrnul-avx2.o(.text*)
+    */libc.a:pthread_rwlock_wrlock.o(.text*) */libc.a:pthread_self.o(.text*) */libc.a:pthread_setschedparam.o(.text*)
+    */libc.a:pthread_setspecific.o(.text*) */libc.a:pthread_sigmask.o(.text*) */libc.a:rawmemchr.o(.text*)
+    */libc.a:read.o(.text*) */libc.a:read_nocancel.o(.text*) */libc.a:readdir64.o(.text*) */libc.a:recv.o(.text*)
+    */libc.a:register-atfork.o(.text*) */libc.a:rename.o(.text*) */libc.a:rmdir.o(.text*) */libc.a:sbrk.o(.text*)
+    */libc.a:sched_sets.o(.text*) */libc.a:send.o(.text*) */libc.a:setjmp.o(.text*) */libc.a:setpgid.o(.text*)
+    */libc.a:setsockopt.o(.text*) */libc.a:sigaction.o(.text*) */libc.a:sigfillset.o(.text*) */libc.a:sigjmp.o(.text*)
+    */libc.a:signal.o(.text*) */libc.a:socket.o(.text*) */libc.a:stat64.o(.text*) */libc.a:stpcpy-avx2.o(.text*)
+    */libc.a:stpcpy.o(.text*) */libc.a:stpncpy.o(.text*) */libc.a:strcasecmp.o(.text*) */libc.a:strcasecmp_l.o(.text*)
+    */libc.a:strcat.o(.text*) */libc.a:strchr-avx2.o(.text*) */libc.a:strchr.o(.text*) */libc.a:strchrnul-avx2.o(.text*)
     */libc.a:strchrnul.o(.text*) */libc.a:strcmp-avx2.o(.text*) */libc.a:strcmp.o(.text*) */libc.a:strcpy-avx2.o(.text*)
     */libc.a:strcpy.o(.text*) */libc.a:strcspn-sse4.o(.text*) */libc.a:strcspn.o(.text*) */libc.a:strdup.o(.text*)
     */libc.a:strerror.o(.text*) */libc.a:strerror_l.o(.text*) */libc.a:strftime.o(.text*) */libc.a:strftime_l.o(.text*)
@@ -547,27 +595,22 @@ SECTIONS {
     */libc.a:strops.o(.text*) */libc.a:strpbrk.o(.text*) */libc.a:strrchr-avx2.o(.text*) */libc.a:strrchr.o(.text*)
     */libc.a:strsep.o(.text*) */libc.a:strspn.o(.text*) */libc.a:strstr-sse2-unaligned.o(.text*)
     */libc.a:strstr.o(.text*) */libc.a:syscall.o(.text*) */libc.a:sysconf.o(.text*) */libc.a:sysinfo.o(.text*)
-    */libc.a:tcgetattr.o(.text*) */libc.a:thread-freeres.o(.text*) */libc.a:time.o(.text*)
-    */libc.a:timerfd_create.o(.text*) */libc.a:timerfd_settime.o(.text*) */libc.a:tsearch.o(.text*)
-    */libc.a:tzfile.o(.text*) */libc.a:tzset.o(.text*) */libc.a:umask.o(.text*) */libc.a:unlink.o(.text*)
-    */libc.a:uselocale.o(.text*) */libc.a:vfprintf-internal.o(.text*) */libc.a:vsnprintf.o(.text*)
-    */libc.a:vsnprintf_chk.o(.text*) */libc.a:wait4.o(.text*) */libc.a:waitid.o(.text*) */libc.a:waitpid.o(.text*)
-    */libc.a:wcschr.o(.text*) */libc.a:wcscmp.o(.text*) */libc.a:wcscpy.o(.text*) */libc.a:wcslen.o(.text*)
-    */libc.a:wcsnlen.o(.text*) */libc.a:wctob.o(.text*) */libc.a:wctype_l.o(.text*) */libc.a:wmemchr.o(.text*)
-    */libc.a:wmemcmp.o(.text*) */libc.a:wmemset.o(.text*) */libc.a:write.o(.text*) */libcap.a:cap_alloc.o(.text*)
-    */libcap.a:cap_proc.o(.text*) */libcrypto.a:libcrypto-lib-aes-gcm-avx512.o(.text*)
-    */libcrypto.a:libcrypto-lib-aesni-gcm-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-aesni-sha256-x86_64.o(.text*)
-    */libcrypto.a:libcrypto-lib-aesni-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-ecp_nistz256-x86_64.o(.text*)
-    */libcrypto.a:libcrypto-lib-ghash-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-keccak1600-x86_64.o(.text*)
-    */libcrypto.a:libcrypto-lib-sha1-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-sha256-x86_64.o(.text*)
-    */libcrypto.a:libcrypto-lib-sha512-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-x25519-x86_64.o(.text*)
-    */libcrypto.a:libcrypto-lib-x86_64-mont.o(.text*) */libcrypto.a:libcrypto-lib-x86_64cpuid.o(.text*)
-    */libgcc.a:_popcountsi2.o(.text*) */libgcc_eh.a:unwind-c.o(.text*) */libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
-    */libgcc_eh.a:unwind-dw2.o(.text*) */libm-2.36.a:s_ceil.o(.text*) */libm-2.36.a:s_trunc.o(.text*)
-    */libpugixml.a:pugixml.cpp.o(.text*) */libyaml-cpp.a:exp.cpp.o(.text*) */libyaml-cpp.a:parser.cpp.o(.text*)
-    */libyaml-cpp.a:regex_yaml.cpp.o(.text*) */libyaml-cpp.a:scanner.cpp.o(.text*)
-    */libyaml-cpp.a:scanscalar.cpp.o(.text*) */libyaml-cpp.a:scantag.cpp.o(.text*)
-    */libyaml-cpp.a:scantoken.cpp.o(.text*) */libyaml-cpp.a:simplekey.cpp.o(.text*)
-    */libyaml-cpp.a:singledocparser.cpp.o(.text*) */libyaml-cpp.a:stream.cpp.o(.text*) */libyaml-cpp.a:tag.cpp.o(.text*)
+    */libc.a:tcgetattr.o(.text*) */libc.a:time.o(.text*) */libc.a:timerfd_create.o(.text*)
+    */libc.a:timerfd_settime.o(.text*) */libc.a:tsearch.o(.text*) */libc.a:tzfile.o(.text*) */libc.a:tzset.o(.text*)
+    */libc.a:umask.o(.text*) */libc.a:unlink.o(.text*) */libc.a:uselocale.o(.text*) */libc.a:vfork.o(.text*)
+    */libc.a:vfprintf-internal.o(.text*) */libc.a:vsnprintf.o(.text*) */libc.a:vsnprintf_chk.o(.text*)
+    */libc.a:wait4.o(.text*) */libc.a:waitid.o(.text*) */libc.a:waitpid.o(.text*) */libc.a:wcschr.o(.text*)
+    */libc.a:wcscmp.o(.text*) */libc.a:wcscpy.o(.text*) */libc.a:wcslen.o(.text*) */libc.a:wcsnlen.o(.text*)
+    */libc.a:wctob.o(.text*) */libc.a:wctype_l.o(.text*) */libc.a:wmemchr.o(.text*) */libc.a:wmemcmp.o(.text*)
+    */libc.a:wmemset.o(.text*) */libc.a:write.o(.text*) */libcap.a:cap_alloc.o(.text*) */libcap.a:cap_proc.o(.text*)
+    */libcrypto.a:libcrypto-lib-aes-gcm-avx512.o(.text*) */libcrypto.a:libcrypto-lib-aesni-gcm-x86_64.o(.text*)
+    */libcrypto.a:libcrypto-lib-aesni-sha256-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-aesni-x86_64.o(.text*)
+    */libcrypto.a:libcrypto-lib-ecp_nistz256-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-ghash-x86_64.o(.text*)
+    */libcrypto.a:libcrypto-lib-keccak1600-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-sha1-x86_64.o(.text*)
+    */libcrypto.a:libcrypto-lib-sha256-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-sha512-x86_64.o(.text*)
+    */libcrypto.a:libcrypto-lib-x25519-x86_64.o(.text*) */libcrypto.a:libcrypto-lib-x86_64-mont.o(.text*)
+    */libcrypto.a:libcrypto-lib-x86_64cpuid.o(.text*) */libgcc.a:_popcountsi2.o(.text*) */libgcc_eh.a:unwind-c.o(.text*)
+    */libgcc_eh.a:unwind-dw2-fde-dip.o(.text*) */libgcc_eh.a:unwind-dw2.o(.text*) */libm-2.36.a:s_ceil.o(.text*)
+    */libm-2.36.a:s_trunc.o(.text*)
   }
 } INSERT BEFORE .text;
