@@ -8,6 +8,17 @@ namespace action = core::action;
 
 namespace {
 
+/// On two cores, the state file's write and the calls that follow it would slow a `notice` script's start by a tenth.
+constexpr Duration notice_head_start = 5ms;
+
+bool starts_notice_scripts(const core::Decision& decision, const std::optional<report::HostCheck>& host) {
+  const auto lists_them = [](const core::Action& each) {
+    const auto* list = std::get_if<action::ListScripts>(&each);
+    return list && list->stage == core::Stage::notice;
+  };
+  return host && host->scripts.contains(core::Stage::notice) && std::ranges::any_of(decision.actions, lists_them);
+}
+
 void name_episode_in_log(const core::State& state) {
   if (const auto& episode = state.persistent.episode) {
     log::set_episode(episode->id, episode->kind ? name(*episode->kind) : "");
@@ -60,6 +71,7 @@ void Agent::feed(core::Event event) {
 void Agent::step(const core::Event& event) {
   core::Decision decision = core::step(state_, event, now());
   name_episode_in_log(state_);
+  if (starts_notice_scripts(decision, host_.latest())) storage_.pause_saving(notice_head_start);
   const bool state_changed = storage_.save(state_);
   // Most polls change nothing, and an idle agent must not rewrite the status file for each.
   if (!core::source_of(event) || !decision.actions.empty() || state_changed) status_changed();

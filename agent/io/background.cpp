@@ -12,6 +12,7 @@ void BackgroundWriter::submit(Write write) {
 
 Task<> BackgroundWriter::write_all() {
   while (next_) {
+    if (now().mono < paused_until_) co_await sleep(paused_until_ - now().mono);
     const std::uint64_t covered = submitted_;
     began_ = now().mono;
     last_result_ = co_await in_background(scope_.loop(), std::exchange(next_, nullptr));

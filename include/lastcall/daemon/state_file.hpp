@@ -17,6 +17,7 @@ class StateFile {
 
   /// Starts a write. It returns false and does nothing if this state is already saved.
   bool save(const core::PersistentState& persistent);
+  void pause(Duration length) { writer_.pause(length); }
 
   /// Ends when everything saved is on the disk, or the disk has timed out.
   Task<> flushed() { return writer_.flushed(); }

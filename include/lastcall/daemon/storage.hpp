@@ -19,6 +19,8 @@ class Storage {
 
   /// Starts writing what has changed. True if the state file is being written.
   bool save(const core::State& state);
+  /// Holds back the state file for a moment, and with it all that waits for it.
+  void pause_saving(Duration length) { state_file_.pause(length); }
 
   void status_changed() { status_.mark_changed(); }
   /// It never ends.

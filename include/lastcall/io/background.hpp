@@ -91,6 +91,8 @@ class BackgroundWriter {
       : scope_(scope), on_result_(std::move(on_result)), progress_(scope.loop()) {}
 
   void submit(Write write);
+  /// No write begins for this long.
+  void pause(Duration length) { paused_until_ = now().mono + length; }
 
   /// Ends when everything submitted is written, or after `limit`. It ends at once if a write has already taken that
   /// long.
@@ -112,6 +114,7 @@ class BackgroundWriter {
   std::uint64_t submitted_ = 0;
   std::uint64_t written_ = 0;
   std::optional<Instant> began_;
+  Instant paused_until_ = Instant::min();
   AsyncEvent progress_;
 };
 
