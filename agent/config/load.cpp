@@ -193,7 +193,8 @@ void apply_file(const Keys& keys, Config& config, const io::Path& path, bool opt
   }
   if (optional && failed_as(text, Cause::absent)) return;
   // A trust error can name a parent folder instead of the file.
-  const Failure failure = failed_as(text, Cause::denied) ? text.error().about(path.native()) : text.error();
+  const Failure failure =
+      text.error().message.starts_with(path.native()) ? text.error() : text.error().about(path.native());
   config.errors.push_back(io::printable(failure.message));
   if (const auto untrusted = io::read_file(path, size_limit)) disable_hooks_in(config, *untrusted, path);
 }
@@ -233,7 +234,10 @@ std::vector<std::string> changed_keys(const Keys& keys, const Config& before, co
   std::vector<std::string> changed;
   for (const Key& key : keys) {
     const bool secret_changed = key.name == "webhook" && before.webhooks != after.webhooks;
-    if (secret_changed || key.get(before) != key.get(after)) changed.emplace_back(key.name);
+    // Setting a key to its default can matter too: it may show that the host has the workload.
+    const std::string name{key.name};
+    const bool added_or_removed = before.origins.contains(name) != after.origins.contains(name);
+    if (secret_changed || added_or_removed || key.get(before) != key.get(after)) changed.push_back(name);
   }
   return changed;
 }

@@ -51,15 +51,12 @@ std::map<std::size_t, std::size_t> match_receivers(const config::Config& before,
   return keys;
 }
 
-/// Setting a key to its default can matter too: it may show that the host has the workload.
 bool settings_changed(const workload::Descriptor& descriptor, const config::Config& before,
                       const config::Config& after) {
   config::Keys keys = descriptor.keys;
   for (const std::string_view name : descriptor.shared_keys)
     keys.push_back(*config::find_key(workload::config_keys(), name));
-  return !config::changed_keys(keys, before, after).empty() || std::ranges::any_of(keys, [&](const config::Key& key) {
-    return before.origins.contains(std::string{key.name}) != after.origins.contains(std::string{key.name});
-  });
+  return !config::changed_keys(keys, before, after).empty();
 }
 
 }  // namespace

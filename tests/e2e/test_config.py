@@ -112,6 +112,14 @@ def test_a_named_file_that_cannot_be_read_is_refused(agent, spoil):
     assert "config.toml" in agent.cli("config", expect=2).stderr
 
 
+def test_a_file_that_the_user_may_not_read_is_named_once(agent):
+    secret = agent.write_config("", "config.d/secret.toml")
+    secret.chmod(0)
+    if os.geteuid() == 0:
+        agent.launcher = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    assert agent.cli("config", expect=2).stderr == f"lastcall: {secret}: Permission denied\n"
+
+
 def test_run_skips_a_bad_key_and_keeps_the_rest(agent, cloud):
     agent.write_config('spot.intervall = "1s"\nhooks.env.KEPT = "yes"\n')
     hook = agent.hook("drain")

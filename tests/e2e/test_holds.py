@@ -130,6 +130,12 @@ def test_setting_holds_allow_says_that_there_is_something_to_drain(agent, cloud)
     assert "idle-hook" not in examine(agent).ids("warn")
 
 
+def test_setting_it_to_its_default_is_a_change(agent):
+    agent.start().configure({"holds.allow": "anyone"})
+    assert agent.json("status")["config_stale"]
+    assert "holds.allow" in agent.cli("reload").stdout
+
+
 def test_an_observer_turns_no_work_away(agent, cloud, apps):
     agent.start({"agent.observe_only": True})
     cloud.imds.spot()

@@ -12,7 +12,7 @@ Config load(const Keys& keys, const Source& source);
 /// The defaults and each "section.key=value", with no file.
 Config from_overrides(const Keys& keys, const std::vector<std::string>& overrides);
 
-/// The names of the keys whose values differ.
+/// The names of the keys whose values differ, or that only one of the two sets.
 std::vector<std::string> changed_keys(const Keys& keys, const Config& before, const Config& after);
 
 /// The differences that a reload cannot apply: the folders' keys, and the environment file.
