@@ -52,8 +52,10 @@ class Applications:
 
 
 def is_asleep(process):
-    with open(f"/proc/{process.pid}/wchan") as file:
-        return "sigtimedwait" in file.read()
+    """It asks as the process's own user, because root in a container may not look into another's."""
+    owner = os.stat(f"/proc/{process.pid}")
+    return b"sigtimedwait" in subprocess.check_output(["cat", f"/proc/{process.pid}/wchan"],
+                                                      user=owner.st_uid, group=owner.st_gid)
 
 
 def wake_ups(process):

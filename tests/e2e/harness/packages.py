@@ -57,6 +57,6 @@ def install_shared_files(folder):
     """Installs all but the binary and the units, as the packages have them. Returns the root of that tree."""
     (folder / "CMakeLists.txt").write_text(
         f'cmake_minimum_required(VERSION 3.25)\nproject(test NONE)\ninclude("{PACKAGING}/install.cmake")\n')
-    output("cmake", "-S", folder, "-B", folder / "build", "-DCMAKE_INSTALL_PREFIX=/usr")
+    output("cmake", "-S", folder, "-B", folder / "build", "-GNinja", "-DCMAKE_INSTALL_PREFIX=/usr")
     output("env", f"DESTDIR={folder}/root", "cmake", "--install", folder / "build")
     return folder / "root"
