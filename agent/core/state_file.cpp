@@ -91,6 +91,15 @@ void resume_saved_drain(StepContext& ctx, const PersistentState& saved) {
   }
 }
 
+void merge_undo_record(StepContext& ctx, const std::string& name, const std::string& older) {
+  std::string& record = ctx.persistent.undo_records[name];
+  if (older.empty()) return;
+  const auto& workloads = ctx.state.workloads;
+  const auto found = std::ranges::find_if(workloads, [&](const auto& each) { return each.traits.name == name; });
+  const bool is_list = found != workloads.end() && found->traits.merge_records;
+  record = is_list ? found->traits.merge_records(older, record) : older;
+}
+
 /// This process has already acted without the state file. It keeps its own progress, and takes over the unfinished
 /// undos.
 void merge(StepContext& ctx, PersistentState saved) {
@@ -100,11 +109,7 @@ void merge(StepContext& ctx, PersistentState saved) {
   persistent.rebalance_ended |= saved.rebalance_ended;
   persistent.ended.insert(persistent.ended.begin(), saved.ended.begin(), saved.ended.end());
   if (!persistent.last_episode) persistent.last_episode = saved.last_episode;
-  // The older record wins, because it has the state from before any change of ours.
-  for (auto& [workload, record] : saved.undo_records) {
-    if (!record.empty() || !persistent.undo_records.contains(workload))
-      persistent.undo_records[workload] = std::move(record);
-  }
+  for (const auto& [workload, older] : saved.undo_records) merge_undo_record(ctx, workload, older);
   // Polled notices come again by themselves. Only a manual drain would be lost.
   if (Notice* manual = find_notice(saved, NoticeKind::manual); manual && !find_notice(persistent, NoticeKind::manual)) {
     manual->scripts.serial = ctx.next_serial();

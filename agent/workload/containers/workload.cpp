@@ -21,12 +21,18 @@ Duration min_poll_interval(std::int64_t containers) { return std::clamp<Duration
 /// Containers that are asked within this time share one change of the undo record.
 Duration record_delay(std::int64_t containers) { return std::clamp<Duration>(containers * 1ms / 10, 5ms, 200ms); }
 
+std::string merge_records(const std::string& older, const std::string& newer) {
+  return merge(older, parse_record(newer));
+}
+
 class Containers final : public Workload {
  public:
   Containers(io::HttpClient& http, const Settings& settings)
       : enabled_(settings.enabled), engine_(http, settings.socket_path()) {}
 
-  [[nodiscard]] core::Traits traits() const override { return {workload_name, core::Role::local}; }
+  [[nodiscard]] core::Traits traits() const override {
+    return {.name = workload_name, .role = core::Role::local, .merge_records = merge_records};
+  }
 
   Task<YesNo> present() override { co_return enabled_ ? YesNo::yes : YesNo::no; }
 

@@ -20,6 +20,23 @@ std::string write_record(const Targets& targets) {
   return targets.empty() ? "" : json::write(list);
 }
 
+Targets parse_record(const std::string& record) {
+  Targets targets;
+  if (const auto value = json::parse(record)) {
+    for (const json::Value& entry : json::list(*value)) {
+      targets.insert({json::text(entry, "/group"), json::text(entry, "/id"), json::integer(entry, "/port").value_or(0),
+                      json::text(entry, "/zone"), json::text(entry, "/quic_server_id")});
+    }
+  }
+  return targets;
+}
+
+/// The added targets replace earlier entries, whose zone may differ.
+std::string record_with(const std::string& record, Targets added) {
+  added.merge(parse_record(record));
+  return write_record(added);
+}
+
 }  // namespace
 
 /// The whole group is read, as that is the only way to learn every port.
@@ -76,16 +93,7 @@ std::string describe_groups(const std::vector<std::string>& arns) {
   return fmt::format("target group{} {}", names.size() == 1 ? "" : "s", io::some_of(names));
 }
 
-Targets recorded_targets(const WorkloadEvents& events) {
-  Targets targets;
-  if (const auto value = json::parse(events.undo_record())) {
-    for (const json::Value& entry : json::list(*value)) {
-      targets.insert({json::text(entry, "/group"), json::text(entry, "/id"), json::integer(entry, "/port").value_or(0),
-                      json::text(entry, "/zone"), json::text(entry, "/quic_server_id")});
-    }
-  }
-  return targets;
-}
+Targets recorded_targets(const WorkloadEvents& events) { return parse_record(events.undo_record()); }
 
 std::map<std::string, std::vector<aws::elb::Target>> by_group(const Targets& targets) {
   std::map<std::string, std::vector<aws::elb::Target>> groups;
@@ -94,15 +102,17 @@ std::map<std::string, std::vector<aws::elb::Target>> by_group(const Targets& tar
 }
 
 void add_to_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets) {
-  Targets record{targets.begin(), targets.end()};  // these replace earlier entries, whose zone may differ
-  record.merge(recorded_targets(events));
-  events.set_undo_record(write_record(record));
+  events.set_undo_record(record_with(events.undo_record(), {targets.begin(), targets.end()}));
 }
 
 void drop_from_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets) {
   Targets record = recorded_targets(events);
   for (const aws::elb::Target& target : targets) record.erase(target);
   events.set_undo_record(write_record(record));
+}
+
+std::string merge_records(const std::string& older, const std::string& newer) {
+  return record_with(older, parse_record(newer));
 }
 
 core::Item target_item(const aws::elb::Target& target, const std::string& state) {

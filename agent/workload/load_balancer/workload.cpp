@@ -54,7 +54,10 @@ class LoadBalancer final : public Workload {
       : loop_(loop), api_(api), autoscaling_(api), settings_(std::move(settings)), lookup_(loop), more_awaited_(loop) {}
 
   [[nodiscard]] core::Traits traits() const override {
-    return {.name = workload_name, .role = core::Role::traffic, .recheck_interval = group_recheck_interval};
+    return {.name = workload_name,
+            .role = core::Role::traffic,
+            .recheck_interval = group_recheck_interval,
+            .merge_records = merge_records};
   }
 
   Task<YesNo> present() override { co_return settings_.enabled == config::Enabled::no ? YesNo::no : YesNo::yes; }

@@ -16,17 +16,26 @@ namespace systemd = io::systemd;
 constexpr Duration unit_poll_interval = 1s;
 
 /// The undo record is the units that were stopped, one a line.
-std::vector<std::string> stopped_units(const WorkloadEvents& events) {
-  std::vector<std::string> units = io::split(events.undo_record(), '\n');
+std::vector<std::string> parse_record(const std::string& record) {
+  std::vector<std::string> units = io::split(record, '\n');
   std::erase(units, "");
   return units;
 }
 
-void update_record(WorkloadEvents& events, const std::vector<std::string>& changed, bool stopped) {
-  std::vector<std::string> units = stopped_units(events);
-  std::erase_if(units, [&](const std::string& unit) { return std::ranges::count(changed, unit) > 0; });
-  if (stopped) std::ranges::copy(changed, std::back_inserter(units));
-  events.set_undo_record(io::join(units, "\n"));
+std::string record_without(const std::string& record, const std::vector<std::string>& dropped) {
+  std::vector<std::string> units = parse_record(record);
+  std::erase_if(units, [&](const std::string& unit) { return std::ranges::count(dropped, unit) > 0; });
+  return io::join(units, "\n");
+}
+
+std::string record_with(const std::string& record, const std::vector<std::string>& added) {
+  std::vector<std::string> units = parse_record(record_without(record, added));
+  std::ranges::copy(added, std::back_inserter(units));
+  return io::join(units, "\n");
+}
+
+std::string merge_records(const std::string& older, const std::string& newer) {
+  return record_with(older, parse_record(newer));
 }
 
 class Units final : public Workload {
@@ -38,7 +47,9 @@ class Units final : public Workload {
         finder_at_rest_(bus, settings_),
         starter_(bus) {}
 
-  [[nodiscard]] core::Traits traits() const override { return {workload_name, core::Role::local}; }
+  [[nodiscard]] core::Traits traits() const override {
+    return {.name = workload_name, .role = core::Role::local, .merge_records = merge_records};
+  }
 
   Task<YesNo> present() override { co_return settings_.patterns().empty() ? YesNo::no : YesNo::yes; }
 
@@ -74,16 +85,16 @@ class Units final : public Workload {
     const StopGroup& group =
         *std::ranges::find_if(found->groups, [&](const StopGroup& each) { return each.members.contains(request.id); });
 
-    const std::vector<std::string> recorded = stopped_units(events);
+    const std::vector<std::string> recorded = parse_record(events.undo_record());
     std::vector<std::string> added;
     for (const core::Item& each : found->items) {
       if (group.members.contains(each.id) && !each.leaving && std::ranges::count(recorded, each.id) == 0)
         added.push_back(each.id);
     }
-    update_record(events, added, true);
+    events.set_undo_record(record_with(events.undo_record(), added));
     co_await events.saved();
     const auto stopped = co_await stop(group, found->items, request.id);
-    if (failed_as(stopped, Cause::denied)) update_record(events, added, false);
+    if (failed_as(stopped, Cause::denied)) events.set_undo_record(record_without(events.undo_record(), added));
     co_return failed_with(stopped, systemd::no_such_unit) ? Answer::nothing_to_do(stopped.error().message)
                                                           : Answer{stopped};
   }
@@ -93,7 +104,7 @@ class Units final : public Workload {
     seen_running_.clear();
     finder_.forget();
     if (events.undo_record().empty()) co_return Answer::nothing_to_do();
-    const auto answers = co_await starter_.advance(stopped_units(events));
+    const auto answers = co_await starter_.advance(parse_record(events.undo_record()));
     if (!answers) co_return answers.error();
 
     std::vector<std::string> settled;
@@ -109,7 +120,7 @@ class Units final : public Workload {
         pending.push_back(answer);
       }
     }
-    update_record(events, settled, false);
+    events.set_undo_record(record_without(events.undo_record(), settled));
     if (pending.empty()) starter_.forget();
     co_return core::worst_of(pending);
   }
@@ -122,7 +133,7 @@ class Units final : public Workload {
   }
 
   Task<Summary> summarise(WorkloadEvents& events) override {
-    if (!events.undo_record().empty()) co_return Summary{io::some_of(stopped_units(events))};
+    if (!events.undo_record().empty()) co_return Summary{io::some_of(parse_record(events.undo_record()))};
     const auto found = co_await finder_at_rest_.find();
     if (!found) co_return Summary{.problem = found.error().message};
     if (found->groups.empty()) co_return Summary{.problem = "no unit matches " + io::some_of(settings_.patterns())};

@@ -25,6 +25,9 @@ struct Traits {
   bool undoes_without_record = false;  ///< its changes carry our name, so it can find them with no undo record
   /// How often `prepare` is repeated, to check that its change is still in place. None if it changes nothing.
   std::optional<Duration> recheck_interval{};
+  /// For an undo record that is a list. It joins the state file's with one made before that file could be read.
+  /// If null, the older record is kept, as it has the state from before any change of ours.
+  std::string (*merge_records)(const std::string& older, const std::string& newer) = nullptr;
 };
 
 /// When a hard deadline forces items.

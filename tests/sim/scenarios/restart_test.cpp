@@ -111,5 +111,54 @@ TEST_F(LateStateFile, ACordonDoesNotUndoAManualDrain) {
   EXPECT_EQ(logged("resuming"), 0);
 }
 
+/// Two processes each drain a part of the host, the second before it can read what the first has done.
+class TwoUndoRecords : public Scenario {
+ protected:
+  void drain_twice(const std::function<void()>& in_between) {
+    start_and_settle();
+    metadata.interrupt(2min, "stop");
+    pass(20s);
+    host.kill_agent();
+    in_between();
+    host.disk.stall(Volume::state, 1min);
+    start();
+    pass(3min);
+    metadata.spot.reset();
+    restart();
+    pass(5min);
+  }
+};
+
+TEST_F(TwoUndoRecords, TheContainersOfBothAreStartedAgain) {
+  world.install_engine();
+  world.configure("docker.enabled = true");
+  world.docker.add("first");
+  Container& twice = world.docker.add("twice");
+  drain_twice([&] {
+    world.docker.start(twice);
+    world.docker.add("second");
+  });
+  EXPECT_THAT(times(Op::stop_container, "twice"), SizeIs(2));
+  for (const char* container : {"first", "twice", "second"})
+    EXPECT_THAT(times(Op::start_container, container), SizeIs(1)) << container;
+}
+
+TEST_F(TwoUndoRecords, TheUnitsOfBothAreStartedAgain) {
+  world.configure("systemd.units = ['first.service', 'second.service']");
+  world.systemd.add("first.service");
+  drain_twice([&] { world.systemd.add("second.service"); });
+  EXPECT_TRUE(ever(Op::start_unit, "first.service"));
+  EXPECT_TRUE(ever(Op::start_unit, "second.service"));
+}
+
+TEST_F(TwoUndoRecords, TheTargetsOfBothAreRegisteredAgain) {
+  std::vector<TargetGroup>& groups = world.elb.groups;
+  groups = {{.name = "first"}, {.name = "second", .registered_since = never, .unused_from = long_ago}};
+  world.configure(fmt::format("load_balancer.target_groups = ['{}', '{}']", groups[0].arn(), groups[1].arn()));
+  drain_twice([&] { world.elb.register_target(groups[1]); });
+  EXPECT_TRUE(ever(Op::register_target, "first"));
+  EXPECT_TRUE(ever(Op::register_target, "second"));
+}
+
 }  // namespace
 }  // namespace lastcall::sim

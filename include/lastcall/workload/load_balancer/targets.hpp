@@ -30,6 +30,7 @@ std::string describe_groups(const std::vector<std::string>& arns);
 Targets recorded_targets(const WorkloadEvents& events);
 void add_to_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets);
 void drop_from_record(WorkloadEvents& events, const std::vector<aws::elb::Target>& targets);
+std::string merge_records(const std::string& older, const std::string& newer);
 
 std::map<std::string, std::vector<aws::elb::Target>> by_group(const Targets& targets);
 
