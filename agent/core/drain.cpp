@@ -4,7 +4,9 @@
 
 #include "lastcall/core/active_notices.hpp"
 #include "lastcall/core/group.hpp"
+#include "lastcall/core/item_remover.hpp"
 #include "lastcall/core/items.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/notices.hpp"
 #include "lastcall/core/problems.hpp"
 #include "lastcall/core/reports.hpp"

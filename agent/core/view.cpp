@@ -4,6 +4,7 @@
 #include "lastcall/core/gate.hpp"
 #include "lastcall/core/group.hpp"
 #include "lastcall/core/items.hpp"
+#include "lastcall/core/notice_summary.hpp"
 #include "lastcall/core/lifecycle.hpp"
 #include "lastcall/core/reports.hpp"
 #include "lastcall/core/resume.hpp"

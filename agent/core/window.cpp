@@ -11,8 +11,7 @@ constexpr Duration overdue_window = 10s;
 Window Window::of(const Deadline& deadline, const Settings& settings) {
   const Instant start = deadline.learned.mono;
   const Instant end = deadline.at.mono > start ? deadline.at.mono : start + overdue_window;
-  const Duration max_reserve = (end - start) / 4;  // or a short window would be all reserve
-  return {start, end, std::min(settings.reserve, max_reserve), deadline.hard};
+  return {start, end, capped_reserve(settings.reserve, end - start), deadline.hard};
 }
 
 Instant stage_end(const Settings& settings, const std::optional<Window>& window, Instant began,

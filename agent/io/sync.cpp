@@ -28,6 +28,13 @@ Task<> AsyncEvent::wait() {
   if (!set_) co_await wait_for_timer(waiters_);
 }
 
+std::shared_ptr<asio::steady_timer> AsyncEvent::add_timed_waiter(SteadyTime expiry) {
+  auto timer = std::make_shared<asio::steady_timer>(waiters_.get_executor(), expiry);
+  std::erase_if(timed_waiters_, [](const auto& waiter) { return waiter.expired(); });
+  timed_waiters_.push_back(timer);
+  return timer;
+}
+
 struct AsyncSemaphore::Waiter {
   Waiter(AsyncSemaphore& owner, bool urgent)
       : semaphore(owner),

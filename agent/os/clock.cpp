@@ -46,9 +46,7 @@ Task<> sleep_until(SteadyTime time) {
 
 Task<> AsyncEvent::wait_for(Duration timeout) {
   if (set_) co_return;
-  const auto timer = std::make_shared<boost::asio::steady_timer>(waiters_.get_executor(), steady_after(timeout));
-  std::erase_if(timed_waiters_, [](const auto& waiter) { return waiter.expired(); });
-  timed_waiters_.push_back(timer);
+  const auto timer = add_timed_waiter(steady_after(timeout));
   co_await wait_for_timer(*timer);
 }
 

@@ -49,8 +49,7 @@ struct Process::Impl {
   Loop& loop;
   asio::signal_set children;
   std::shared_ptr<Child> child;
-  std::optional<BackgroundJob> starting;
-  std::shared_ptr<Result<>> started = std::make_shared<Result<>>(success);
+  std::optional<BackgroundCall<Result<>>> starting;
 };
 
 Process::Process(Loop& loop) : impl_(std::make_unique<Impl>(loop)) {}
@@ -63,13 +62,13 @@ Result<> Process::start(const Command& command, Pipe& out, Pipe& errors) {
   if (!out.impl_->writer || !errors.impl_->writer) return system_failure("cannot make a pipe", EMFILE);
   Fd out_writer = std::move(out.impl_->writer);
   impl_->child = std::make_shared<Child>(command, std::move(out_writer), std::move(errors.impl_->writer));
-  impl_->starting.emplace(impl_->loop, [child = impl_->child, started = impl_->started] { *started = child->start(); });
+  impl_->starting.emplace(impl_->loop, [child = impl_->child] { return child->start(); });
   return success;
 }
 
 Task<Result<>> Process::wait() {
   co_await impl_->starting->wait();
-  if (!*impl_->started) co_return *impl_->started;
+  if (const Result<>& started = impl_->starting->result(); !started) co_return started;
   while (!impl_->child->exited()) co_await impl_->children.async_wait(asio::use_awaitable);
   co_return impl_->child->exit_result();
 }

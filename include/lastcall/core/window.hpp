@@ -9,8 +9,11 @@ namespace lastcall::core {
 /// From a Spot notice to the interruption.
 inline constexpr Duration spot_warning = 2min;
 
-/// From a Spot notice to its cutoff. The reserve is capped as in `Window::of`.
-inline Duration spot_cutoff(Duration reserve) { return spot_warning - std::min(reserve, spot_warning / 4); }
+/// The reserve is at most a quarter of a window, or a short one would be all reserve.
+inline Duration capped_reserve(Duration reserve, Duration window) { return std::min(reserve, window / 4); }
+
+/// From a Spot notice to its cutoff.
+inline Duration spot_cutoff(Duration reserve) { return spot_warning - capped_reserve(reserve, spot_warning); }
 
 /// The time from learning a deadline to reaching it. For a Spot notice with the default reserve:
 ///

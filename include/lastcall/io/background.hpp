@@ -30,13 +30,29 @@ class BackgroundJob {
   std::shared_ptr<Shared> shared_;
 };
 
+/// A job that has a result.
+template <class T>
+class BackgroundCall : public BackgroundJob {
+ public:
+  BackgroundCall(Loop& loop, std::function<T()> work)
+      : BackgroundCall(loop, std::move(work), std::make_shared<std::optional<T>>()) {}
+
+  /// Only once it is done.
+  T& result() { return **result_; }
+
+ private:
+  BackgroundCall(Loop& loop, std::function<T()> work, const std::shared_ptr<std::optional<T>>& into)
+      : BackgroundJob(loop, [into, work = std::move(work)] { into->emplace(work()); }), result_(into) {}
+
+  std::shared_ptr<std::optional<T>> result_;
+};
+
 /// Returns the result of `work`, however long that takes. BackgroundJob says what `work` may use.
 template <class T>
 Task<T> in_background(Loop& loop, std::function<T()> work) {
-  const auto result = std::make_shared<std::optional<T>>();
-  BackgroundJob job{loop, [result, work = std::move(work)] { result->emplace(work()); }};
-  co_await job.wait();
-  co_return std::move(**result);
+  BackgroundCall<T> call{loop, std::move(work)};
+  co_await call.wait();
+  co_return std::move(call.result());
 }
 
 /// Caches a value that is read from files, for `max_age`. While its disk stalls, the last value is used, and no second
@@ -53,9 +69,9 @@ class FileCache {
     if (!reading_ && now().mono >= stale_at_) reading_ = std::make_shared<Reading>(loop_, read_);
     if (const auto reading = reading_) {
       const Duration left = reading->began + (value_ ? disk_timeout : first_read_timeout) - now().mono;
-      if (!reading->job.done() && left > Duration{}) co_await reading->job.wait_for(left);
-      if (reading->job.done() && reading == reading_) {
-        value_ = std::move(*reading->result);
+      if (!reading->done() && left > Duration{}) co_await reading->wait_for(left);
+      if (reading->done() && reading == reading_) {
+        value_ = std::move(reading->result());
         stale_at_ = reading->began + max_age_;
         reading_.reset();
       }
@@ -66,11 +82,9 @@ class FileCache {
   void expire() { stale_at_ = Instant::min(); }
 
  private:
-  struct Reading {
-    Reading(Loop& loop, const std::function<T()>& read) : job(loop, [into = result, read] { into->emplace(read()); }) {}
+  struct Reading : BackgroundCall<T> {
+    using BackgroundCall<T>::BackgroundCall;
     Instant began = now().mono;
-    std::shared_ptr<std::optional<T>> result = std::make_shared<std::optional<T>>();
-    BackgroundJob job;
   };
 
   Loop& loop_;

@@ -26,6 +26,9 @@ class AsyncEvent {
   Task<> wait_for(Duration timeout);
 
  private:
+  /// A timer that `set` cancels.
+  std::shared_ptr<boost::asio::steady_timer> add_timed_waiter(SteadyTime expiry);
+
   boost::asio::steady_timer waiters_;  ///< it never expires, and cancelling it wakes them
   std::vector<std::weak_ptr<boost::asio::steady_timer>> timed_waiters_;
   bool set_ = false;

@@ -68,8 +68,8 @@ def moto_server(tmp_path_factory):
     log = tmp_path_factory.mktemp("moto") / "log"
     command = [require_tool("moto", "bin/moto_server"), "-H", "127.0.0.1", "-p", "0"]
     # moto calls no AWS service here; were it to try, it would reach nothing.
-    env = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_EC2_METADATA_SERVICE_ENDPOINT": "http://127.0.0.1:9",
-           "AWS_ENDPOINT_URL": "http://127.0.0.1:9", "MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
+    env = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_EC2_METADATA_SERVICE_ENDPOINT": CLOSED,
+           "AWS_ENDPOINT_URL": CLOSED, "MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
     with log.open("w") as output, subprocess.Popen(command, env=env, stdout=output, stderr=output) as server:
         try:
             url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), timeout=90)[0]

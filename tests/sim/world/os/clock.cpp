@@ -30,11 +30,9 @@ Task<> sleep_until(SteadyTime time) {
 
 Task<> AsyncEvent::wait_for(Duration timeout) {
   if (set_) co_return;
-  const auto waiter = std::make_shared<boost::asio::steady_timer>(waiters_.get_executor(), SteadyTime::max());
+  const auto waiter = add_timed_waiter(SteadyTime::max());
   const AgentProcess::Timer timer{std::chrono::ceil<Duration>(steady_after(timeout).time_since_epoch()),
                                   [&waiter] { waiter->cancel(); }};
-  std::erase_if(timed_waiters_, [](const auto& each) { return each.expired(); });
-  timed_waiters_.push_back(waiter);
   co_await wait_for_timer(*waiter);
 }
 
