@@ -104,7 +104,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
 
   Task<> undo() {
     co_await sink_.until_saved();
-    Answer answer = co_await bounded(workload->undo(*this));
+    Answer answer = co_await bounded(undo_after_earlier_writes());
     // New settings may no longer reach the server that was changed.
     if (replaced_ && !answer.is(core::Status::done) && !answer.is(core::Status::not_yet)) {
       const Answer second = co_await bounded(replaced_->undo(*this));
@@ -164,13 +164,21 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
     cancel();
     for (const io::Job& job : std::exchange(steps_, {})) job.cancel();
     if (!replaced_ && !undo_record().empty()) replaced_ = workload;
-    workload = std::move(next);
+    std::erase_if(earlier_, [](const auto& each) { return each.expired(); });
+    earlier_.push_back(std::exchange(workload, std::move(next)));
   }
 
   WorkloadPtr workload;
 
  private:
   Task<> keep_alive(Task<> task) { return with_workloads_alive({workload, replaced_}, std::move(task)); }
+
+  Task<Answer> undo_after_earlier_writes() {
+    for (const auto& each : earlier_) {
+      if (const WorkloadPtr earlier = each.lock()) co_await earlier->until_writes_finish();
+    }
+    co_return co_await workload->undo(*this);
+  }
 
   void add(std::vector<io::Job>& jobs, Task<> task) {
     std::erase_if(jobs, [](const io::Job& job) { return !job.running(); });
@@ -193,6 +201,7 @@ class WorkloadRunner::Slot final : public workload::WorkloadEvents {
   std::vector<io::Job> steps_;
   std::vector<io::Job> item_jobs_;
   WorkloadPtr replaced_;  ///< the one that made the changes in the undo record, if it has been replaced
+  std::vector<std::weak_ptr<workload::Workload>> earlier_;  ///< those replaced, which live on until their tasks end
 };
 
 WorkloadRunner::WorkloadRunner(io::Scope& scope, EventSink& sink, workload::Workloads workloads) {

@@ -125,6 +125,8 @@ class Kubernetes final : public Workload {
     co_return failure;
   }
 
+  Task<> until_writes_finish() override { return node_.until_writes_finish(); }
+
   Task<core::Readiness> ready(bool look_for_work) override {
     core::Readiness readiness;
     const auto node = co_await node_.get();

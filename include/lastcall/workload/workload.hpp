@@ -51,6 +51,10 @@ class Workload {
   /// Reverts what the undo record says. It is repeated until it answers `done` or `nothing_to_do`.
   virtual Task<Answer> undo(WorkloadEvents& events) = 0;
 
+  /// Ends when the changes that it left running in the background have been made. After a reload, the `undo` of the
+  /// workload that replaces it waits for that.
+  virtual Task<> until_writes_finish() { co_return; }
+
   /// For the launch gate: whether the host can take work, and if asked, whether it already has some.
   virtual Task<core::Readiness> ready(bool /*look_for_work*/) { co_return core::Readiness{}; }
 

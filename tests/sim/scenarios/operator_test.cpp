@@ -41,6 +41,20 @@ TEST_F(Operator, AWorkloadThatAReloadTurnsOffIsStillUndone) {
   EXPECT_EQ(phase(), "watching");
 }
 
+TEST_F(Operator, AnUndoWaitsForATaintThatWasSentBeforeAReload) {
+  world.configure("kubernetes.taint = true");
+  start_and_settle();
+  kube.set_latency(1s);
+  drain();
+  pass(2500ms);
+  ASSERT_TRUE(kube.node.cordoned());
+  resume();
+  reload("kubernetes.daemonsets = true");
+  pass(1min);
+  EXPECT_EQ(logged("reloaded"), 1);
+  EXPECT_FALSE(kube.node.has_agent_marks());
+}
+
 TEST_F(Operator, AReloadOnAStalledDiskIsRefusedAndDelaysNoNotice) {
   kube.add("web");
   start_and_settle();
