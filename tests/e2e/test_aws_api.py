@@ -30,7 +30,7 @@ def test_it_is_silent_at_rest(agent, cloud):
     calls = len(cloud.calls())
     agent.wait_polls(TARGET_STATE, 3)
     assert len(cloud.calls()) == calls
-    assert all(":Describe" in call.action for call in cloud.calls())
+    assert not cloud.writes()
     assert agent.json("status")["instance"] == {
         "id": cloud.instance.id, "type": cloud.instance.type, "zone": cloud.instance.zone,
         "region": cloud.region, "group": cloud.group.name}

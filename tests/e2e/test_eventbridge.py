@@ -30,7 +30,7 @@ def test_a_failed_entry_in_a_200_is_retried_unless_it_is_final(agent, cloud, cod
     agent.start().cli("drain")
     agent.wait_reports()
     assert len(cloud.events.entries) == arrive and len(cloud.calls(PUT)) == 2 + arrive
-    assert "EventBridge: the notice report failed: events:PutEvents" in agent.log()
+    agent.wait_log("EventBridge: the notice report failed: events:PutEvents")
 
 
 def test_a_report_waits_for_the_bus_through_a_restart_that_adds_a_webhook(agent, cloud, webhook):

@@ -87,18 +87,18 @@ def test_the_signal_comes_at_the_drain_and_sigterm_ahead_of_stop_by(agent, cloud
     agent.kill()  # The holder keeps time by itself.
     name, when = next_signal(holder)
     assert name == "SIGTERM" and when > stop_by - 105 - 1.5
-    agent.start().wait_for(agent.waiting)
+    agent.start().wait_for(lambda: agent.json("status")["waiting"])
     assert rest_of_signals(agent, holder) == []
 
 
 def test_a_resume_calls_sigterm_off_and_the_next_drain_signals_again(agent, apps):
     agent.start()
-    holder = listener(apps, "--signal", "USR1", "--grace", "46s")
+    holder = listener(apps, "--signal", "USR1", "--grace", "42s")
     agent.spawn("drain", "--within", "1m")
     assert next_signal(holder)[0] == "SIGUSR1"
     agent.cli("resume")
     apps.run("hold", "--", "true")
-    holds(lambda: holder.poll() is None, 4.5)
+    holds(lambda: holder.poll() is None, 8.5)
     agent.spawn("drain")
     assert next_signal(holder)[0] == "SIGUSR1"
     assert rest_of_signals(agent, holder) == []

@@ -159,8 +159,8 @@ def test_a_child_that_holds_the_output_open_does_not_hold_the_drain(agent, cloud
 
 def test_pre_drain_gets_a_quarter_of_the_time(agent, cloud):
     slow, drain = agent.hook("pre-drain", blocking=True), agent.hook("drain")
-    deadline = cloud.imds.spot(12)
     agent.start()
+    deadline = cloud.imds.spot(12)
     assert int(slow.wait().env["LASTCALL_SECONDS_LEFT"]) <= 3
     assert slow.wait().started + 1 < drain.wait().started < deadline - 3
     agent.wait_status(phase="drained", outcome="incomplete")

@@ -133,13 +133,13 @@ def test_nothing_rests_on_an_earlier_boots_journal_while_the_metadata_is_down(ag
     if owner == "another instance":
         agent.edit_journal(instance_id="i-0fffffffffffffff0")
         ecs.set_status("ACTIVE"), web.register(cloud.instance.id)
-    stored, calls = agent.journal_file.read_text(), len(cloud.calls())
+    stored, writes = agent.journal_file.read_text(), len(cloud.writes())
 
     cloud.imds.faults.set(IDENTITY, 500)
     agent.env["AWS_REGION"] = cloud.region
     agent.start().wait_polls(count=8)
     assert (agent.json("status")["phase"], agent.journal_file.read_text()) == ("watching", stored)
-    assert not [call for call in cloud.calls()[calls:] if ":Describe" not in call.action]
+    assert len(cloud.writes()) == writes
     cloud.imds.faults.heal()
     agent.wait_for(lambda: agent.status()["instance"]["id"]
                    and "journal" not in str(agent.status()["warnings"]))

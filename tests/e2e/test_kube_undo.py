@@ -74,7 +74,7 @@ def test_a_refused_taint_does_not_fail_the_cordon(agent, node):
     pod = node.add_pod("web")
     assert drain(agent.start({"kubernetes.taint": True}))["outcome"] == "clean"
     assert node.cordoned and pod.gone and TAINT not in node.taints
-    assert "taint" in agent.log()
+    agent.wait_log("continuing without the taint")
 
 
 def test_wider_credentials_set_the_taint_and_keep_the_others(agent, node):

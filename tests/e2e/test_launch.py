@@ -7,10 +7,6 @@ from harness.waiting import holds
 LAUNCH = "lastcall-launch"
 
 
-def writes(cloud):
-    return [call for call in cloud.calls() if ":Describe" not in call.action]
-
-
 @pytest.fixture
 def launching(cloud):
     cloud.group.add_launch_hook()
@@ -26,14 +22,15 @@ def test_the_gate_holds_the_launch_until_the_host_is_ready(agent, cloud):
     cloud.group.launch()
     action = cloud.instance.action(LAUNCH)
     agent.start().wait_for(lambda: any("10-warm" in name for name in agent.waiting()))
-    assert agent.status()["phase"] == "launching" and "10-warm" in agent.log()
+    assert agent.status()["phase"] == "launching"
+    agent.wait_log("10-warm")
     agent.restart()
     holds(lambda: not action.result, 5)
 
     warming.release()
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
     agent.wait_phase("watching")
-    assert {call.params["LifecycleHookName"] for call in writes(cloud)} == {LAUNCH}
+    assert {call.params["LifecycleHookName"] for call in cloud.writes()} == {LAUNCH}
 
 
 def test_a_failing_launch_hook_is_tried_again(agent, cloud, launching):
@@ -82,7 +79,7 @@ def test_a_host_already_in_service_gates_nothing(agent, cloud):
     agent.start().wait_for(lambda: cloud.calls("DescribeLifecycleHooks"))
     agent.wait_polls(count=3)
     assert agent.status()["phase"] == "watching"
-    assert not hook.runs and not writes(cloud)
+    assert not hook.runs and not cloud.writes()
 
 
 def test_a_spot_notice_at_the_gate_drains_at_once(agent, cloud, launching):

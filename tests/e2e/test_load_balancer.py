@@ -9,7 +9,6 @@ from harness.waiting import holds
 HEALTH, LEAVE, JOIN = (f"elasticloadbalancing:{name}"
                        for name in ("DescribeTargetHealth", "DeregisterTargets", "RegisterTargets"))
 GROUPS = "autoscaling:DescribeAutoScalingGroups"
-INSTANCES = "autoscaling:DescribeAutoScalingInstances"
 LONG = 3600
 
 

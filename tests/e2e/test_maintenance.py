@@ -93,6 +93,8 @@ def test_another_reboot_ends_nothing(agent, cloud, code, seconds, phase):
     cloud.imds.maintenance(seconds, code)
     settled(agent.start(LEAD))
     agent.wait_phase(phase)
+    agent.wait_for(lambda: "notice" in agent.stages_run())
+    agent.wait_polls()  # The phase does not wait for that script's end to be saved.
     runs = agent.stages_run()
     agent.reboot()
     assert (settled(agent)["phase"], agent.stages_run()) == (phase, runs)

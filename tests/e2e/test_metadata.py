@@ -96,7 +96,7 @@ def test_metadata_never_goes_through_a_proxy(agent, cloud, webhook):
 @pytest.mark.parametrize("fault", BAD_NOTICES.values(), ids=BAD_NOTICES)
 def test_a_bad_reply_changes_nothing_and_is_logged_once(agent, cloud, fault):
     agent.hook_every_stage()
-    agent.start(QUICK).wait_for(lambda: cloud.calls("DescribeLifecycleHooks"))
+    agent.start(QUICK).wait_log("has no lifecycle hook of ours")
     agent.wait_polls(count=4)
     lines = len(agent.log().splitlines())
     cloud.imds.faults.set(SPOT, fault)
@@ -106,6 +106,7 @@ def test_a_bad_reply_changes_nothing_and_is_logged_once(agent, cloud, fault):
     assert (status["phase"], status["notices"], agent.stages_run()) == ("watching", [], [])
     assert not status["sources"]["spot"]["healthy"] and status["sources"]["spot"]["error"]
     assert status["sources"]["scale-in"]["healthy"]
+    agent.wait_for(lambda: len(agent.log().splitlines()) > lines)
     assert len(agent.log().splitlines()) == lines + 1
 
     cloud.imds.faults.heal()

@@ -9,10 +9,6 @@ pytestmark = pytest.mark.xdist_group("kube-drain")
 OBSERVE = {"agent.observe_only": True}
 
 
-def writes(cloud):
-    return [call.action for call in cloud.calls() if ":Describe" not in call.action]
-
-
 def test_a_notice_is_reported_and_planned_and_nothing_is_done(agent, cloud, node, webhook):
     pod = node.add_pod("web")
     cloud.elb.add_target_group()
@@ -30,7 +26,7 @@ def test_a_notice_is_reported_and_planned_and_nothing_is_done(agent, cloud, node
     status = agent.json("status")
     assert (status["phase"], status["outcome"], status["observe_only"]) == ("warned", None, True)
     assert agent.log().count("The plan would be") == 1
-    assert not agent.stages_run() and not writes(cloud)
+    assert not agent.stages_run() and not cloud.writes()
     assert node.pristine and pod.untouched and not [call for call in node.calls() if call.writes]
 
 

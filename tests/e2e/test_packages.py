@@ -122,6 +122,20 @@ def test_an_upgrade_in_mid_drain_waits_for_the_running_hook_and_goes_on(system, 
     assert system.read("/var/log/record").split() == ["pre-drain", "drain"]
 
 
+@pytest.mark.parametrize("kind", ["deb", "rpm"])
+def test_going_back_to_the_first_release_as_the_manual_says(system, cloud, kind):
+    cloud.group.add_hook()
+    install(system, kind)
+    wait_active(system)
+    system.run("lastcall drain")
+    system.run("lastcall resume")
+
+    install_with_script(system, package(kind, folder=require_tool("released", "dist")))
+    wait_for(lambda: "agent_version" not in system.read("/run/lastcall/status.json"))
+    cloud.group.scale_in()
+    assert cloud.instance.wait_result() == "CONTINUE"
+
+
 @pytest.mark.parametrize("kind", ["deb"])
 def test_a_hold_survives_an_upgrade(system, cloud, kind, next_version):
     cloud.group.add_hook()

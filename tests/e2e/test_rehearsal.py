@@ -23,6 +23,8 @@ def test_a_rehearsal_is_the_real_drain_under_that_notices_name(agent, cloud, web
     assert not targets.ports(cloud.instance.id) and cloud.calls("DeregisterTargets")
     assert metrics.nonzero("notices_total") == {"manual": 1}
 
+    agent.wait_for(lambda: "notice" in agent.stages_run())
+    agent.wait_polls()  # The drain does not wait for that script's end to be saved.
     agent.restart()
     agent.cli("resume")
     assert agent.wait_phase("watching")["last_episode"]["rehearsal"]
@@ -95,6 +97,7 @@ def test_the_reason_and_the_user_are_shown_and_stay_text(agent, node, webhook):
     agent.env["SUDO_USER"] = "operator"
     agent.start({"webhook": [{"url": webhook.url}, {"url": webhook.url + "/slack", "format": "slack"}]})
     agent.cli("drain", "--reason", AWKWARD)
+    agent.wait_reports()
     agent.restart()
 
     for shown in (agent.json("status"), agent.wait_for(lambda: webhook.posts("outcome"))[0]):

@@ -31,7 +31,7 @@ def test_a_group_with_no_hook_is_said_plainly(agent, cloud):
     """Nothing holds the instance, so the drain has no deadline and there is nothing to complete."""
     cloud.group.scale_in()
     status = agent.start().wait_phase("drained")
-    agent.wait_for(lambda: "no " in (lines := agent.log().lower()) and "lifecycle hook" in lines)
+    agent.wait_log("has no lifecycle hook of ours for termination")
     assert (status["notice"], status["deadline"]) == ("scale-in", None)
     assert not hooks_called(cloud)
 

@@ -58,6 +58,7 @@ def test_a_notice_long_past_drains_nothing_and_is_a_warning(agent, cloud):
     assert agent.status()["phase"] == "watching"
     assert not hook.runs
     agent.wait_for(lambda: "Spot notice" in str(agent.status()["warnings"]))
+    agent.wait_log("drains nothing")
     assert agent.log().count("drains nothing") == 1
     cloud.imds.withdraw(SPOT)
     agent.wait_status(warnings=[])

@@ -16,8 +16,6 @@ from harness.syscalls import stall, trace
 from harness.tools import BINARY, require_mount_namespace
 from harness.waiting import holds, wait_for
 
-FOR_GOOD = 3600
-
 
 @pytest.fixture
 def stalled(agent):
@@ -39,7 +37,7 @@ def test_a_stalled_disk_holds_up_no_poll_hook_or_heartbeat(stalled, cloud, path)
     cloud.group.add_hook(timeout=6)
     hooks = stalled.hook_every_stage()
     drain = stalled.hook("drain", blocking=True)
-    stall(stalled, stalled.root / path, seconds=FOR_GOOD)
+    stall(stalled, stalled.root / path)
     stalled.start(wait=False).wait_polls(count=3)
     cloud.group.scale_in()
     hooks["notice"].wait()
@@ -51,7 +49,7 @@ def test_a_stalled_disk_holds_up_no_poll_hook_or_heartbeat(stalled, cloud, path)
 def test_a_stalled_hooks_folder_holds_up_no_workload_and_is_named(stalled, cloud):
     web = cloud.elb.add_target_group(delay=0)
     stalled.hook("drain")
-    stall(stalled, stalled.hooks.folder / "drain.d", seconds=FOR_GOOD)
+    stall(stalled, stalled.hooks.folder / "drain.d")
     stalled.start(wait=False).wait_for(stalled.status_file.exists)
     cloud.imds.spot(10)
     stalled.wait_status(phase="drained", outcome="incomplete")
@@ -61,7 +59,7 @@ def test_a_stalled_hooks_folder_holds_up_no_workload_and_is_named(stalled, cloud
 def test_a_stalled_kubeconfig_holds_up_no_poll_or_hook(stalled, cloud):
     stalled.configure({"kubernetes.kubeconfig": stalled.write_config("", "kubeconfig")})
     hook = stalled.hook("drain")
-    stall(stalled, stalled.root / "kubeconfig", seconds=FOR_GOOD)
+    stall(stalled, stalled.root / "kubeconfig")
     stalled.start(wait=False).wait_polls(count=3)
     cloud.imds.spot(10)
     hook.wait()
@@ -71,7 +69,7 @@ def test_a_stalled_kubeconfig_holds_up_no_poll_or_hook(stalled, cloud):
 @pytest.mark.parametrize("cloud", [{"tls": True}], indirect=True)
 def test_a_stalled_ca_bundle_holds_up_no_poll_or_hook(stalled, cloud):
     hook = stalled.hook("drain")
-    stall(stalled, cloud.certificate, seconds=FOR_GOOD)
+    stall(stalled, cloud.certificate)
     stalled.start(wait=False).wait_polls(count=3)
     cloud.imds.spot()
     hook.wait()

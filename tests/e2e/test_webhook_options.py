@@ -201,6 +201,7 @@ def test_a_report_that_is_refused_as_too_large_is_sent_smaller(agent, cloud, web
     drain(agent, cloud)
     sizes = [len(request.body) for request in webhook.requests]
     assert sizes == sorted(set(sizes), reverse=True) and 3 <= len(sizes) < 12
+    agent.stop()  # That flushes its log.
     assert webhook.posts()[-1]["truncated"] and ("HTTP 413" not in agent.log()) == arrives
 
 

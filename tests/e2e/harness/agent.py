@@ -114,7 +114,7 @@ class Agent:
         return json.loads(self.cli(*words, "--json", expect=expect).stdout)
 
     def start(self, settings=None, wait=True, **popen):
-        """Starts `lastcall run`, and waits until its control socket answers."""
+        """Starts `lastcall run`, and waits until its control socket listens."""
         assert not self.process, "already running"
         if settings:
             self.configure(settings)

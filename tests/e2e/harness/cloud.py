@@ -97,6 +97,9 @@ class Cloud:
         return [call for call in list(self.api.calls)
                 if action in ("", call.action, *call.action.split(":")) and result in (None, call.result)]
 
+    def writes(self):
+        return [call for call in self.calls() if ":Describe" not in call.action]
+
     def evidence(self):
         lines = [f"{time.strftime('%T', time.gmtime(call.time))}.{int(call.time % 1 * 1000):03} "
                  f"{call.action} {call.params} -> {call.result}" for call in self.calls()[-60:]]

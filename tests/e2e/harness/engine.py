@@ -1,4 +1,4 @@
-"""A stand-in for a container engine, for bad replies and large numbers. Others use the real ones."""
+"""A stand-in for a container engine, for bad replies and large numbers. engines.py has real ones."""
 import json
 import secrets
 import threading

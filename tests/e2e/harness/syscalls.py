@@ -17,8 +17,8 @@ def trace(agent, *options):
     return output
 
 
-def stall(agent, *paths, seconds=20):
-    """Each call that names one of the paths takes so long."""
+def stall(agent, *paths):
+    """Each call that names one of the paths takes an hour."""
     calls = "openat,newfstatat,statx,access,mkdir"
     return trace(agent, "-e", f"trace={calls}", *(word for path in paths for word in ("-P", path)),
-                 "-e", f"inject={calls}:delay_enter={seconds}s")
+                 "-e", f"inject={calls}:delay_enter=3600s")
