@@ -72,19 +72,24 @@ Task<Result<std::vector<std::string>>> find_similar_types(aws::Api& api, std::st
   const auto own = co_await aws::ec2::describe_types(api, selection);
   if (!own) co_return own.error();
   if (own->empty()) co_return fail(Cause::absent, "EC2 does not describe {}", type);
-  const InstanceType wanted = read_type(own->front());
+  const std::int64_t vcpus = read_type(own->front()).vcpus;
 
   // Sizes go up in these steps.
   selection = {{"Filter.1.Name", "vcpu-info.default-vcpus"},
-               {"Filter.1.Value.1", std::to_string(wanted.vcpus)},
-               {"Filter.1.Value.2", std::to_string(wanted.vcpus * 3 / 2)},
-               {"Filter.1.Value.3", std::to_string(wanted.vcpus * 2)}};
+               {"Filter.1.Value.1", std::to_string(vcpus)},
+               {"Filter.1.Value.2", std::to_string(vcpus * 3 / 2)},
+               {"Filter.1.Value.3", std::to_string(vcpus * 2)}};
   const auto described = co_await aws::ec2::describe_types(api, selection);
   if (!described) co_return described.error();
+  co_return choose_similar_types(own->front(), *described, std::move(listed));
+}
 
-  listed.insert(type);
+std::vector<std::string> choose_similar_types(const json::Value& type, std::span<const json::Value> others,
+                                              std::set<std::string> listed) {
+  const InstanceType wanted = read_type(type);
+  listed.insert(wanted.name);
   std::vector<InstanceType> similar;
-  for (const json::Value& entry : *described) {
+  for (const json::Value& entry : others) {
     InstanceType other = read_type(entry);
     if (can_replace(other, wanted) && !listed.contains(other.name) && io::made_of(other.name, ".-"))
       similar.push_back(std::move(other));
@@ -95,7 +100,7 @@ Task<Result<std::vector<std::string>>> find_similar_types(aws::Api& api, std::st
   for (const InstanceType& other : similar) {
     if (listed.size() + names.size() < enough_types) names.push_back(other.name);
   }
-  co_return names;
+  return names;
 }
 
 }  // namespace lastcall::doctor

@@ -14,6 +14,7 @@
 #include "lastcall/daemon/readiness.hpp"
 #include "lastcall/daemon/state_format.hpp"
 #include "lastcall/doctor/audit.hpp"
+#include "lastcall/doctor/instance_types.hpp"
 #include "lastcall/history/output.hpp"
 #include "lastcall/io/clock.hpp"
 #include "lastcall/io/dates.hpp"
@@ -27,6 +28,7 @@
 #include "lastcall/workload/containers/record.hpp"
 #include "lastcall/workload/containers/stop_order.hpp"
 #include "lastcall/workload/kubernetes/pod_tracker.hpp"
+#include "lastcall/workload/load_balancer/targets.hpp"
 #include "lastcall/workload/registry.hpp"
 
 namespace lastcall::fuzz {
@@ -114,6 +116,9 @@ void api_replies(std::string_view input) {
   const json::Value& result = json::at(*tree, "/r");
   any_result(aws::read_membership(result, "i-1"));
   any_result(aws::elb::read_health(result, "arn"));
+  const json::array& types = json::list(result, "/instanceTypeSet");
+  for (const std::string& name : doctor::choose_similar_types(json::at(result, "/instanceTypeSet/0"), types, {}))
+    require(io::made_of(name, ".-"));  // it goes into a command
   for (doctor::Capacity capacity :
        {doctor::read_group(result, true), doctor::read_fleet(result, "f"), doctor::read_spot_fleet(result, "s")}) {
     capacity.similar_types = std::vector<std::string>{"m5.large"};
@@ -195,6 +200,16 @@ void journal(std::string_view input) {
   run_core(*persistent, {});
 }
 
+/// A record that has been read once must be written and read back unchanged.
+void undo_records(std::string_view input) {
+  namespace containers = workload::containers;
+  const std::vector<containers::Stopped> stopped = containers::parse_record(input);
+  require(containers::parse_record(containers::to_record(stopped)) == stopped);
+  containers::merge(std::string{input}, stopped);
+  const std::string targets = workload::load_balancer::merge_records(std::string{input}, "");
+  require(workload::load_balancer::merge_records(targets, targets) == targets);
+}
+
 /// The method, the path and the body, a line each. Beast reads the HTTP around them.
 void control(std::string_view input) {
   std::vector<std::string> parts = io::split(input, '\n');
@@ -228,13 +243,14 @@ void reports(std::string_view input) {
 
 const std::map<std::string_view, void (*)(std::string_view)>& targets() {
   static const std::map<std::string_view, void (*)(std::string_view)> all{
-      {"notices", notices},         {"dates", dates},
-      {"durations", durations},     {"config", configuration},
-      {"api-replies", api_replies}, {"watch-stream", watch_stream},
-      {"kubeconfig", kubeconfig},   {"journal", journal},
-      {"control", control},         {"environment", environment_file},
-      {"engine", engine_replies},   {"nomad", nomad_replies},
-      {"reports", reports},         {"http-reply", http_reply}};
+      {"notices", notices},          {"dates", dates},
+      {"durations", durations},      {"config", configuration},
+      {"api-replies", api_replies},  {"watch-stream", watch_stream},
+      {"kubeconfig", kubeconfig},    {"journal", journal},
+      {"control", control},          {"environment", environment_file},
+      {"engine", engine_replies},    {"nomad", nomad_replies},
+      {"reports", reports},          {"http-reply", http_reply},
+      {"undo-records", undo_records}};
   return all;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "lastcall/aws/api.hpp"
 
@@ -10,5 +11,9 @@ namespace lastcall::doctor {
 /// and memory. The nearest in size come first, and only as many as `listed` lacks.
 Task<Result<std::vector<std::string>>> find_similar_types(aws::Api& api, std::string type,
                                                           std::set<std::string> listed);
+
+/// The same, from EC2's descriptions of the type and of the others.
+std::vector<std::string> choose_similar_types(const json::Value& type, std::span<const json::Value> others,
+                                              std::set<std::string> listed);
 
 }  // namespace lastcall::doctor
