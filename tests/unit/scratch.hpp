@@ -20,9 +20,9 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { std::filesystem::remove_all(path); }
 
-  [[nodiscard]] io::Path write(const io::Path& name, std::string_view content, mode_t mode = 0644) const {
+  [[nodiscard]] io::Path write(const io::Path& name, std::string_view content) const {
     EXPECT_TRUE(io::make_folder((path / name).parent_path(), 0755));
-    EXPECT_TRUE(io::write_file(path / name, content, mode));
+    EXPECT_TRUE(io::write_file(path / name, content, 0644));
     return path / name;
   }
 

@@ -84,13 +84,11 @@ void Checker::check_force(const Change& change) {
   const Pod* pod = change.op == Op::evict || change.op == Op::delete_pod ? &world_.kube.pod(change.object) : nullptr;
   // ECS calls can queue, behind throttled ones and for credentials.
   const bool queued = !pod && aws_due(long_ago, {&world_.ecs, &world_.ecs_agent}) > change.sent;
+  Duration slack = change.op == Op::stop_task_locally ? 4s : 0s;
+  if (queued) slack = 1min;
   const auto any_window = [&](const auto& test) {
     return std::ranges::any_of(notices.windows, [&](const GivenWindow& window) {
-      return window.hard &&
-             change.sent <= window.applies_until + (queued                               ? 1min
-                                                    : change.op == Op::stop_task_locally ? 4s
-                                                                                         : 0s) &&
-             test(window);
+      return window.hard && change.sent <= window.applies_until + slack && test(window);
     });
   };
   if (change.op != Op::evict || pod->let_finish) {
@@ -200,7 +198,7 @@ void Checker::check_termination_hook(const Change& change) {
 }
 
 void Checker::check_launch_hook(const Change& change, const GroupHook& hook) {
-  if (change.sent < hook.opened) return;  // as above
+  if (change.sent < hook.opened) return;  // a slow request for an earlier launch
   const Duration timeout = hook.opened + settings_.launch_timeout;
   if (change.op == Op::proceed) {
     const bool needs_node = world_.has_kubernetes && world_.metadata.target == "InService";

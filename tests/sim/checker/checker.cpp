@@ -92,7 +92,7 @@ void Checker::observe() {
     not_in_service_ = target_changed_ = now();
   if (world_.group.state && world_.group.state != target_) not_in_service_ = now();
   has_served_ |= !world_.group.state || world_.group.state == "InService";
-  (world_.kube.node.ready ? ready_ : not_ready_) = now();
+  if (world_.kube.node.ready) ready_ = now();
   if (world_.kube.watch_fault() != WatchFault::none) watch_broken_ = now();
   for (const Server* server : std::array<const Server*, 3>{&world_.kube, &world_.ecs, &world_.docker})
     slowest_[server] = std::max(slowest_[server], server->latency());

@@ -23,8 +23,8 @@ struct Violation {
 
 /// Checks the promises from outside the agent: by the servers' state, the scripts that ran, and status.json.
 ///
-/// No fault turns a check off. A fault only moves the time by which a duty is due, and only if that duty depends on the
-/// server or disk that failed.
+/// A fault delays only the duties that depend on the server or disk that failed. It excuses only what it makes
+/// impossible, such as undoing a change that could not be saved.
 class Checker {
  public:
   explicit Checker(World& world);
@@ -44,7 +44,7 @@ class Checker {
   /// A change that the agent can make and must undo, as the Op that undoes it and its object.
   using Mark = std::pair<Op, std::string>;
 
-  /// The status files between which a drain began.
+  /// When a drain can have begun, going by the writes of status.json before and after.
   struct DrainStart {
     Duration earliest;
     Duration latest;
@@ -115,7 +115,7 @@ class Checker {
   bool force_pods_;
   Duration eviction_delay_;
 
-  // The last time that each was so.
+  // When each of these was last true, or last happened.
   std::map<core::Stage, Duration> script_running_;
   Duration traffic_ = long_ago;         ///< a load balancer could send requests here
   Duration work_here_ = long_ago;       ///< there was something to wait for
@@ -124,14 +124,13 @@ class Checker {
   Duration container_stopping_ = long_ago;
   Duration reloaded_ = long_ago;
   Duration shutting_down_ = long_ago;
-  Duration not_ready_ = long_ago;  ///< the Node
-  Duration ready_ = long_ago;
+  Duration ready_ = long_ago;  ///< the Node
   Duration watch_broken_ = long_ago;
   Duration spot_poll_ = long_ago;
   Duration throttled_ = long_ago;  ///< Auto Scaling
   Duration state_lost_ = long_ago;
-  std::map<const Server*, Duration> slowest_;
 
+  std::map<const Server*, Duration> slowest_;  ///< the highest latency that each has had
   bool has_served_ = false;
   std::optional<std::string> target_;
   Duration target_changed_ = long_ago;

@@ -66,13 +66,15 @@ void Checker::check_undo() {
                                         {Op::set_eligible, nomad},
                                         {Op::start_unit, units},
                                         {Op::start_container, containers}};
-    Duration limit = mark.first == Op::register_target ? never : limits.at(mark.first);
+    Duration limit = never;
     if (mark.first == Op::register_target) {
       // Traffic comes back last.
       const Duration last =
           std::max({kube_due(drain_over), ecs, units, containers, due(drain_over, {&world_.nomad}),
                     script_running_[core::Stage::resume], world_.host.scripts.exhausted_until, not_in_service_ + 1min});
       limit = aws_due(due(last, {&world_.metadata}), {&world_.group, &world_.elb}, 5min);
+    } else {
+      limit = limits.at(mark.first);
     }
     expect(now() < limit, Promise::never_stuck, "no notice is active, but there has been no {} {}", mark.first,
            mark.second);

@@ -9,44 +9,44 @@ constexpr Duration max_length = 1h;
 }  // namespace
 
 History::History(std::uint32_t seed, bool tracing) : world_(seed) {
-  world_.timeline.tracing = tracing;
+  timeline_.tracing = tracing;
   choose_host();
   checker_.emplace(world_);
 }
 
 void History::schedule_events() {
-  const Duration length = random_.between(1min, 5min);
+  const Duration length = timeline_.between(1min, 5min);
   Duration last{};
   const auto add = [&](int count, void (History::*event)()) {
     for (; count > 0; --count) {
       // Most bugs need two things to happen close together.
-      last = random_.chance(40)   ? last + random_.one_of<Duration>({1ms, 30ms, 700ms, 4s})
-             : random_.chance(15) ? Duration{}
-                                  : random_.between({}, length);
-      random_.after(std::min(last, length), [this, event] { (this->*event)(); });
+      last = timeline_.chance(40)   ? last + timeline_.one_of<Duration>({1ms, 30ms, 700ms, 4s})
+             : timeline_.chance(15) ? Duration{}
+                                    : timeline_.between({}, length);
+      timeline_.after(std::min(last, length), [this, event] { (this->*event)(); });
     }
   };
-  for (int round = random_.pick(1, 4); round > 0; --round) {
-    add(random_.pick(0, 2), &History::break_server);
-    add(random_.pick(1, 2), &History::give_notice);
-    add(random_.pick(0, 2), &History::break_host);
-    add(random_.pick(0, 1), &History::give_bad_reply);
-    add(random_.pick(0, 1), &History::act_as_another_tool);
-    add(random_.pick(0, 1), &History::reload);
-    add(random_.pick(0, 1), &History::offer_jobs);
+  for (int round = timeline_.pick(1, 4); round > 0; --round) {
+    add(timeline_.pick(0, 2), &History::break_server);
+    add(timeline_.pick(1, 2), &History::give_notice);
+    add(timeline_.pick(0, 2), &History::break_host);
+    add(timeline_.pick(0, 1), &History::give_bad_reply);
+    add(timeline_.pick(0, 1), &History::act_as_another_tool);
+    add(timeline_.pick(0, 1), &History::reload);
+    add(timeline_.pick(0, 1), &History::offer_jobs);
   }
-  random_.after(length + random_.between(1s, 2min), [this] { become_calm(); });
+  timeline_.after(length + timeline_.between(1s, 2min), [this] { become_calm(); });
 }
 
 void History::become_calm() {
-  random_.trace("**", "calm begins");
+  timeline_.trace("**", "calm begins");
   calm_ = true;
   world_.metadata.maintenance.clear();
   world_.kube.node.ready = true;
 }
 
 void History::boot_later(std::function<void()> before) {
-  random_.after(random_.between(5s, 40s), [this, before = std::move(before)] {
+  timeline_.after(timeline_.between(5s, 40s), [this, before = std::move(before)] {
     if (before) before();
     world_.host.power() == Host::Power::hibernated ? world_.host.wake() : world_.host.boot();
   });
@@ -54,7 +54,7 @@ void History::boot_later(std::function<void()> before) {
 
 void History::start_instance_later(bool launch) {
   boot_later([this, launch] {
-    world_.metadata.pending_time = world_.timeline.wall();
+    world_.metadata.pending_time = timeline_.wall();
     if (launch) world_.group.launch();
   });
 }
@@ -63,9 +63,9 @@ void History::supervise() {
   Host& host = world_.host;
   Metadata& metadata = world_.metadata;
   AutoScaling& group = world_.group;
-  const bool interrupted = metadata.spot && !spot_fails_ && world_.timeline.wall() >= metadata.spot->time;
+  const bool interrupted = metadata.spot && !spot_fails_ && timeline_.wall() >= metadata.spot->time;
   terminated_ = (interrupted && metadata.spot->action == "terminate") ||
-                (group.state == "Terminating:Proceed" && random_.chance(5));
+                (group.state == "Terminating:Proceed" && timeline_.chance(5));
   if (host.power() != Host::Power::on || terminated_) return;
 
   if (interrupted) {
@@ -75,7 +75,7 @@ void History::supervise() {
     metadata.expire_tokens();
     start_instance_later(false);
   } else if (group.state == "Warmed:Stopped" || group.state == "Warmed:Running") {
-    if (!random_.chance(10)) return;
+    if (!timeline_.chance(10)) return;
     if (group.state == "Warmed:Running") return group.launch();
     host.power_off();
     start_instance_later(true);
@@ -84,7 +84,7 @@ void History::supervise() {
     if (world_.systemd.shutdown == "soft-reboot") return host.soft_reboot();
     host.power_off();
     boot_later();
-  } else if (calm_ && checker_->notices.find(core::NoticeKind::manual) && random_.chance(20)) {
+  } else if (calm_ && checker_->notices.find(core::NoticeKind::manual) && timeline_.chance(20)) {
     checker_->notices.send_resume();
   }
 }
@@ -95,9 +95,9 @@ std::optional<Violation> History::play() {
   try {
     world_.run_for({});
     while (!checker_->violation && !terminated_ && !(calm_ && checker_->at_rest())) {
-      if (world_.timeline.now() > max_length) checker_->violation = {Promise::never_stuck, "the host never rests"};
+      if (timeline_.now() > max_length) checker_->violation = {Promise::never_stuck, "the host never rests"};
       const bool may_start = host.power() == Host::Power::on && world_.systemd.shutdown.empty();
-      if (may_start && !host.agent_running() && world_.timeline.now() >= stays_down_until_) host.start_agent();
+      if (may_start && !host.agent_running() && timeline_.now() >= stays_down_until_) host.start_agent();
       world_.run_for(1s);
       checker_->check();
       supervise();

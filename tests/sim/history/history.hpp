@@ -12,7 +12,7 @@ class History {
 
   std::optional<Violation> play();
 
-  [[nodiscard]] const Timeline& timeline() const { return world_.timeline; }
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
 
  private:
   // set_up.cpp
@@ -49,7 +49,7 @@ class History {
   void start_instance_later(bool launch);
 
   World world_;
-  Timeline& random_ = world_.timeline;
+  Timeline& timeline_ = world_.timeline;
   std::optional<Checker> checker_;
 
   /// The agent cannot correct a wrong clock from slow replies, so a history has one fault or the other.

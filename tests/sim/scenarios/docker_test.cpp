@@ -108,6 +108,7 @@ TEST_F(DockerHost, TrafficWaitsForAHealthCheckButNotForEver) {
   pass(20s);
   resume();
   pass(3min);
+  ASSERT_TRUE(ever(Op::register_target));
   EXPECT_GE(first(Op::register_target), 20s + 2min);
   EXPECT_GT(logged("has not become healthy"), 0);
   EXPECT_EQ(phase(), "watching");
@@ -206,6 +207,7 @@ TEST_F(DockerHost, OneThatIsLeftToFinishStillStopsBeforeItsDependency) {
   metadata.interrupt(2min);
   pass(2min);
   EXPECT_THAT(first(Op::stop_container, "job"), At(80s));
+  ASSERT_TRUE(ever(Op::stop_container, "db"));
   EXPECT_GE(first(Op::stop_container, "db"), 89s);
 }
 

@@ -514,7 +514,7 @@ TEST_F(Draining, ALetFinishPodThatWasEvictedIsForcedEvenIfItsDeletionFindsNothin
   EXPECT_THAT(problems(), ElementsAre("pod default/job forced"));
 }
 
-TEST_F(Draining, OneThatCutsAResumeShortDeregistersAgain) {
+TEST_F(Draining, ADrainThatCutsAResumeShortDeregistersAgain) {
   world.elb.groups.push_back({.name = "web"});
   script(Stage::resume, "slow", 1min);
   start_and_settle();

@@ -23,7 +23,7 @@ TEST_F(EcsHost, AnOperatorsDrainingThatTheAgentHadToSetAgainIsUndone) {
   EXPECT_FALSE(ecs.draining());
 }
 
-TEST_F(EcsHost, SoIsOneThatWasRemovedWhileTheAgentWasDown) {
+TEST_F(EcsHost, AnOperatorsDrainingThatWasRemovedWhileTheAgentWasDownIsSetAgainAndUndone) {
   ecs.set_draining(true);
   start_and_settle();
   drain();

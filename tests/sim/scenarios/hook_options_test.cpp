@@ -116,6 +116,7 @@ TEST_F(HookOptions, ANoticeScriptRunsOnceForItsNotices) {
   pass(5s);
   EXPECT_FALSE(ever(Op::run_script));
   metadata.schedule("system-maintenance", 48h);
+  pass(2min);
   metadata.schedule("system-reboot", 49h);
   pass(2min);
   metadata.interrupt(2min);

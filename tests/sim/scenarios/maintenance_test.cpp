@@ -36,6 +36,7 @@ TEST_F(Maintenance, AnEventThatIsListedAgainIsANoticeAgain) {
   metadata.answer_once(Metadata::maintenance_path, "[]");
   pass(3min);
   EXPECT_EQ(phase(), "drained");
+  EXPECT_THAT(times(Op::cordon), SizeIs(2));
 }
 
 TEST_F(Maintenance, ItDrainsItsLeadAheadAndFollowsRescheduling) {

@@ -151,7 +151,7 @@ TEST_F(ScaleIn, OneReplyThatSaysInServiceDoesNotUndoTheDrain) {
   EXPECT_THAT(runs("drain/work"), SizeIs(1));
 }
 
-TEST_F(ScaleIn, NorDoesOneThatComesJustBeforeASlowStateFileIsRead) {
+TEST_F(ScaleIn, OneInServiceReplyBeforeASlowStateFileIsReadDoesNotUndoTheDrain) {
   lifecycle_hook("lastcall-terminate", 1h);
   script(Stage::drain, "work", 1min);
   group.scale_in();

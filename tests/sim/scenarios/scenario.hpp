@@ -99,7 +99,6 @@ class Scenario : public testing::Test {
   [[nodiscard]] std::vector<std::string> problems() const { return listed("/problems", "/name", "/effect"); }
   [[nodiscard]] std::vector<std::string> waiting() const { return listed("/waiting", "/name"); }
   [[nodiscard]] std::vector<std::string> notices() const { return listed("/notices", "/kind"); }
-  [[nodiscard]] std::vector<std::string> warnings() const { return listed("/warnings", ""); }
   [[nodiscard]] std::ptrdiff_t logged(std::string_view text) const {
     return std::ranges::count_if(world.timeline.lines, [&](const std::string& line) {
       return line.find(" agent ") != std::string::npos && line.find(text) != std::string::npos;

@@ -194,7 +194,6 @@ io::Response Kubernetes::remove_pod(const Call& call) {
 std::optional<io::Response> Kubernetes::handle(const CallPtr& call) {
   const std::string& path = call->path;
   if (path.starts_with("/api/v1/nodes/node-1")) {
-    if (!node.exists) return status_reply(404, "node not found");
     return call->method == "GET" ? io::Response{200, json::write(node_object())} : patch_node(*call);
   }
   if (path.starts_with("/api/v1/pods")) return call->parameter("watch").empty() ? list_pods() : watch_pods(call);

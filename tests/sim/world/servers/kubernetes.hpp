@@ -19,7 +19,6 @@ struct Pod : Work {
 };
 
 struct Node {
-  bool exists = true;
   bool ready = true;
   Duration schedulable_since = long_ago;  ///< `never` while it is cordoned
   bool cordoned_by_agent = false;

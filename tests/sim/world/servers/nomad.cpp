@@ -101,7 +101,7 @@ void Nomad::drain(Duration deadline, const std::string& message) {
 io::Response Nomad::error(int code) const { return {code, code == 403 ? "Permission denied" : "No cluster leader"}; }
 
 json::Value Nomad::node() const {
-  json::object shown{{"Status", status}, {"SchedulingEligibility", eligible() ? "eligible" : "ineligible"}};
+  json::object shown{{"Status", "ready"}, {"SchedulingEligibility", eligible() ? "eligible" : "ineligible"}};
   if (deadline_) shown["DrainStrategy"] = json::object{{"Deadline", nanoseconds(*deadline_)}};
   if (drains_ > 0)
     shown["LastDrain"] = {{"StartedAt", drain_started_}, {"Status", drain_status_}, {"Meta", drain_meta_}};

@@ -32,7 +32,6 @@ class Nomad final : public Server {
   [[nodiscard]] bool draining() const { return deadline_.has_value(); }
 
   std::deque<Allocation> allocations;
-  std::string status = "ready";
   Duration eligible_since = long_ago;
   bool changed_by_agent = false;  ///< it was eligible until the agent changed that
   bool drained_by_agent = false;  ///< the agent began the drain, and no operator has changed it

@@ -4,7 +4,7 @@
 
 namespace lastcall::sim {
 
-/// What a pod, a task and a unit have in common.
+/// Something that a drain waits for: a pod, task, allocation, container, unit or job.
 struct Work {
   std::string name;
   Duration grace = 30s;
