@@ -7,7 +7,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <boost/nowide/utf/convert.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <charconv>
 #include <memory>
 
@@ -61,7 +61,21 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
-  return boost::nowide::utf::convert_string<char>(text.begin(), text.end());
+  namespace utf = boost::nowide::utf;
+  using Utf8 = utf::utf_traits<char>;
+  std::string valid;
+  valid.reserve(text.size());
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* first = next;
+    if (utf::is_valid_codepoint(Utf8::decode(next, text.end()))) {
+      valid.append(first, next);
+    } else {
+      valid += "\uFFFD";
+      // The decoder also takes the byte after a character that is cut short. In JSON that can be a quote.
+      next = std::find_if_not(first + 1, next, Utf8::is_trail);
+    }
+  }
+  return valid;
 }
 
 std::string printable(std::string_view text, std::size_t limit) {

@@ -30,6 +30,16 @@ TEST(Dates, EachOfAwsFormsReads) {
     EXPECT_FALSE(parse_iso_time(bad)) << bad;
 }
 
+TEST(Text, ACharacterThatIsCutShortDoesNotTakeTheNextOne) {
+  for (const std::string cut : {"\xc3", "\xe2", "\xe2\x82", "\xf0\x9f\x98"}) {
+    for (const std::string next : {"", "\"", "\\", "\n", "a", "\u00e9"}) {
+      const auto read = json::parse(json::write(json::array(1, json::Value(cut + next))));
+      ASSERT_TRUE(read);
+      EXPECT_EQ(json::text(*read, "/0"), "\uFFFD" + next);
+    }
+  }
+}
+
 TEST(Text, OutsideTextCannotForgeALineOrBreakJson) {
   EXPECT_EQ(printable("a\nb\033[2J\xff"), "a b [2J\xef\xbf\xbd");
   EXPECT_EQ(printable("abcdef", 3), "abc...");
