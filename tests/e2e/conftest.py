@@ -13,6 +13,11 @@ from harness.iam import refused, widest_policy  # noqa: E402
 from harness.webhook import Webhook  # noqa: E402
 
 
+def pytest_configure():
+    if os.geteuid() != 0:
+        raise pytest.UsageError("these tests act as other users, so they need root: run ./dev e2e")
+
+
 @pytest.fixture
 def cloud(request):
     """A stand-in for AWS with one instance in service in a group that has no hooks.

@@ -89,7 +89,7 @@ def test_keys_in_the_environment_win_and_reach_no_hook(agent, cloud, lifetime):
     cloud.group.scale_in()
     agent.start().wait_phase("released")
     assert {call.key for call in cloud.calls()} == {key.id}
-    assert key.secret not in hook.wait().env.values()
+    assert not {key.id, key.secret, key.token} & set(hook.wait().env.values())
 
 
 def test_secrets_stay_out_of_the_log_and_the_files(agent, cloud):

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import http.server
 import json
-import os
 import shutil
 import subprocess
 import threading
@@ -53,7 +52,6 @@ def test_the_installer_refuses_bad_usage(words, message):
     assert done.returncode == 2 and message in done.stderr.splitlines()[0]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root: run ./dev test")
 def test_the_installer_refuses_a_wrong_checksum(tmp_path):
     (tmp_path / "a.deb").write_bytes(b"tampered")
     done = run("install.sh", "--package", tmp_path / "a.deb", "--sha256", SUM)

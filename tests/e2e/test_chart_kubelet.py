@@ -85,7 +85,8 @@ def test_a_spot_notice_drains_a_blocked_pod_in_time(cloud, host, release, webhoo
     [report] = wait_for(lambda: webhook.posts("outcome"))
     assert report["outcome"] == "forced" and time.time() < deadline
     assert release.wait_ready()["metadata"]["uid"] == pod["metadata"]["uid"] and not restarts(release.pod())
-    assert "secret-path" not in release.kubectl("logs", pod["metadata"]["name"]).stdout
+    log = release.kubectl("logs", pod["metadata"]["name"]).stdout
+    assert log and "secret-path" not in log
 
 
 @pytest.mark.parametrize("identity", ["service account", "node"])

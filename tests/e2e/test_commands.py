@@ -41,7 +41,7 @@ def test_bad_usage_exits_with_2_and_says_so_on_standard_error(agent, words):
 def test_a_command_says_when_no_agent_runs(agent, command):
     """The last agent was killed, and left its socket and its status file."""
     agent.start().kill()
-    assert "running" in agent.cli(command, expect=1).stderr
+    assert "the agent is not running" in agent.cli(command, expect=1).stderr
 
 
 @pytest.mark.parametrize("words, meant", [(["stauts"], "status"), (["drain", "--dryrun"], "--dry-run"),
@@ -69,7 +69,7 @@ def test_status_in_a_drain_says_what_is_waited_for(agent, cloud):
     agent.start()
     hook.wait()
     text = agent.cli("status").stdout
-    assert "draining" in text and "spot" in text.lower() and "hook drain/10-save" in text
+    assert "draining" in text and "spot: terminate" in text and "hook drain/10-save" in text
 
 
 def test_the_status_file_is_always_whole(agent):
@@ -179,7 +179,7 @@ def test_resume_with_nothing_to_undo_is_harmless(agent):
 
 def test_a_second_agent_is_refused_and_leaves_the_first_alone(agent):
     agent.start()
-    assert "running" in agent.cli("run", expect=1).stderr
+    assert "already running" in agent.cli("run", expect=1).stderr
     assert agent.json("status")["version"] == 1
 
 

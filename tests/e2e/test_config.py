@@ -66,7 +66,7 @@ def test_another_spelling_reads_like_a_clean_file(agent, content):
     assert agent.cli("config").stdout == clean
 
 
-def test_utf16_is_refused_with_its_mend(agent):
+def test_utf16_is_refused_with_its_fix(agent):
     """TOML is UTF-8."""
     agent.write_config(CLEAN.encode("utf-16"))
     result = agent.cli("config", expect=2)
@@ -74,7 +74,7 @@ def test_utf16_is_refused_with_its_mend(agent):
 
 
 @pytest.mark.parametrize("text, fix", [
-    ('[spot]\nintervall = "1s"', "spot.interval"),
+    ('[spot]\nintervall = "1s"', "did you mean spot.interval?"),
     ('\nrebalence.action = "drain"', "rebalance"),
     ('[rebalance]\naction = "drian"', "drain"),
     ('[hooks]\ntimeout = "5 fortnights"', "hooks.timeout"),
@@ -85,7 +85,7 @@ def test_utf16_is_refused_with_its_mend(agent):
     ('[systemd]\nunits = [1]', "systemd.units"),
     ('[[webhook]]\nurl = "file:///etc/passwd"', "http"),
     ('[spot]\ninterval = "1s', "")], ids=lambda value: value.strip().replace("\n", " "))
-def test_a_mistake_is_named_with_file_line_and_mend(agent, text, fix):
+def test_a_mistake_is_named_with_file_line_and_fix(agent, text, fix):
     agent.write_config(text + "\n", "config.d/10-group.toml")
     result = agent.cli("config", expect=2)
     assert "10-group.toml:2" in result.stderr and fix in result.stderr
@@ -98,7 +98,8 @@ def test_all_mistakes_are_named_at_once(agent):
 
 
 def test_a_mistake_in_set_is_named(agent):
-    assert "spot.interval" in agent.cli("config", "--set", "spot.intervall=1s", expect=2).stderr
+    errors = agent.cli("config", "--set", "spot.intervall=1s", expect=2).stderr
+    assert "did you mean spot.interval?" in errors
 
 
 @pytest.mark.parametrize("spoil", [
@@ -115,8 +116,7 @@ def test_a_named_file_that_cannot_be_read_is_refused(agent, spoil):
 def test_a_file_that_the_user_may_not_read_is_named_once(agent):
     secret = agent.write_config("", "config.d/secret.toml")
     secret.chmod(0)
-    if os.geteuid() == 0:
-        agent.launcher = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    agent.launcher = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
     assert agent.cli("config", expect=2).stderr == f"lastcall: {secret}: Permission denied\n"
 
 

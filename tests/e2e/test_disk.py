@@ -33,7 +33,7 @@ class Disk:
         with pytest.raises(OSError, match=os.strerror(errno.ENOSPC)):
             self._filler.write_bytes(bytes(1 << 20))
 
-    def mend(self):
+    def fix(self):
         self._mount("-o", "remount,rw")
         self._filler.unlink(missing_ok=True)
 
@@ -68,6 +68,7 @@ def test_a_scale_in_is_drained_once_and_released(agent, cloud, disk, webhook, fa
     start(agent, {"webhook": [{"url": webhook.url}]})
     cloud.group.scale_in()
     agent.wait_status(phase="released", outcome="clean")
+    agent.wait_for(lambda: webhook.posts("notice") and webhook.posts("outcome"))
     agent.wait_polls()
     assert cloud.instance.wait_result() == "CONTINUE"
     assert sorted(agent.stages_run()) == ["drain", "notice", "post-drain", "pre-drain"]
@@ -102,13 +103,13 @@ def test_a_disk_that_fails_in_a_drain_does_not_stop_the_resume(agent, cloud, dis
 
 
 @FAULTS
-def test_the_journal_catches_up_once_the_disk_is_mended(agent, cloud, disk, fault):
+def test_the_journal_catches_up_once_the_disk_is_fixed(agent, cloud, disk, fault):
     hook = agent.hook("drain")
     disk.spoil(fault)
     cloud.imds.spot()
     start(agent).wait_phase("drained")
     agent.wait_for(lambda: journal_warnings(agent))
-    disk.mend()
+    disk.fix()
     agent.wait_for(lambda: not journal_warnings(agent))
     agent.kill()
     start(agent).wait_phase("drained")

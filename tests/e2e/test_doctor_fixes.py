@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness.doctor import examine
+from harness.doctor import GROUP_IDS, examine
 from harness.imds import META
 from harness.moto import corrected_moto_server  # noqa: F401
 from harness.tools import BINARY, require_tool
@@ -71,8 +71,7 @@ def test_each_fix_of_a_bad_group_removes_its_finding_and_keeps_the_rest(agent, c
     make_group(moto, cloud, [{"InstanceType": "m5.large", "WeightedCapacity": "1"}], SpotMaxPrice="0.02",
                SpotAllocationStrategy="lowest-price", SpotInstancePools=2)
     checks = examine(agent)
-    for id in ("capacity-rebalance", "allocation-strategy", "instance-diversity", "spot-max-price",
-               "group-size", "termination-hook", "launch-hook", "maintenance-policy"):
+    for id in GROUP_IDS:
         assert checks(id)["level"] == "warn"
         paste(checks(id)["fix"])
         checks = examine(agent)
@@ -166,5 +165,5 @@ def test_the_fix_for_a_role_with_no_permission_ends_every_denial_in_a_few_rounds
             break
         [fix] = fixes
         paste(f"export AWS_ENDPOINT_URL={cloud.api.url} AWS_ENDPOINT_URL_IAM={moto.url}\n{fix}")
-    assert not fixes
+    assert policies and not fixes
     assert "GroupName/*" not in json.dumps(policies) and "targetgroup/*" not in json.dumps(policies)

@@ -73,18 +73,18 @@ def test_the_strategy_to_take_is_in_the_fleets_spelling(agent, ec2, join, spelli
 @either_kind
 def test_a_fleet_that_is_not_maintained_is_not_told_to_rebalance(agent, ec2, join):
     join(ec2, type="request", replacement=None)
-    assert not examine(agent).group("warn")
+    assert examine(agent).group("ok") == FLEET_IDS
 
 
 def test_an_on_demand_fleet_gets_no_spot_warnings(agent, ec2):
     ec2_fleet(ec2, market="on-demand", replacement=None, cheapest=True, overrides=pools(1, "a"))
-    assert not examine(agent).group("warn")
+    assert examine(agent).group("ok") == FLEET_IDS
 
 
 def test_a_fleet_of_capacity_blocks_gets_no_spot_warnings(agent, cloud, ec2):
     cloud.imds.paths[LIFE_CYCLE] = "capacity-block"
     ec2_fleet(ec2, market="capacity-block", replacement=None, cheapest=True, overrides=pools(1, "a"))
-    assert not examine(agent).group("warn")
+    assert examine(agent).group("ok") == FLEET_IDS
 
 
 def test_a_spot_fleet_of_launch_specifications(agent, ec2):

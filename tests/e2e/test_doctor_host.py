@@ -109,7 +109,7 @@ def test_a_bad_configuration_is_refused_with_its_line_and_the_nearest_key(agent)
     (lambda path: os.chown(path, 12345, -1), "fail", "12345"),
 ], ids=["not executable", "crlf", "bom", "no interpreter", "open file", "open folder", "another owner"])
 @pytest.mark.parametrize("name", ["10-save", "10 save"])
-def test_a_faulty_hook_is_mended_by_pasting_its_fix(agent, spoil, level, said, name):
+def test_a_faulty_hook_is_fixed_by_pasting_its_fix(agent, spoil, level, said, name):
     spoil(agent.hook("drain", name=name).path)
     check = examine(agent)("hooks")
     assert check["level"] == level and f"drain/{name}" in check["message"] and said in check["message"]

@@ -20,7 +20,7 @@ def examine(host, **env):
     return checks
 
 
-def mend(host, id):
+def fix(host, id):
     check = examine(host)(id)
     assert check["level"] in ("warn", "fail"), check
     host.container.run(["sh", "-ec", check["fix"]])
@@ -31,16 +31,16 @@ def mend(host, id):
 def test_the_fixes_for_the_service(host):
     host.unit("web.service")
     host.container.boot()
-    assert "not running" in mend(host, "service")
+    assert "not running" in fix(host, "service")
     host.systemctl("disable", "lastcall")
-    assert "not enabled" in mend(host, "service")
+    assert "not enabled" in fix(host, "service")
 
     host.systemctl("start", "web")
     host.configure('systemd.units = ["web.service"]')
     pid = host.container.show("lastcall", "MainPID")
-    assert "other settings" in mend(host, "service") and host.container.show("lastcall", "MainPID") == pid
+    assert "other settings" in fix(host, "service") and host.container.show("lastcall", "MainPID") == pid
     host.container.run("echo NO_PROXY=example.com >>/etc/lastcall/environment")
-    assert "other settings" in mend(host, "service") and host.container.show("lastcall", "MainPID") != pid
+    assert "other settings" in fix(host, "service") and host.container.show("lastcall", "MainPID") != pid
     host.lastcall("drain")
     assert host.state("web.service") == "inactive"
 
@@ -50,7 +50,7 @@ def test_a_nofail_mount_that_an_old_systemd_would_take_early_is_named_with_its_d
     host.container.write("/etc/fstab", "tmpfs /my-data tmpfs nofail 0 0\ntmpfs /sound tmpfs defaults 0 0\n")
     host.hook("drain", "sleep 1; mountpoint -q /my-data && record mounted")
     host.boot().systemctl("mask", "--now", "systemd-logind.service")
-    assert r"my\x2ddata.mount" in mend(host, "mounts")
+    assert r"my\x2ddata.mount" in fix(host, "mounts")
     host.container.poweroff()
     assert host.record() == ["mounted"]
 

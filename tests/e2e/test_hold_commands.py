@@ -98,6 +98,7 @@ def test_a_resume_calls_sigterm_off_and_the_next_drain_signals_again(agent, apps
     assert next_signal(holder)[0] == "SIGUSR1"
     agent.cli("resume")
     apps.run("hold", "--", "true")
+    # SIGTERM was due 8 s into the drain. The listener survives it, so it would be the next signal read.
     holds(lambda: holder.poll() is None, 8.5)
     agent.spawn("drain")
     assert next_signal(holder)[0] == "SIGUSR1"

@@ -14,8 +14,6 @@ from harness.waiting import holds
 
 pytest_plugins = "harness.holders"
 
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root: run ./dev test")
-
 
 def test_a_scale_in_waits_for_a_held_job_and_no_new_one_starts(agent, cloud, apps):
     cloud.group.add_hook()
@@ -104,7 +102,6 @@ def test_a_command_name_stays_text(agent, cloud):
     assert "\x1b" not in shown + agent.log()
 
 
-@as_root
 @pytest.mark.parametrize("allow, groups, allowed", [
     ("anyone", [], True), ("root", [], False), ("daemon", [1], True), ("1", [1], True), ("daemon", [], False),
     ("no-such-group", [], False)])

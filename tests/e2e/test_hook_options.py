@@ -9,8 +9,6 @@ from harness.doctor import examine
 from harness.hooks import alive
 from harness.waiting import wait_for
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root: run ./dev test")
-
 NOBODY = pwd.getpwnam("nobody")
 
 

@@ -4,10 +4,9 @@ import os
 import pytest
 
 from harness.doctor import examine
+from harness.holders import NOBODY
 from harness.imds import TOKEN
 from harness.pod_files import PodFiles
-
-NOBODY = 65534
 
 
 def mount_config(agent, options="ro", mode=0o644):

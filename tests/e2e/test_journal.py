@@ -151,7 +151,7 @@ def test_nothing_rests_on_an_earlier_boots_journal_while_the_metadata_is_down(ag
     assert len(hooks["drain"].runs) == 1
 
 
-def test_a_released_journal_in_mid_drain_goes_on_and_is_undone(agent, cloud):
+def test_a_journal_that_0_1_0_left_in_mid_drain_goes_on_and_is_undone(agent, cloud):
     """The fixture is as release 0.1.0 left it, killed in the second of two drain hooks."""
     ecs, web = cloud.add_ecs(), cloud.elb.add_target_group(delay=0)
     ecs.set_status("DRAINING"), web.deregister(cloud.instance.id)

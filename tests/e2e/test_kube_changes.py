@@ -25,7 +25,7 @@ def test_a_manual_deadline_that_has_passed_hurries_no_later_pod(agent, node):
 
     held = node.add_pod("held", grace=300, nodeName=None)
     node.add_budget(held)
-    node.api.create(held.path + "/binding", {"metadata": {"name": "held"}, "target": {"name": node.name}})
+    held.bind()
     agent.wait_for(lambda: held.evictions(429))
     holds(lambda: held.untouched, 2)
 
@@ -54,7 +54,7 @@ def test_a_pod_that_a_scheduler_placed_late_is_evicted_though_its_sibling_was(cl
     cloud.imds.spot()
     first.wait_evicted()
     late = node.add_pod("web-2", nodeName=None, phase=None)
-    node.api.create(late.path + "/binding", {"metadata": {"name": late.name}, "target": {"name": node.name}})
+    late.bind()
     late.wait_evicted()
 
 
@@ -193,8 +193,7 @@ def test_pods_that_land_while_the_cordon_is_off_are_all_moved(cloud, agent, node
     agent.wait_log("uncordoned")
     late = [node.add_pod(f"web-{number}", nodeName=None, phase=None, lingers=True) for number in range(1, 14)]
     for pod in late:
-        node.api.create(pod.path + "/binding",
-                        {"metadata": {"name": pod.name}, "target": {"name": node.name}})
+        pod.bind()
     if notice != "spot":
         agent.wait_log("left alone")
         cloud.imds.spot()

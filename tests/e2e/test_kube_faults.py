@@ -11,9 +11,9 @@ pytestmark = pytest.mark.xdist_group("kube-client")
 
 DAMAGE = {
     "missing": (lambda path: path.unlink(), "not exist"),
-    "empty": (lambda path: path.write_text(""), ""),
+    "empty": (lambda path: path.write_text(""), "has no context"),
     "cut short": (lambda path: path.write_text(path.read_text().partition("users:")[0]), "user"),
-    "not YAML": (lambda path: path.write_bytes(b'{"clusters": [{"na\xff\x00'), ""),
+    "not YAML": (lambda path: path.write_bytes(b'{"clusters": [{"na\xff\x00'), "half-written"),
     "unsafe": (lambda path: path.chmod(0o666), "writ"),
 }
 

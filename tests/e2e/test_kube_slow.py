@@ -11,7 +11,7 @@ from harness.waiting import holds
 pytest_plugins = "harness.kube"
 pytestmark = pytest.mark.xdist_group("kube-slow")
 
-WRITES = ["nodes", "nodes/status", "events", "pods", "pods/eviction"]
+WRITES = ["nodes", "nodes/status", "events", "pods/eviction"]
 
 
 def is_watch(request):
@@ -25,7 +25,7 @@ def lists(front):
 @pytest.mark.parametrize("seconds", [7, pytest.param(30, marks=pytest.mark.full)])
 def test_writes_get_through_an_admission_webhook_that_hangs_and_fails_open(cloud, agent, node, seconds):
     pods = [node.add_pod(f"web-{number}") for number in range(3)]
-    with Admission(node, WRITES[:3] + WRITES[4:], hang, timeout=seconds):
+    with Admission(node, WRITES, hang, timeout=seconds):
         agent.start()
         cloud.imds.spot()
         assert agent.wait_phase("drained", timeout=100)["outcome"] == "clean"

@@ -169,7 +169,8 @@ def test_a_new_instance_that_aws_does_not_know_yet_is_still_let_through(agent, c
         what = "AutoScalingInstances" if trouble == "denied" else "LifecycleHooks"
         cloud.api.deny("autoscaling:Describe" + what)
     agent.start().wait_polls(count=5)
-    cloud.imds.faults.heal(), cloud.api.faults.heal()
+    cloud.imds.faults.heal()
+    cloud.api.faults.heal()
     cloud.group.lists_instances = True
     assert cloud.instance.wait_result(LAUNCH) == "CONTINUE"
 

@@ -165,7 +165,7 @@ def test_a_look_up_that_fails_all_through_the_drain_is_no_clean_drain(agent, clo
     assert GROUPS in agent.problems()["load balancer"]["cause"] and drain.wait().started < deadline - 6
 
 
-def test_a_target_group_that_was_attached_after_start_up_is_left_before_drain_hooks_end(agent, cloud):
+def test_a_target_group_that_was_attached_after_start_up_is_left_too(agent, cloud):
     agent.start().wait_for(lambda: cloud.calls(GROUPS, "ok"))
     web = cloud.elb.add_target_group(delay=0)
     cloud.imds.spot()

@@ -45,6 +45,8 @@ def test_an_event_that_is_put_off_resumes_and_notifies_anew(agent, cloud):
     hooks = agent.hook_every_stage()
     cloud.imds.maintenance(600)
     agent.start(LEAD).wait_phase("drained")
+    hooks["notice"].wait()
+    agent.wait_polls()  # The phase does not wait for that script's end to be saved.
     begins = cloud.imds.maintenance(14 * DAY)
     agent.restart()
     hooks["resume"].wait()
@@ -74,6 +76,8 @@ def test_the_reboot_ends_a_reboot_event_that_is_still_listed(agent, cloud):
     hooks = agent.hook_every_stage()
     cloud.imds.maintenance(600)
     agent.start(LEAD).wait_phase("drained")
+    hooks["notice"].wait()
+    agent.wait_polls()  # The phase does not wait for that script's end to be saved.
     assert not web.targets()
     agent.reboot()
     hooks["resume"].wait()

@@ -27,8 +27,8 @@ def test_at_rest(agent, metrics):
     agent.start().wait_for(lambda: set(metrics.nonzero("source_healthy")) == set(SOURCES))
     agent.wait_for(lambda: metrics.nonzero("phase") == {"watching": 1})
     assert metrics.health() == 200
-    assert all(began <= when <= time.time()
-               for when in metrics.nonzero("source_last_success_timestamp_seconds").values())
+    times = metrics.nonzero("source_last_success_timestamp_seconds")
+    assert set(times) == set(SOURCES) and all(began <= when <= time.time() for when in times.values())
     samples = metrics.samples()
     assert "time_left_seconds" not in samples
     for series in ('notices_total{kind="spot"}', 'outcomes_total{outcome="incomplete"}', "items_remaining",

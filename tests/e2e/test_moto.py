@@ -37,7 +37,9 @@ def test_the_group_and_our_hook_are_found(agent, cloud, moto):
     agent.hook("drain", blocking=True)
     cloud.imds.paths[TARGET_STATE] = "Terminated"
     agent.start().wait_for(lambda: agent.status()["deadline"], "the deadline that our hook gives")
-    assert agent.json("status")["instance"]["group"] == "web"
+    status = agent.json("status")
+    assert status["instance"]["group"] == "web"
+    assert [hook["name"] for hook in status["protection"]["lifecycle_hooks"]] == ["lastcall-terminate"]
 
 
 def test_moto_does_refuse_a_wrong_signature(agent, cloud, moto):

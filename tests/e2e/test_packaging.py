@@ -37,7 +37,7 @@ def bash_completes(line):
 
 
 def test_the_default_configuration_sets_nothing():
-    assert keys((SHARE / "config.toml").read_text()) == set()
+    assert not any(tomllib.loads((SHARE / "config.toml").read_text()).values())
 
 
 def test_its_comments_give_the_real_defaults(agent):

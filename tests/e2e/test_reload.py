@@ -175,7 +175,7 @@ def test_with_no_agent_there_is_nothing_to_reload(agent):
 
 
 def test_a_reload_finds_a_target_group_that_was_attached(agent, cloud):
-    agent.start().wait_for(lambda: cloud.calls("DescribeAutoScalingGroups"))
+    agent.start().wait_for(lambda: cloud.calls("DescribeAutoScalingGroups", "ok"))
     cloud.elb.add_target_group()
     agent.cli("reload")
     agent.wait_for(lambda: "target group web" in agent.cli("status").stdout)

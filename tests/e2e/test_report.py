@@ -175,8 +175,8 @@ def test_a_late_hook_gets_the_fix_that_can_help(report, name, cause, fix):
 
 
 def test_the_group_in_which_most_hosts_died_is_named(report):
-    summary = report(lines(*(Episode(number, group="web"
-                                     if number else "api").notice() for number in range(4))))
+    groups = ["api", "web", "web", "web"]
+    summary = report(lines(*(Episode(number, group=name).notice() for number, name in enumerate(groups))))
     assert "4 of 4 episodes have no outcome, 3 of them in group web" in summary["advice"][0]
     assert summary["unknown_by_group"] == [{"group": "api", "episodes": 1}, {"group": "web", "episodes": 3}]
 
@@ -211,8 +211,8 @@ def test_a_recommendation_is_matched_after_its_own_episode_has_ended(report):
     ids=lambda each: each["name"] if isinstance(each, dict) else None)
 def test_replicas_are_counted_together(report, found, counted_as):
     problems = report(lines(Episode(1).notice().outcome("forced", found, found)))["problems"]
-    assert [(each["name"],
-             each["episodes"]) for each in problems] == ([(counted_as, 1)] if counted_as else [])
+    counted = [(each["name"], each["episodes"]) for each in problems]
+    assert counted == ([(counted_as, 1)] if counted_as else [])
 
 
 def test_since_keeps_whole_episodes_and_has_no_default(report):

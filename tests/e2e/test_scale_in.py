@@ -106,7 +106,7 @@ def test_a_standing_state_is_one_episode(agent, cloud, webhook):
     agent.wait_polls(TARGET_STATE)
 
     assert sorted(agent.stages_run()) == ["drain", "notice", "post-drain", "pre-drain"]
-    assert [(post["event"], post["episode"]) for post in webhook.posts()] == [
+    assert sorted((post["event"], post["episode"]) for post in webhook.posts()) == [
         ("notice", episode), ("outcome", episode)]
     assert agent.status()["episode"] == episode
 

@@ -69,8 +69,9 @@ def test_a_stalled_kubeconfig_holds_up_no_poll_or_hook(stalled, cloud):
 @pytest.mark.parametrize("cloud", [{"tls": True}], indirect=True)
 def test_a_stalled_ca_bundle_holds_up_no_poll_or_hook(stalled, cloud):
     hook = stalled.hook("drain")
-    stall(stalled, cloud.certificate)
+    calls = stall(stalled, cloud.certificate)
     stalled.start(wait=False).wait_polls(count=3)
+    stalled.wait_for(lambda: str(cloud.certificate) in calls.read_text(), "the stalled call")
     cloud.imds.spot()
     hook.wait()
 
@@ -98,9 +99,10 @@ def test_a_write_that_fails_leaves_the_last_journal_as_it_was(agent):
 def test_a_read_error_that_passes_does_not_cost_the_journal(agent):
     episode = agent.start().json("drain")["episode"]
     agent.stop()
-    trace(agent, "-e", "trace=read", "-e", "inject=read:error=EIO:when=1", "-P", agent.journal_file)
+    calls = trace(agent, "-e", "trace=read", "-e", "inject=read:error=EIO:when=1", "-P", agent.journal_file)
     agent.start()
     agent.wait_for(lambda: agent.json("status")["episode"] == episode)
+    assert "INJECTED" in calls.read_text()
 
 
 def use_name_servers(agent, *addresses, timeout=5):

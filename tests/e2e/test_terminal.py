@@ -140,3 +140,18 @@ def test_json_logs_are_one_object_a_line(agent):
     assert {tuple(record)[:3] for record in records} == {("time", "level", "message")}
     assert {name for record in records for name in tuple(record)[3:]} == {"episode", "notice", "item"}
     assert any(record["message"].startswith('hook drain/10-save: a "quoted"') for record in records)
+
+
+def test_json_logs_have_the_episode_the_notice_and_the_item(agent):
+    agent.hook("drain", "echo saved", name="10-save")
+    episode = agent.start({"log.format": "json"}).json("drain")["episode"]
+    agent.cli("resume")
+    agent.cli("reload")
+    agent.wait_log("reloaded")
+    logged = [json.loads(line) for line in agent.log().splitlines()]
+    first, last = (next(index for index, line in enumerate(logged) if line["message"].startswith(start))
+                   for start in ("manual: a drain", "resumed"))
+    assert {(line["episode"], line["notice"]) for line in logged[first:last + 1]} == {(episode, "manual")}
+    assert set(logged[0]) == set(logged[-1]) == {"time", "level", "message"}
+    about_hook = [line["message"] for line in logged if line.get("item") == "hook drain/10-save"]
+    assert {"hook drain/10-save: saved", "hook drain/10-save: done"} < set(about_hook)

@@ -9,14 +9,13 @@ import types
 import pytest
 import yaml
 
+from harness.doctor import GROUP_IDS
 from harness.moto import KEYS, REGION, corrected_moto
 from harness.terraform import Tofu
 
 pytestmark = [pytest.mark.full, pytest.mark.xdist_group("terraform")]
 
 PACKAGE = {"location": "https://packages.example.com/lastcall-0.1.0-1.x86_64.rpm", "sha256": "ab" * 32}
-GROUP_CHECKS = {"capacity-rebalance", "allocation-strategy", "instance-diversity", "spot-max-price",
-                "group-size", "termination-hook", "launch-hook", "maintenance-policy"}
 REQUIREMENTS = {"vcpu_count": {"min": 2}, "memory_mib": {"min": 4096}}
 
 ROOT = """
@@ -173,7 +172,7 @@ def group_module(account, tmp_path_factory):
 def group_levels(agent, account, name):
     agent.env.update(KEYS, AWS_ENDPOINT_URL=account.url, AWS_REGION=REGION)
     checks = agent.json("doctor", "--group", name, expect=None)["checks"]
-    return {check["id"]: check["level"] for check in checks if check["id"] in GROUP_CHECKS}
+    return {check["id"]: check["level"] for check in checks if check["id"] in GROUP_IDS}
 
 
 def test_a_second_plan_is_empty(applied):
@@ -276,7 +275,7 @@ def test_the_root_volume_is_on_the_images_own_device(applied, account):
 
 
 def test_doctor_passes_the_modules_spot_group(applied, account, agent):
-    assert group_levels(agent, account, "workers-spot") == dict.fromkeys(GROUP_CHECKS, "ok")
+    assert group_levels(agent, account, "workers-spot") == dict.fromkeys(GROUP_IDS, "ok")
 
 
 @pytest.mark.parametrize("name", ["workers-on-demand", "jobs-spot"])
@@ -290,7 +289,7 @@ def test_doctor_finds_no_fault_in_the_modules_other_groups(applied, account, age
 def test_doctor_finds_each_fault_of_a_bad_group(account, agent, rebalance, spared):
     account.make_bad_group(f"bad-{rebalance}", CapacityRebalance=rebalance)
     levels = group_levels(agent, account, f"bad-{rebalance}")
-    assert {id for id, level in levels.items() if level == "warn"} == GROUP_CHECKS - {spared}
+    assert {id for id, level in levels.items() if level == "warn"} == set(GROUP_IDS) - {spared}
 
 
 def test_a_live_group_is_changed_in_place_and_keeps_the_autoscalers_size(group_module, account):

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-NOBODY = 65534
+from harness.holders import NOBODY
 
 
 def mode(path):
@@ -13,8 +13,6 @@ def mode(path):
 
 
 def give_away(path):
-    if os.geteuid():
-        pytest.skip("only root can give a file to another user")
     os.chown(path, NOBODY, NOBODY)
 
 

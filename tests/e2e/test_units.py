@@ -3,11 +3,10 @@ import json
 
 import pytest
 
+from harness.container_host import SLOW_STOP
 from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.container_host"
-
-SLOW_STOP = "ExecStop=sh -c 'until [ -e /run/go ]; do sleep 0.1; done'"
 
 
 def test_units_are_stopped_and_only_those_are_started_again(host):

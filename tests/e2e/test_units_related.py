@@ -3,11 +3,10 @@ import json
 
 import pytest
 
+from harness.container_host import SLOW_STOP
 from harness.waiting import holds, wait_for
 
 pytest_plugins = "harness.container_host"
-
-SLOW_STOP = "ExecStop=sh -c 'until [ -e /run/go ]; do sleep 0.1; done'"
 
 
 def with_unit_section(*lines):
@@ -126,8 +125,7 @@ def test_a_unit_that_would_take_the_agent_with_it_is_left_running_and_named(host
     host.container.write("/etc/systemd/system/lastcall.service.d/needs.conf",
                          "[Unit]\nRequires=engine.service\n")
     host.configure('systemd.units = ["engine.service"]')
-    checks = json.loads(host.boot().container.output("lastcall doctor --json", env=host.env, check=False))
-    assert [check["level"] for check in checks["checks"] if check["id"] == "units"] == ["fail"]
+    assert host.boot().doctor()["units"]["level"] == "fail"
     status = json.loads(host.container.output("lastcall drain --json", env=host.env, check=False))
     assert status["outcome"] == "incomplete" and "lastcall.service" in status["problems"][0]["cause"]
     assert host.state("engine.service") == "active"
@@ -155,8 +153,8 @@ def test_a_member_behind_an_inactive_target_is_stopped_too(host):
     add(host, "apps.target", "[Unit]\nRequires=engine.service")
     host.unit("worker.service", *with_unit_section("PartOf=apps.target"))
     host.configure('systemd.units = ["engine.service"]')
-    assert json.loads(host.boot("engine.service", "worker.service").lastcall("drain", "--json"))[
-        "outcome"] == "clean"
+    host.boot("engine.service", "worker.service")
+    assert json.loads(host.lastcall("drain", "--json"))["outcome"] == "clean"
     assert host.state("worker.service") == "inactive"
 
 

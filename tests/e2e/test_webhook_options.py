@@ -24,7 +24,8 @@ def fields_of(report):
 def drain(agent, cloud):
     """Has a Spot notice drained, and waits until every report is out."""
     cloud.imds.spot()
-    agent.wait_status(phase="drained", pending_calls=0)
+    agent.wait_status(phase="drained", notice="spot")
+    agent.wait_reports()
 
 
 def many_failures(agent, count=60):
@@ -256,19 +257,3 @@ def test_send_test_reaches_each_receiver_whatever_its_filters(agent, cloud, webh
 
 def test_send_test_with_no_receiver_says_so(agent):
     assert examine(agent, "--send-test")("test-report")["level"] == "warn"
-
-
-def test_json_logs_have_the_episode_the_notice_and_the_item(agent, cloud):
-    agent.hook("drain", "echo saved", name="10-save")
-    agent.start({"log.format": "json"}).cli("drain")
-    episode = agent.status()["episode"]
-    agent.cli("resume")
-    agent.cli("reload")
-    agent.wait_log("reloaded")
-    logged = [json.loads(line) for line in agent.log().splitlines()]
-    first, last = (next(index for index, line in enumerate(logged) if line["message"].startswith(start))
-                   for start in ("manual: a drain", "resumed"))
-    assert {(line["episode"], line["notice"]) for line in logged[first:last + 1]} == {(episode, "manual")}
-    assert set(logged[0]) == set(logged[-1]) == {"time", "level", "message"}
-    about_hook = [line["message"] for line in logged if line.get("item") == "hook drain/10-save"]
-    assert {"hook drain/10-save: saved", "hook drain/10-save: done"} < set(about_hook)

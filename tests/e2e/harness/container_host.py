@@ -14,6 +14,7 @@ pytest_plugins = "harness.container"
 
 RECORD = "/var/log/record"
 EVENTS = "/var/log/events"
+SLOW_STOP = "ExecStop=sh -c 'until [ -e /run/go ]; do sleep 0.1; done'"
 
 
 def work(name, stop_takes=0, signal="TERM"):

@@ -77,13 +77,11 @@ class Imds(Server):
     def rebalance(self):
         self.paths[REBALANCE] = json.dumps({"noticeTime": iso(self.cloud.now())})
 
-    def maintenance(self, seconds, code="system-reboot", state="active", lasts=7200, id="instance-event-1"):
+    def maintenance(self, seconds, code="system-reboot", id="instance-event-1"):
         """Schedules an event, or changes the one with that id. Returns its NotBefore."""
         when = int(self.cloud.now() + seconds)
-        self._events[id] = {"NotBefore": _event_time(when), "Code": code, "Description": "scheduled event",
-                            "EventId": id, "State": state}
-        if lasts is not None:
-            self._events[id]["NotAfter"] = _event_time(when + lasts)
+        self._events[id] = {"NotBefore": _event_time(when), "NotAfter": _event_time(when + 7200),
+                            "Code": code, "Description": "scheduled event", "EventId": id, "State": "active"}
         self.paths[MAINTENANCE] = json.dumps(list(self._events.values()))
         return when
 

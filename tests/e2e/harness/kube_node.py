@@ -52,6 +52,11 @@ class Pod:
     def wait_deleted(self):
         return wait_for(self.deletions, f"the deletion of {self.name}")[0]
 
+    def bind(self):
+        """Places it on the Node, as a scheduler does."""
+        self._node.api.create(self.path + "/binding",
+                              {"metadata": {"name": self.name}, "target": {"name": self._node.name}})
+
     def set_phase(self, phase):
         ready = {"type": "Ready", "status": str(phase == "Running")}
         self._node.api.patch(self.path + "/status", {"status": {"phase": phase, "conditions": [ready]}})
