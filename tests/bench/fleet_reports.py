@@ -38,14 +38,14 @@ def write_reports(path, count, only_outcomes):
 
 
 def run_report(path, episodes):
-    """Seconds and MiB."""
+    """Seconds and MiB. GNU time starts it, as a child's peak memory begins at its parent's."""
     began = time.monotonic()
-    process = subprocess.Popen([BINARY, "report", "--json", path], stdout=subprocess.PIPE, env={})
-    summary = json.load(process.stdout)
-    usage = os.wait4(process.pid, 0)[2]
+    result = subprocess.run(["/usr/bin/time", "--format=%M", BINARY, "report", "--json", path],
+                            capture_output=True, check=True, env={})
     took = time.monotonic() - began
+    summary = json.loads(result.stdout)
     assert (summary["episodes"], summary["skipped_lines"]) == (episodes, 0)
-    return took, usage.ru_maxrss / 1024
+    return took, int(result.stderr) / 1024
 
 
 def measure(count, only_outcomes=False):
