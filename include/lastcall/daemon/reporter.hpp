@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lastcall/config/config.hpp"
 #include "lastcall/daemon/workload_runner.hpp"
 #include "lastcall/report/body.hpp"
 #include "lastcall/workload/clients.hpp"
